@@ -1,0 +1,234 @@
+package frontend
+
+import (
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Config sets up a frontend. The zero value is a single replica with no
+// authentication. The yaml tags are the keys of the config file, by which error
+// messages name the fields.
+type Config struct {
+	// Name and Version are what clients are told. Defaults: "mcpfront", "0".
+	Name    string `yaml:"name"`
+	Version string `yaml:"version"`
+	// Instructions tell a model how to use the server.
+	Instructions string `yaml:"instructions"`
+	// Path is where MCP is served. Default: "/mcp".
+	Path string `yaml:"path"`
+	// PublicURL is the endpoint as clients reach it. OIDC needs it.
+	PublicURL string `yaml:"public_url"`
+	// PageSize is the number of entries in one page of a list. Default: 100.
+	PageSize int `yaml:"page_size"`
+	// CacheTTL is how long clients may keep lists, and reads that set no time
+	// of their own. Default: not at all.
+	CacheTTL time.Duration `yaml:"cache_ttl"`
+	// AllowedOrigins are the browser origins that may call, such as
+	// "https://app.example.com". A request from any other gets 403.
+	AllowedOrigins []string `yaml:"allowed_origins"`
+	// TrustedProxies are the addresses and CIDR ranges whose X-Forwarded-For is believed.
+	TrustedProxies []string `yaml:"trusted_proxies"`
+	// NoLegacyClients turns away clients of the revisions before 2026-07-28.
+	NoLegacyClients bool `yaml:"-"`
+
+	// Redis is the URL of the Redis that joins replicas into a fleet. Empty: a single replica.
+	Redis string `yaml:"redis"`
+	// RedisPrefix starts every key and channel. Default: "mcpfront".
+	RedisPrefix string `yaml:"redis_prefix"`
+	// Secrets seal cursors, request state and sessions. Each has 32 bytes or
+	// more; the first seals, and all open. A fleet needs them; a single replica
+	// makes one up at each start.
+	Secrets []string `yaml:"secrets"`
+
+	Auth Auth `yaml:"auth"`
+	// RegistryTokens admit backends. With none, the registry listens on loopback only.
+	RegistryTokens []RegistryToken `yaml:"registry_tokens"`
+	// Views are subsets of the catalog, each served at Path/<its name>.
+	Views      map[string]View `yaml:"views"`
+	RateLimits []RateLimit     `yaml:"rate_limits"`
+	// Backends holds the operator's settings, by backend name.
+	Backends map[string]BackendSettings `yaml:"-"`
+	// Embedded backends run inside this process. The frontend is ready once
+	// they have registered.
+	Embedded []Backend `yaml:"-"`
+
+	Limits Limits `yaml:",inline"`
+
+	// TLS and RegistryTLS secure the MCP and registry listeners of [Frontend.Serve].
+	TLS         *tls.Config `yaml:"-"`
+	RegistryTLS *tls.Config `yaml:"-"`
+	// BackendTLS secures calls to instances. RedisTLS replaces the defaults of a rediss URL.
+	BackendTLS *tls.Config `yaml:"-"`
+	RedisTLS   *tls.Config `yaml:"-"`
+
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger `yaml:"-"`
+	// Audit gets one record for each call, read and refusal. Nil: no audit log.
+	Audit *slog.Logger `yaml:"-"`
+	// AuditArguments adds a call's arguments to its audit record.
+	AuditArguments bool `yaml:"audit_arguments"`
+	// TraceContent adds a tool call's arguments and result to its span.
+	TraceContent bool `yaml:"trace_content"`
+	// TracerProvider and MeterProvider default to OpenTelemetry's global ones.
+	TracerProvider trace.TracerProvider `yaml:"-"`
+	MeterProvider  metric.MeterProvider `yaml:"-"`
+	// Metrics, if set, is served at /metrics of the admin handler.
+	Metrics http.Handler `yaml:"-"`
+}
+
+// Limits bound what a frontend takes on. A zero field has its default.
+type Limits struct {
+	// MaxMessageBytes bounds a request, and a backend's answer. Default: 16 MiB.
+	MaxMessageBytes int `yaml:"max_message_bytes"`
+	// MaxJSONDepth bounds the nesting of a request. Default: 128.
+	MaxJSONDepth int `yaml:"max_json_depth"`
+	// MaxCallsPerBackend bounds this replica's calls in flight to one backend. Default: 1,024.
+	MaxCallsPerBackend int `yaml:"max_calls_per_backend"`
+	// MaxListeners bounds this replica's open listeners. Default: 50,000.
+	MaxListeners int `yaml:"max_listeners"`
+	// MaxListenersPerCaller bounds those of one authenticated caller. Default: 1,000.
+	MaxListenersPerCaller int `yaml:"max_listeners_per_caller"`
+	// MaxListenerURIs bounds the resources of one listener. Default: 1,000.
+	MaxListenerURIs int `yaml:"max_listener_uris"`
+	// MaxManifestEntries bounds what one instance offers. Default: 10,000.
+	MaxManifestEntries int `yaml:"max_manifest_entries"`
+
+	// CallTimeout bounds a call whose tool and backend declare no time. Default: 60 s.
+	CallTimeout time.Duration `yaml:"call_timeout"`
+	// ReadTimeout bounds the reading of a request's headers, and of its body. Default: 30 s.
+	ReadTimeout time.Duration `yaml:"read_timeout"`
+	// WriteTimeout bounds each write to a client. Default: 30 s.
+	WriteTimeout time.Duration `yaml:"write_timeout"`
+	// KeepAlive is the longest silence on a response. Default: 15 s.
+	KeepAlive time.Duration `yaml:"keep_alive"`
+	// Lease is how long a registration holds without renewal. Default: 10 s.
+	Lease time.Duration `yaml:"lease"`
+	// CrashGrace is how long a crashed backend stays listed after its lease. Default: 60 s.
+	CrashGrace time.Duration `yaml:"crash_grace"`
+	// Drain bounds the whole shutdown. Default: 25 s.
+	Drain time.Duration `yaml:"drain"`
+	// DrainDelay is the first part of Drain, in which readiness fails but new
+	// connections are still taken, while a load balancer catches up. Default: none.
+	DrainDelay time.Duration `yaml:"drain_delay"`
+	// RequestStateTTL is how long a client has to answer a request for input. Default: 10 min.
+	RequestStateTTL time.Duration `yaml:"request_state_ttl"`
+	// SessionTTL is how long a legacy session lasts. Default: 7 days.
+	SessionTTL time.Duration `yaml:"session_ttl"`
+}
+
+// Auth says who may call. With no Tokens, OIDC or Verify, everybody may.
+type Auth struct {
+	// None lets [Frontend.Serve] listen beyond loopback without authentication.
+	None   bool    `yaml:"-"`
+	Tokens []Token `yaml:"tokens"`
+	OIDC   *OIDC   `yaml:"oidc"`
+	// Rules add to the scopes that backends declare.
+	Rules []Rule `yaml:"rules"`
+	// Verify is the embedding program's own check, in place of Tokens and
+	// OIDC. An error gives 401, and its text goes to the audit log alone.
+	Verify func(*http.Request) (Caller, error) `yaml:"-"`
+}
+
+// Caller is who made a request.
+type Caller struct {
+	// Issuer and Subject identify the caller. Sealed values are bound to them.
+	Issuer  string
+	Subject string
+	Scopes  []string
+	// Expires ends the caller's listeners. Zero: never.
+	Expires time.Time
+}
+
+// Token is a static bearer token. Its name is the caller's subject.
+type Token struct {
+	Name   string   `yaml:"name"`
+	Token  string   `yaml:"token"`
+	Scopes []string `yaml:"scopes"`
+}
+
+// OIDC accepts the JWTs of an issuer.
+type OIDC struct {
+	Issuer string `yaml:"issuer"`
+	// Audience is what a token must be issued for. Default: PublicURL.
+	Audience string `yaml:"audience"`
+}
+
+// Selector picks entries of the catalog: all of the named backends, and the
+// named tools, prompts and resources. In each pattern "*" stands for any text.
+type Selector struct {
+	Backends []string `yaml:"backends"`
+	Tools    []string `yaml:"tools"`
+	Prompts  []string `yaml:"prompts"`
+	// Resources match URIs and URI templates.
+	Resources []string `yaml:"resources"`
+}
+
+// Rule requires all of its scopes for what it selects.
+type Rule struct {
+	Selector `yaml:",inline"`
+	Scopes   []string `yaml:"scopes"`
+}
+
+// View is a subset of the catalog.
+type View struct {
+	Selector `yaml:",inline"`
+	// Instructions replace those of the Config.
+	Instructions string `yaml:"instructions"`
+}
+
+// RateLimit bounds the requests that reach backends, across the fleet.
+type RateLimit struct {
+	// Selector picks what is counted. Empty: everything.
+	Selector `yaml:",inline"`
+	// Per says who has an allowance of their own: each "caller" (the default),
+	// each "tool", or each "caller_and_tool". Without authentication a caller is
+	// a source address.
+	Per string `yaml:"per"`
+	// Calls are allowed in each span of Every, which defaults to a minute.
+	Calls int           `yaml:"calls"`
+	Every time.Duration `yaml:"every"`
+	// Burst is how many may come at once. Default: Calls.
+	Burst int `yaml:"burst"`
+}
+
+// RegistryToken lets backends register and notify.
+type RegistryToken struct {
+	Token string `yaml:"token"`
+	// Backends are patterns of the names that it covers. Empty: all.
+	Backends []string `yaml:"backends"`
+}
+
+// BackendSettings is what the operator decides about one backend.
+type BackendSettings struct {
+	// Prefix is put before the names of its tools and prompts.
+	Prefix string `yaml:"prefix"`
+	// ForwardHeaders are the client's headers that it gets.
+	ForwardHeaders []string `yaml:"forward_headers"`
+	// Timeout bounds its calls, in place of any time that it declares.
+	Timeout time.Duration `yaml:"timeout"`
+}
+
+// Backend is a backend that can run inside the frontend's process, as those of
+// package backends can.
+type Backend interface {
+	// ServeInProcess serves the backend contract on listener, without TLS, and
+	// stays registered with registry until ctx ends. The address that it
+	// registers is ignored.
+	ServeInProcess(ctx context.Context, listener net.Listener, registry mcpfrontv1.RegistryServiceClient) error
+}
+
+// Listeners are the ports of [Frontend.Serve]. Any may be nil.
+type Listeners struct {
+	MCP      net.Listener
+	Registry net.Listener
+	Admin    net.Listener
+}
