@@ -1,0 +1,106 @@
+package schema
+
+import (
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"net/textproto"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Header is an argument marked with x-mcp-header.
+type Header struct {
+	// Name is the whole header name, in canonical form.
+	Name string
+	// Path leads from the arguments to the value.
+	Path []string
+}
+
+var (
+	headerToken = regexp.MustCompile("^[!#$%&'*+.^_`|~0-9A-Za-z-]+$")
+	decimal     = regexp.MustCompile(`^-?[0-9]{1,400}(\.[0-9]{1,400})?$`)
+)
+
+func findHeaders(root node) (headers []Header, err error) {
+	walk(root, nil, func(schema any, path []string) {
+		property, _ := schema.(node)
+		if _, marked := property["x-mcp-header"]; !marked || err != nil {
+			return
+		}
+		header, problem := newHeader(property, path)
+		if problem == nil && slices.ContainsFunc(headers, func(h Header) bool { return h.Name == header.Name }) {
+			problem = errors.New("is used twice")
+		}
+		if problem != nil {
+			err = fmt.Errorf("x-mcp-header at /%s %w", strings.Join(path, "/"), problem)
+		}
+		headers = append(headers, header)
+	})
+	return headers, err
+}
+
+func newHeader(property node, path []string) (Header, error) {
+	name, _ := property["x-mcp-header"].(string)
+	if !headerToken.MatchString(name) {
+		return Header{}, errors.New("is not a valid header name")
+	}
+	if kind := property["type"]; kind != "string" && kind != "integer" && kind != "boolean" {
+		return Header{}, errors.New("is only for a string, an integer or a boolean")
+	}
+	header := Header{Name: textproto.CanonicalMIMEHeaderKey("Mcp-Param-" + name)}
+	for step := range slices.Chunk(path, 2) {
+		if step[0] != "properties" {
+			return Header{}, errors.New(`must be reached through "properties" alone`)
+		}
+		header.Path = append(header.Path, step[1])
+	}
+	return header, nil
+}
+
+// CheckHeaders compares the mirrored arguments with the headers that lookup
+// gives, already decoded.
+func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (value string, sent bool, err error)) error {
+	if len(s.Headers) == 0 {
+		return nil
+	}
+	root, err := decode(arguments)
+	if err != nil {
+		return err
+	}
+	for _, header := range s.Headers {
+		text, sent, err := lookup(header.Name)
+		if err != nil {
+			return err
+		}
+		value, field := at(root, header.Path), strings.Join(header.Path, ".")
+		switch {
+		case sent && !mirrors(text, value):
+			return fmt.Errorf("the %s header does not match the argument %q", header.Name, field)
+		case !sent && value != nil:
+			return fmt.Errorf("the %s header is missing; it must repeat the argument %q", header.Name, field)
+		}
+	}
+	return nil
+}
+
+func mirrors(text string, value any) bool {
+	switch value := value.(type) {
+	case string:
+		return text == value
+	case bool:
+		return text == strconv.FormatBool(value)
+	case stdjson.Number:
+		if !decimal.MatchString(text) {
+			return false
+		}
+		sent, _ := new(big.Rat).SetString(text)
+		want, _ := new(big.Rat).SetString(string(value))
+		return sent.Cmp(want) == 0
+	default:
+		return false
+	}
+}
