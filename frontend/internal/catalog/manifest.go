@@ -1,0 +1,154 @@
+// Package catalog compiles manifests, and merges them into the immutable
+// snapshot from which a frontend lists and routes.
+package catalog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"time"
+
+	"github.com/yosida95/uritemplate/v3"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/internal/status"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Kind is a kind of offer.
+type Kind uint8
+
+// The kinds. All but Prefix are listed.
+const (
+	Tool Kind = iota
+	Prompt
+	Resource
+	Template
+	Prefix
+	kinds
+)
+
+func (k Kind) String() string {
+	return [kinds]string{"tool", "prompt", "resource", "template", "prefix"}[k]
+}
+
+// Offer is one compiled entry of a manifest.
+type Offer struct {
+	wire.Item
+	Kind Kind
+	// Declared is the name, URI or template that the backend knows.
+	Declared string
+	// Key is the one that clients see.
+	Key string
+
+	// Input and the three after it are a tool's.
+	Input *schema.Schema
+	// Timeout is zero unless the tool declares one.
+	Timeout    time.Duration
+	Repeatable bool
+	Route      bool
+	// Required are a prompt's required arguments.
+	Required []string
+
+	// hash is equal for equal declarations.
+	hash   [sha256.Size]byte
+	scopes []string
+	// claim is the same for offers that cannot have different owners.
+	claim string
+	// literal starts every URI of a template or prefix.
+	literal  string
+	template *uritemplate.Template
+	report   status.Offer
+}
+
+// Manifest is a compiled manifest.
+type Manifest struct {
+	// Prefix is the operator's, which the names of its tools and prompts carry.
+	Prefix  string
+	offers  []*Offer
+	omitted []status.Omission
+	// refused counts the first of omitted, which are invalid rather than skipped.
+	refused int
+	timeout time.Duration
+}
+
+// Size counts a manifest's entries.
+func Size(m *pb.Manifest) int {
+	return len(m.GetTools()) + len(m.GetPrompts()) + len(m.GetResources()) + len(m.GetResourceTemplates()) + len(m.GetUriPrefixes())
+}
+
+// Compile compiles a manifest, leaving out the entries that are invalid. It
+// takes unchanged entries over from the backend's other manifests.
+func Compile(declared *pb.Manifest, prefix string, others []*Manifest) *Manifest {
+	c := compiler{
+		manifest: &Manifest{Prefix: prefix, timeout: declared.GetTimeout().AsDuration()},
+		compiled: map[[sha256.Size]byte]*Offer{},
+		seen:     map[string]bool{},
+	}
+	for _, other := range others {
+		for _, offer := range other.offers {
+			if other.Prefix == prefix {
+				c.compiled[offer.hash] = offer
+			}
+		}
+	}
+	compileAll(&c, Tool, declared.GetTools(), (*pb.Tool).GetName, compileTool)
+	compileAll(&c, Prompt, declared.GetPrompts(), (*pb.Prompt).GetName, compilePrompt)
+	compileAll(&c, Resource, declared.GetResources(), (*pb.Resource).GetUri, compileResource)
+	compileAll(&c, Template, declared.GetResourceTemplates(), (*pb.ResourceTemplate).GetUriTemplate, compileTemplate)
+	compileAll(&c, Prefix, declared.GetUriPrefixes(), (*pb.UriPrefix).GetPrefix, compilePrefix)
+	c.manifest.refused = len(c.manifest.omitted)
+	for _, skipped := range declared.GetSkipped() {
+		c.manifest.omitted = append(c.manifest.omitted, status.Omission{Name: skipped.GetName(), Reason: skipped.GetReason()})
+	}
+	return c.manifest
+}
+
+// Claims names what the manifest's offers claim, whatever the operator's prefix.
+func (m *Manifest) Claims() []string {
+	claims := make([]string, len(m.offers))
+	for i, offer := range m.offers {
+		claims[i] = offer.declaredClaim()
+	}
+	return claims
+}
+
+func (o *Offer) declaredClaim() string { return o.Kind.String() + " " + o.Declared }
+
+type compiler struct {
+	manifest *Manifest
+	compiled map[[sha256.Size]byte]*Offer
+	seen     map[string]bool
+}
+
+type declaration interface {
+	proto.Message
+	GetScopes() []string
+}
+
+func compileAll[D declaration](c *compiler, kind Kind, all []D, name func(D) string, compile func(*Offer, D) error) {
+	for _, declared := range all {
+		offer := &Offer{Kind: kind, Declared: name(declared), Key: name(declared), scopes: declared.GetScopes()}
+		if kind == Tool || kind == Prompt {
+			offer.Key = c.manifest.Prefix + offer.Declared
+		}
+		offer.claim = kind.String() + " " + offer.Key
+		encoded, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{byte(kind)}, declared)
+		offer.hash = sha256.Sum256(encoded)
+		if c.seen[offer.declaredClaim()] {
+			err = errors.New("it is declared twice")
+		} else if known := c.compiled[offer.hash]; known != nil {
+			offer = known
+		} else {
+			err = cmp.Or(err, CheckScopes(offer.scopes), compile(offer, declared))
+		}
+		if err != nil {
+			c.manifest.omitted = append(c.manifest.omitted, status.Omission{Name: offer.Key, Reason: "invalid " + kind.String() + ": " + err.Error()})
+			continue
+		}
+		c.seen[offer.declaredClaim()] = true
+		c.manifest.offers = append(c.manifest.offers, offer)
+	}
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/yosida95/uritemplate/v3"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const anyObject = `{"type":"object","properties":{}}`
+
+var (
+	schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+	// scopePattern is OAuth's scope-token, which can stand in a challenge.
+	scopePattern = regexp.MustCompile(`^[!#-\[\]-~]+$`)
+	// variables finds a template's expressions, and keeps their operators.
+	variables = regexp.MustCompile(`\{([+#./;?&]?)[^}]*\}`)
+)
+
+// CheckScopes refuses a scope that OAuth does not allow.
+func CheckScopes(scopes []string) error {
+	for _, scope := range scopes {
+		if !scopePattern.MatchString(scope) {
+			return fmt.Errorf("the scope %q must be visible ASCII without spaces, quotes or backslashes", scope)
+		}
+	}
+	return nil
+}
+
+func compileTool(offer *Offer, declared *pb.Tool) error {
+	if err := checkNamed(offer, declared.GetMeta()); err != nil {
+		return err
+	}
+	tool := proto.CloneOf(declared)
+	tool.Name = offer.Key
+	if len(tool.InputSchema) == 0 {
+		tool.InputSchema = []byte(anyObject)
+	}
+	var err error
+	if offer.Input, err = compileInput(tool); err != nil {
+		return err
+	}
+	if len(tool.OutputSchema) > 0 {
+		if _, err := schema.Compile(tool.OutputSchema); err != nil {
+			return fmt.Errorf("output: %w", err)
+		}
+		var root struct {
+			Type string `json:"type"`
+		}
+		offer.PlainOutput = json.Unmarshal(tool.OutputSchema, &root) != nil || root.Type != "object"
+	}
+	// Both are valid by now.
+	_ = (*jsontext.Value)(&tool.InputSchema).Compact()
+	_ = (*jsontext.Value)(&tool.OutputSchema).Compact()
+
+	offer.JSON = wire.ToolEntry(tool)
+	offer.Timeout = tool.GetTimeout().AsDuration()
+	offer.Repeatable = tool.GetAnnotations().GetReadOnly() || tool.GetAnnotations().GetIdempotent()
+	offer.Route = tool.GetRoute()
+	offer.report.Description = tool.GetDescription()
+	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
+	offer.report.Warnings = schema.Warnings(tool.InputSchema)
+	if !schema.PortableName(offer.Key) {
+		offer.report.Warnings = append(offer.report.Warnings, "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
+	}
+	return nil
+}
+
+func compileInput(tool *pb.Tool) (*schema.Schema, error) {
+	published, err := schema.CompileInput(tool.GetInputSchema())
+	if err != nil {
+		return nil, fmt.Errorf("input: %w", err)
+	}
+	if len(tool.GetEnforcedInputSchema()) == 0 {
+		return published, nil
+	}
+	enforced, err := schema.Compile(tool.GetEnforcedInputSchema())
+	if err != nil {
+		return nil, fmt.Errorf("enforced input: %w", err)
+	}
+	enforced.Headers = published.Headers
+	return enforced, nil
+}
+
+func compilePrompt(offer *Offer, declared *pb.Prompt) error {
+	if err := checkNamed(offer, declared.GetMeta()); err != nil {
+		return err
+	}
+	prompt := proto.CloneOf(declared)
+	prompt.Name = offer.Key
+	for _, argument := range prompt.GetArguments() {
+		if argument.GetRequired() {
+			offer.Required = append(offer.Required, argument.GetName())
+		}
+	}
+	offer.JSON, offer.report.Description = wire.PromptEntry(prompt), prompt.GetDescription()
+	return nil
+}
+
+func compileResource(offer *Offer, resource *pb.Resource) error {
+	if err := cmp.Or(checkURI(offer.Key), checkListed(resource.GetName(), resource.GetMeta())); err != nil {
+		return err
+	}
+	offer.literal = offer.Key
+	offer.JSON, offer.report.Description = wire.ResourceEntry(resource), resource.GetDescription()
+	return nil
+}
+
+func compileTemplate(offer *Offer, template *pb.ResourceTemplate) error {
+	var err error
+	offer.template, err = uritemplate.New(offer.Key)
+	if err := cmp.Or(err, checkURI(offer.Key), checkListed(template.GetName(), template.GetMeta())); err != nil {
+		return err
+	}
+	offer.literal, _, _ = strings.Cut(offer.Key, "{")
+	offer.claim = variables.ReplaceAllString(offer.claim, "{$1}")
+	offer.JSON, offer.report.Description = wire.TemplateEntry(template), template.GetDescription()
+	return nil
+}
+
+func compilePrefix(offer *Offer, _ *pb.UriPrefix) error {
+	offer.literal = offer.Key
+	return checkURI(offer.Key)
+}
+
+func checkNamed(offer *Offer, meta []byte) error {
+	return cmp.Or(contract.CheckName(offer.Declared, contract.MaxName), contract.CheckName(offer.Key, contract.MaxName), wire.CheckMeta(meta))
+}
+
+func checkListed(name string, meta []byte) error {
+	if name == "" {
+		return errors.New("it has no name")
+	}
+	return wire.CheckMeta(meta)
+}
+
+func checkURI(uri string) error {
+	if !schemePattern.MatchString(uri) {
+		return errors.New(`it must start with a scheme, such as "stock:"`)
+	}
+	return nil
+}

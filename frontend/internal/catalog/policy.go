@@ -1,0 +1,81 @@
+package catalog
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/mcpfront/mcpfront/internal/glob"
+)
+
+// Policy is what the operator lays over the manifests.
+type Policy struct {
+	Rules    []Rule
+	Views    map[string]ViewPolicy
+	Backends map[string]BackendPolicy
+}
+
+// Selector picks entries by patterns.
+type Selector struct {
+	Backends, Tools, Prompts, Resources []string
+}
+
+// Rule requires scopes for what it selects.
+type Rule struct {
+	Selector
+	Scopes []string
+}
+
+// ViewPolicy defines a view.
+type ViewPolicy struct {
+	Selector
+	Instructions string
+}
+
+// BackendPolicy holds the settings of one backend.
+type BackendPolicy struct {
+	Prefix string
+	// ForwardHeaders are in canonical form.
+	ForwardHeaders []string
+	Timeout        time.Duration
+}
+
+// IsEmpty reports whether the selector has no pattern.
+func (s Selector) IsEmpty() bool {
+	return len(s.Backends)+len(s.Tools)+len(s.Prompts)+len(s.Resources) == 0
+}
+
+// Selects reports whether the selector picks the entry, or else uri, the
+// resource that was asked for through it. uri may be empty.
+func (s Selector) Selects(entry *Entry, uri string) bool {
+	if glob.Any(s.Backends, entry.Backend.Name) {
+		return true
+	}
+	switch entry.Kind {
+	case Tool:
+		return glob.Any(s.Tools, entry.Key)
+	case Prompt:
+		return glob.Any(s.Prompts, entry.Key)
+	}
+	if glob.Any(s.Resources, entry.Key) {
+		return true
+	}
+	if uri == "" {
+		return false
+	}
+	// A backend decodes a template's values, so escaping must not get round a rule.
+	unescaped, err := url.PathUnescape(uri)
+	return glob.Any(s.Resources, uri) || err == nil && glob.Any(s.Resources, unescaped)
+}
+
+// scopes returns all that is needed to use uri, which may be empty, through the entry.
+func (p *Policy) scopes(entry *Entry, uri string) []string {
+	scopes := slices.Clone(entry.scopes)
+	for _, rule := range p.Rules {
+		if rule.Selects(entry, uri) {
+			scopes = append(scopes, rule.Scopes...)
+		}
+	}
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
+}

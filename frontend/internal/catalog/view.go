@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"strings"
+)
+
+// List is a list whose changes a client can listen to.
+type List uint8
+
+// The lists. Resources covers the templates too.
+const (
+	Tools     = List(Tool)
+	Prompts   = List(Prompt)
+	Resources = List(Resource)
+	Lists     = Resources + 1
+)
+
+// String is the list's name in a notification's method.
+func (l List) String() string { return Kind(l).String() + "s" }
+
+// View is the part of a snapshot that one endpoint serves.
+type View struct {
+	snapshot *Snapshot
+	// policy is nil for the whole catalog.
+	policy  *ViewPolicy
+	entries [kinds][]*Entry
+	// groups is keyed by the joined scopes. A group that has become empty
+	// stays, to remember when that happened.
+	groups [Lists]map[string]group
+}
+
+// group is the entries of a list that need the same scopes.
+type group struct {
+	scopes []string
+	sum    uint64
+	// changed is the generation of the snapshot in which sum last changed.
+	changed uint64
+}
+
+func (s *Snapshot) newView(name string, policy *ViewPolicy, all [kinds][]*Entry, previous *Snapshot) *View {
+	v := &View{snapshot: s, policy: policy}
+	for list := range Lists {
+		v.groups[list] = map[string]group{}
+	}
+	for kind := range Prefix {
+		groups := v.groups[min(List(kind), Resources)]
+		for _, entry := range all[kind] {
+			if v.holds(entry, "") {
+				v.entries[kind] = append(v.entries[kind], entry)
+				key := strings.Join(entry.Scopes, " ")
+				groups[key] = group{entry.Scopes, groups[key].sum + entry.fingerprint(), s.generation}
+			}
+		}
+	}
+	if before := previous.views[name]; before != nil {
+		for list, groups := range v.groups {
+			for key, old := range before.groups[list] {
+				if now := groups[key]; now.sum == old.sum {
+					groups[key] = old
+				} else {
+					groups[key] = group{old.scopes, now.sum, s.generation}
+				}
+			}
+		}
+	}
+	return v
+}
+
+// fingerprint changes with the declaration, and with the operator's prefix.
+func (e *Entry) fingerprint() uint64 {
+	sum := binary.LittleEndian.Uint64(e.hash[:])
+	for i := range len(e.Key) - len(e.Declared) {
+		sum = sum*31 + uint64(e.Key[i])
+	}
+	return sum
+}
+
+func (v *View) holds(entry *Entry, uri string) bool {
+	return v.policy == nil || v.policy.Selects(entry, uri)
+}
+
+// Instructions are the view's own, or empty.
+func (v *View) Instructions() string {
+	if v.policy == nil {
+		return ""
+	}
+	return v.policy.Instructions
+}
+
+// Entries returns the entries of a kind, sorted by key.
+func (v *View) Entries(kind Kind) []*Entry { return v.entries[kind] }
+
+// Find returns an entry by its key, or nil.
+func (v *View) Find(kind Kind, key string) *Entry {
+	if entry := v.snapshot.byKey[kind][key]; entry != nil && v.holds(entry, "") {
+		return entry
+	}
+	return nil
+}
+
+// Resolve returns the entry that owns a URI, or nil, and the scopes that the URI needs.
+func (v *View) Resolve(uri string) (*Entry, []string) {
+	entry := v.snapshot.Resolve(uri)
+	if entry == nil || !v.holds(entry, uri) {
+		return nil, nil
+	}
+	return entry, v.snapshot.policy.scopes(entry, uri)
+}
+
+// Version grows whenever the part of a list that may allows has changed.
+func (v *View) Version(list List, may func(scopes []string) bool) (version uint64) {
+	for _, group := range v.groups[list] {
+		if may(group.scopes) {
+			version = max(version, group.changed)
+		}
+	}
+	return version
+}

@@ -1,0 +1,68 @@
+package wire
+
+import (
+	"bytes"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// The functions of this file encode the entries of lists, whose JSON fields
+// must be valid.
+
+// ToolEntry encodes a tool.
+func ToolEntry(t *pb.Tool) []byte {
+	return entry(t.GetMeta(), func(e *Encoder) {
+		described(e, t)
+		e.key("inputSchema").raw(t.GetInputSchema())
+		e.optionalRaw("outputSchema", t.GetOutputSchema())
+		if a := t.GetAnnotations(); a != nil {
+			e.key("annotations").literal("{")
+			e.optionalText("title", a.GetTitle())
+			e.optionalBool("readOnlyHint", a.ReadOnly)
+			e.optionalBool("destructiveHint", a.Destructive)
+			e.optionalBool("idempotentHint", a.Idempotent)
+			e.optionalBool("openWorldHint", a.OpenWorld)
+			e.literal("}")
+		}
+	})
+}
+
+// PromptEntry encodes a prompt.
+func PromptEntry(p *pb.Prompt) []byte {
+	return entry(p.GetMeta(), func(e *Encoder) {
+		described(e, p)
+		objects(e.key("arguments"), p.GetArguments(), func(e *Encoder, a *pb.PromptArgument) {
+			e.key("name").text(a.GetName())
+			e.optionalText("title", a.GetTitle())
+			e.optionalText("description", a.GetDescription())
+			e.optionalBool("required", &a.Required)
+		})
+	})
+}
+
+// ResourceEntry encodes a resource.
+func ResourceEntry(r *pb.Resource) []byte {
+	return entry(r.GetMeta(), func(e *Encoder) {
+		resource(e, r)
+		annotations(e, r.GetAnnotations())
+	})
+}
+
+// TemplateEntry encodes a resource template.
+func TemplateEntry(t *pb.ResourceTemplate) []byte {
+	return entry(t.GetMeta(), func(e *Encoder) {
+		e.key("uriTemplate").text(t.GetUriTemplate())
+		described(e, t)
+		e.optionalText("mimeType", t.GetMimeType())
+		annotations(e, t.GetAnnotations())
+	})
+}
+
+func entry(meta []byte, members func(*Encoder)) []byte {
+	var e Encoder
+	e.literal("{")
+	members(&e)
+	e.optionalRaw("_meta", meta)
+	e.literal("}")
+	return bytes.Clone(e.buf)
+}

@@ -1,0 +1,195 @@
+package wire
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// ErrNoStream is returned by a Send that cannot reach the client.
+var ErrNoStream = errors.New("the response is not an open stream")
+
+// Shared header values. Nothing appends to them in place.
+var (
+	jsonValue    = []string{jsonType}
+	sseValue     = []string{sseType}
+	noCacheValue = []string{"no-cache, no-transform"}
+	noValue      = []string{"no"}
+)
+
+// Timing bounds the silence on a response, and each write.
+type Timing struct {
+	KeepAlive    time.Duration
+	WriteTimeout time.Duration
+}
+
+// Responder writes one HTTP response: plain JSON if nothing precedes the
+// answer, and otherwise an SSE stream. Until the stream starts, an error can
+// still set the status.
+type Responder struct {
+	Accept Accept
+
+	mu        sync.Mutex
+	out       deadlineWriter
+	keepAlive time.Duration
+	timer     *time.Timer
+	streaming bool
+	closed    bool
+}
+
+// NewResponder starts a response. It must be ended with Close.
+func NewResponder(w http.ResponseWriter, r *http.Request, timing Timing) *Responder {
+	return &Responder{
+		Accept:    ParseAccept(r.Header),
+		out:       deadlineWriter{w: w, timeout: timing.WriteTimeout},
+		keepAlive: timing.KeepAlive,
+	}
+}
+
+// Header is the response's header. It may be changed only before KeepAlive and Send.
+func (r *Responder) Header() http.Header { return r.out.w.Header() }
+
+// KeepAlive sends a comment at every interval from now on, starting the stream if need be.
+func (r *Responder) KeepAlive() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Accept.SSE {
+		r.timer = time.AfterFunc(r.keepAlive, r.beat)
+	}
+}
+
+func (r *Responder) beat() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stream(": keep-alive\n\n", nil) == nil {
+		r.timer.Reset(r.keepAlive)
+	}
+}
+
+// Send implements [Stream]. With no messages it just starts the stream.
+func (r *Responder) Send(messages ...Outgoing) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stream("", messages)
+}
+
+// SendEndpoint sends the event that opens an HTTP+SSE session.
+func (r *Responder) SendEndpoint(path string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stream("event: endpoint\ndata: "+path+"\n\n", nil)
+}
+
+func (r *Responder) stream(preamble string, messages []Outgoing) error {
+	if r.closed || !r.Accept.SSE {
+		return ErrNoStream
+	}
+	if !r.streaming {
+		r.streaming = true
+		header := r.Header()
+		header["Content-Type"], header["Cache-Control"], header["X-Accel-Buffering"] = sseValue, noCacheValue, noValue
+	}
+	e := newEncoder(&r.out)
+	e.literal(preamble)
+	for _, message := range messages {
+		e.makeRoom()
+		e.literal("event: message\ndata: ")
+		message.Encode(e)
+		e.literal("\n\n")
+	}
+	err := e.close()
+	if err == nil {
+		err = r.out.flush()
+	}
+	r.closed = err != nil
+	return err
+}
+
+// Respond sends the answer, with the status and headers of its error.
+func (r *Responder) Respond(response *Response) { r.finish(response, response.Err) }
+
+// RespondBatch sends the answer to a batch.
+func (r *Responder) RespondBatch(batch Batch) { r.finish(batch, nil) }
+
+func (r *Responder) finish(answer Outgoing, failure *Error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	refused := failure != nil && failure.Status != 0
+	if r.streaming || !refused && !r.Accept.JSON {
+		answers := []Outgoing{answer}
+		if batch, ok := answer.(Batch); ok {
+			answers = answers[:0]
+			for _, response := range batch {
+				answers = append(answers, response)
+			}
+		}
+		_ = r.stream("", answers) // The client has gone.
+	} else if !r.closed {
+		r.Header()["Content-Type"] = jsonValue
+		if refused {
+			r.refuse(failure)
+		}
+		_ = WriteLine(&r.out, answer) // The client has gone.
+	}
+	r.closed = true
+}
+
+func (r *Responder) refuse(failure *Error) {
+	if failure.Challenge != "" {
+		r.Header().Set("WWW-Authenticate", failure.Challenge)
+	}
+	if failure.RetryAfter > 0 {
+		r.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(failure.RetryAfter.Seconds()))))
+	}
+	r.out.w.WriteHeader(failure.Status)
+}
+
+// RespondEmpty ends the response with no answer. The status counts unless the
+// stream has started.
+func (r *Responder) RespondEmpty(status int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.streaming && !r.closed {
+		r.out.w.WriteHeader(status)
+	}
+	r.closed = true
+}
+
+// Abandon ends the response to a request that was cancelled, and so has no answer.
+func (r *Responder) Abandon() {
+	_ = r.Send() // Without a stream, the status says it.
+	r.RespondEmpty(http.StatusAccepted)
+}
+
+// Close makes sure that nothing more is written.
+func (r *Responder) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+}
+
+// deadlineWriter gives each write a deadline of its own. An embedding program's
+// middleware may hide the means to set one, which is no reason to fail.
+type deadlineWriter struct {
+	w       http.ResponseWriter
+	timeout time.Duration
+}
+
+func (d *deadlineWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(d.w).SetWriteDeadline(time.Now().Add(d.timeout))
+	return d.w.Write(p)
+}
+
+func (d *deadlineWriter) flush() error {
+	control := http.NewResponseController(d.w)
+	err := control.Flush()
+	// HTTP/2 resets a stream at its deadline even while nothing is being written.
+	_ = control.SetWriteDeadline(time.Time{})
+	return err
+}

@@ -1,0 +1,173 @@
+package wire
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Result is the answer to a request.
+type Result struct {
+	Body Body
+	// Meta is an object of further keys for _meta, or empty.
+	Meta []byte
+	// Cache is nil for a result that carries no cache hints.
+	Cache *Cache
+}
+
+// Cache says how long, and by whom, a result may be kept.
+type Cache struct {
+	TTL    time.Duration
+	Public bool
+}
+
+// Body is the part of a result that its method defines.
+type Body interface {
+	members(e *Encoder)
+}
+
+// Object is a body that is already a JSON object, or empty.
+type Object jsontext.Value
+
+func (o Object) members(e *Encoder) { e.members(o) }
+
+// Item is an encoded entry of a list.
+type Item struct {
+	JSON []byte
+	// PlainOutput marks a tool whose output schema is not that of an object.
+	PlainOutput bool
+}
+
+// Page is a part of a list.
+type Page struct {
+	// Key is the member that holds the items.
+	Key   string
+	Items []Item
+	Next  string
+}
+
+func (p *Page) members(e *Encoder) {
+	e.key(p.Key).literal("[")
+	for _, item := range p.Items {
+		e.separate()
+		e.buf = append(e.buf, item.JSON...)
+	}
+	e.literal("]")
+	e.optionalText("nextCursor", p.Next)
+}
+
+// ToolOutput is the result of tools/call.
+type ToolOutput struct {
+	Content    []*pb.Content
+	Structured []byte
+	IsError    bool
+	// PlainOutput is that of the tool's [Item].
+	PlainOutput bool
+}
+
+// ToolError is a result that tells the model what went wrong.
+func ToolError(message string) Result {
+	return Result{Body: &ToolOutput{IsError: true, Content: []*pb.Content{Text(message)}}}
+}
+
+// Text is a text block.
+func Text(text string) *pb.Content { return &pb.Content{Kind: &pb.Content_Text{Text: text}} }
+
+// NeedsTextCopy reports whether the structured content is also sent as a text block.
+func (t *ToolOutput) NeedsTextCopy() bool {
+	return len(t.Structured) > 0 && !slices.ContainsFunc(t.Content, func(block *pb.Content) bool {
+		_, isText := block.GetKind().(*pb.Content_Text)
+		return isText
+	})
+}
+
+func (t *ToolOutput) members(e *Encoder) {
+	objects(e.key("content"), t.Content, content)
+	if t.NeedsTextCopy() {
+		e.buf = e.buf[:len(e.buf)-1] // Reopens the array.
+		e.separate()
+		e.literal(`{"type":"text","text":`)
+		writeText(e, t.Structured)
+		e.literal("}]")
+	}
+	e.optionalRaw("structuredContent", t.Structured)
+	if t.IsError {
+		e.literal(`,"isError":true`)
+	}
+}
+
+// ResourceOutput is the result of resources/read.
+type ResourceOutput []*pb.ResourceContents
+
+func (r ResourceOutput) members(e *Encoder) { objects(e.key("contents"), r, resourceContents) }
+
+// PromptOutput is the result of prompts/get.
+type PromptOutput struct {
+	Description string
+	Messages    []*pb.PromptMessage
+}
+
+func (p *PromptOutput) members(e *Encoder) {
+	e.optionalText("description", p.Description)
+	objects(e.key("messages"), p.Messages, func(e *Encoder, message *pb.PromptMessage) {
+		e.key("role").text(role(message.GetRole()))
+		e.key("content").literal("{")
+		content(e, message.GetContent())
+		e.literal("}")
+	})
+}
+
+// InputRequired asks the client to send its request again, with answers.
+type InputRequired struct {
+	Requests map[string]InputRequest
+	State    string
+}
+
+// InputRequest is a question for the client.
+type InputRequest struct {
+	Method string         `json:"method"`
+	Params jsontext.Value `json:"params,omitzero"`
+}
+
+func (i *InputRequired) members(e *Encoder) {
+	if len(i.Requests) > 0 {
+		e.key("inputRequests").raw(Marshal(i.Requests))
+	}
+	e.optionalText("requestState", i.State)
+}
+
+// ErrMeta is the error for a backend's _meta that cannot be passed on.
+var ErrMeta = errors.New("_meta is not a JSON object")
+
+// CheckMeta checks a _meta field, which may be empty.
+func CheckMeta(meta jsontext.Value) error {
+	if len(meta) > 0 && (meta.Kind() != '{' || !meta.IsValid()) {
+		return ErrMeta
+	}
+	return nil
+}
+
+// CheckContent checks the JSON fields of a block.
+func CheckContent(block *pb.Content) error {
+	return errors.Join(CheckMeta(block.GetMeta()), CheckMeta(block.GetLink().GetMeta()), CheckMeta(block.GetEmbedded().GetMeta()))
+}
+
+// ResultMeta returns a backend's _meta without the key that the frontend writes itself.
+func ResultMeta(meta []byte) ([]byte, error) {
+	if len(meta) == 0 {
+		return nil, nil
+	}
+	var keys struct {
+		ServerInfo ignored        `json:"io.modelcontextprotocol/serverInfo"`
+		Others     jsontext.Value `json:",embed"`
+	}
+	if json.Unmarshal(meta, &keys) != nil {
+		return nil, ErrMeta
+	}
+	return keys.Others, nil
+}
