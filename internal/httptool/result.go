@@ -1,0 +1,146 @@
+package httptool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/htmlindex"
+
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const (
+	// envelope is the room that a message needs around a body.
+	envelope = 1 << 10
+	// maxLogged is how much of a 5xx body goes to the log.
+	maxLogged = 4 << 10
+)
+
+// Result reads a response to its end, and returns it as a tool's result that
+// fits a message of maxMessageBytes. An error is one of reading the body.
+func Result(ctx context.Context, response *http.Response, maxMessageBytes int, log *slog.Logger) (*mcpfrontv1.ToolResult, error) {
+	if response.StatusCode >= http.StatusInternalServerError {
+		return hide(ctx, response, log), nil
+	}
+	status := statusLine(response)
+	if response.StatusCode/100 == 3 {
+		return redirected(response), nil
+	}
+	limit := max(maxMessageBytes-envelope, maxMessageBytes/2)
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the body of %s: %w", status, err)
+	}
+	if coding := compression(response.Header); coding != "" && len(body) > 0 {
+		return Failed("%s, but the body is compressed (%q) and cannot be read.", status, coding), nil
+	}
+	mediaType := cmp.Or(response.Header.Get("Content-Type"), http.DetectContentType(body))
+	if body = toUTF8(body, mediaType); len(body) > limit {
+		return Failed("%s, but the body does not fit the limit of %d bytes (max_message_bytes). Ask for less.", status, maxMessageBytes), nil
+	}
+	if response.StatusCode/100 == 2 && len(body) > 0 {
+		return success(body, mediaType, response.Request.URL), nil
+	}
+	// An empty body says nothing, and a 4xx that is not text cannot be sent as text.
+	if len(body) == 0 || !utf8.Valid(body) {
+		body = []byte(status)
+	}
+	return &mcpfrontv1.ToolResult{Content: Text(string(body)), IsError: response.StatusCode/100 != 2}, nil
+}
+
+// Failed returns a result that tells a model what went wrong.
+func Failed(format string, args ...any) *mcpfrontv1.ToolResult {
+	return &mcpfrontv1.ToolResult{Content: Text(fmt.Sprintf(format, args...)), IsError: true}
+}
+
+// Text returns content of one text block.
+func Text(text string) []*mcpfrontv1.Content {
+	return []*mcpfrontv1.Content{{Kind: &mcpfrontv1.Content_Text{Text: strings.ToValidUTF8(text, "\uFFFD")}}}
+}
+
+func statusLine(response *http.Response) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+}
+
+// hide sends a server's failure to the log, since its body may hold a stack or a query.
+func hide(ctx context.Context, response *http.Response, log *slog.Logger) *mcpfrontv1.ToolResult {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxLogged))
+	reference := strings.ToLower(rand.Text()[:10])
+	log.ErrorContext(ctx, "the API failed", "reference", reference, "method", response.Request.Method,
+		"path", response.Request.URL.EscapedPath(), "status", response.StatusCode, "body", string(body))
+	return Failed("%s. The details are in the service's log, under reference %s.", statusLine(response), reference)
+}
+
+func redirected(response *http.Response) *mcpfrontv1.ToolResult {
+	location := response.Header.Get("Location")
+	if location == "" {
+		return Failed("%s", statusLine(response))
+	}
+	// A redirect often repeats the query, and a fixed query may hold a key.
+	location, _, _ = strings.Cut(location, "?")
+	return Failed("%s: the redirect to %s was not followed.", statusLine(response), location)
+}
+
+func compression(header http.Header) string {
+	for _, coding := range header.Values("Content-Encoding") {
+		if coding != "" && !strings.EqualFold(coding, "identity") {
+			return coding
+		}
+	}
+	return ""
+}
+
+// toUTF8 converts text from its declared charset. Valid UTF-8 stays as it is,
+// since servers often declare a charset that they do not use.
+func toUTF8(body []byte, mediaType string) []byte {
+	_, params, _ := mime.ParseMediaType(mediaType)
+	charset, err := htmlindex.Get(params["charset"])
+	if err != nil || FormatOf(mediaType) == BinaryBody || isText(body) {
+		return body
+	}
+	converted, err := charset.NewDecoder().Bytes(body)
+	if err != nil {
+		return body
+	}
+	return converted
+}
+
+func isText(body []byte) bool { return utf8.Valid(body) && bytes.IndexByte(body, 0) < 0 }
+
+func success(body []byte, mediaType string, source *url.URL) *mcpfrontv1.ToolResult {
+	// The frontend adds structured content as text, so a large body travels once.
+	if object := jsontext.Value(bytes.TrimPrefix(body, []byte("\uFEFF"))); object.Kind() == '{' && object.IsValid() {
+		return &mcpfrontv1.ToolResult{StructuredContent: bytes.TrimSpace(object)}
+	}
+	name := essence(mediaType)
+	if name == "" || name == "application/octet-stream" {
+		name = essence(http.DetectContentType(body))
+	}
+	var block mcpfrontv1.Content
+	switch media := (&mcpfrontv1.Media{Data: body, MimeType: name}); {
+	// Model providers refuse SVG as an image, and a model can read it as text.
+	case strings.HasPrefix(name, "image/") && name != "image/svg+xml":
+		block.Kind = &mcpfrontv1.Content_Image{Image: media}
+	case strings.HasPrefix(name, "audio/"):
+		block.Kind = &mcpfrontv1.Content_Audio{Audio: media}
+	case isText(body):
+		block.Kind = &mcpfrontv1.Content_Text{Text: string(body)}
+	default:
+		// The URI leaves out the service's host, which is no business of the client's.
+		block.Kind = &mcpfrontv1.Content_Embedded{Embedded: &mcpfrontv1.ResourceContents{
+			Uri: "response://" + source.EscapedPath(), MimeType: name, Body: &mcpfrontv1.ResourceContents_Blob{Blob: body},
+		}}
+	}
+	return &mcpfrontv1.ToolResult{Content: []*mcpfrontv1.Content{&block}}
+}
