@@ -1,0 +1,146 @@
+// Package testenv gives tests the real programs that they run against: Redis,
+// nginx, Node and this module's own commands. All that it starts listens on
+// loopback and ends with the test. It works on Linux and macOS.
+package testenv
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Patience bounds every wait. It is long, because only a failing test uses it up.
+const Patience = 30 * time.Second
+
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(goMod))), err
+})
+
+// Path returns the absolute path of a file named from the module's root.
+func Path(t testing.TB, elements ...string) string {
+	t.Helper()
+	root, err := moduleRoot()
+	if err != nil {
+		t.Fatalf("find the module's root: %v", err)
+	}
+	return filepath.Join(root, filepath.Join(elements...))
+}
+
+// Program returns the path of a program that "make tools" installed or that is
+// on PATH. If there is none, it calls [Skip].
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	for _, candidate := range []string{Path(t, ".tools", "bin", name), name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	Skip(t, name+" is not installed")
+	return ""
+}
+
+// Skip skips a test that lacks something, or fails it when CI is set. It
+// records the skip in the file named by TESTENV_SKIPPED, which "make test" prints.
+func Skip(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s, and nothing may be skipped when CI is set", reason)
+	}
+	if path := os.Getenv("TESTENV_SKIPPED"); path != "" {
+		file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		check(t, err)
+		defer file.Close()
+		fmt.Fprintf(file, "%s: %s\n", t.Name(), reason)
+	}
+	t.Skip(reason)
+}
+
+// Address returns a loopback "host:port" that is this test's until it ends, so a
+// server can restart on it.
+//
+// The port lies below the range from which the system serves outgoing
+// connections. Other tests, in any process, keep off it because its UDP twin is held.
+func Address(t testing.TB) string {
+	t.Helper()
+	for range 1000 {
+		address := "127.0.0.1:" + strconv.Itoa(10000+rand.IntN(20000))
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { reservation.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			check(t, listener.Close())
+			return address
+		}
+	}
+	t.Fatal("found no free port")
+	return ""
+}
+
+// Port returns the port of an address.
+func Port(address string) string {
+	return address[strings.LastIndex(address, ":")+1:]
+}
+
+// WriteFile writes a file in a new temporary folder, and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// Eventually calls attempt until it returns nil. After [Patience] it fails the
+// test with the last error.
+func Eventually(t testing.TB, attempt func() error) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		err := attempt()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("after %v: %v", Patience, err)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// WaitReady waits until /readyz at a frontend's admin address answers 200.
+func WaitReady(t testing.TB, adminAddress string) {
+	t.Helper()
+	Eventually(t, func() error { return Ready(adminAddress) })
+}
+
+// Ready asks /readyz at a frontend's admin address once.
+func Ready(adminAddress string) error {
+	client := http.Client{Timeout: Patience}
+	response, err := client.Get("http://" + adminAddress + "/readyz")
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s/readyz answers %s", adminAddress, response.Status)
+	}
+	return nil
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
