@@ -1,0 +1,67 @@
+package protoschema
+
+import (
+	"errors"
+	"regexp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/dynamicpb"
+)
+
+// Types finds the messages inside an Any, and extensions.
+type Types interface {
+	protoregistry.MessageTypeResolver
+	protoregistry.ExtensionTypeResolver
+}
+
+// Stream is the result of a method that streams its answers.
+type Stream struct {
+	Messages  []jsontext.Value `json:"messages"`
+	Truncated string           `json:"truncated,omitzero"`
+}
+
+type wrapper struct {
+	Value jsontext.Value `json:"value"`
+}
+
+// position starts protojson's errors. It points into text that the model never saw.
+var position = regexp.MustCompile(`^proto:[\s\p{Zs}]*(\(line \d+:\d+\): )?`)
+
+// Decode reads a tool's arguments. Its error is meant for the model.
+func Decode(arguments []byte, descriptor protoreflect.MessageDescriptor, types Types) (proto.Message, error) {
+	if wrapped(descriptor) {
+		var outer wrapper
+		if err := json.Unmarshal(arguments, &outer); err != nil {
+			return nil, err
+		}
+		arguments = outer.Value
+	}
+	message := dynamicpb.NewMessage(descriptor)
+	if err := (protojson.UnmarshalOptions{Resolver: types}).Unmarshal(arguments, message); err != nil {
+		return nil, errors.New(position.ReplaceAllString(err.Error(), ""))
+	}
+	return message, nil
+}
+
+// Encode writes a message as a JSON object. Zero values are written too: a
+// model cannot know that a missing stock level means none left.
+func Encode(message proto.Message, types Types) (jsontext.Value, error) {
+	encoded, err := protojson.MarshalOptions{Resolver: types, EmitDefaultValues: true, AllowPartial: true}.Marshal(message)
+	if err != nil {
+		return nil, err
+	}
+	if wrapped(message.ProtoReflect().Descriptor()) {
+		return json.Marshal(wrapper{encoded})
+	}
+	// protojson varies its spacing on purpose.
+	value := jsontext.Value(encoded)
+	if err := value.Compact(); err != nil {
+		return nil, err
+	}
+	return value, nil
+}

@@ -1,0 +1,139 @@
+package protoschema_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/bufbuild/protocompile"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/mcpfront/mcpfront/backends/grpcadapter/internal/protoschema"
+	"github.com/mcpfront/mcpfront/internal/schema"
+)
+
+type failer interface {
+	Helper()
+	Fatal(...any)
+}
+
+func check(t failer, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// compile returns the messages of a file of testdata or, if given, of text.
+func compile(t failer, path, text string) protoreflect.MessageDescriptors {
+	t.Helper()
+	compiler := protocompile.Compiler{
+		SourceInfoMode: protocompile.SourceInfoStandard,
+		Resolver: protocompile.CompositeResolver{
+			&protocompile.SourceResolver{ImportPaths: []string{"testdata"}},
+			&protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(map[string]string{path: text})},
+			protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
+				file, err := protoregistry.GlobalFiles.FindFileByPath(path)
+				return protocompile.SearchResult{Desc: file}, err
+			}),
+		},
+	}
+	files, err := compiler.Compile(context.Background(), path)
+	check(t, err)
+	// Through bytes, as a descriptor reaches the adapter.
+	data, err := proto.Marshal(protodesc.ToFileDescriptorProto(files[0]))
+	check(t, err)
+	var decoded descriptorpb.FileDescriptorProto
+	check(t, proto.Unmarshal(data, &decoded))
+	file, err := protodesc.NewFile(&decoded, protoregistry.GlobalFiles)
+	check(t, err)
+	return file.Messages()
+}
+
+func TestPublishedSchemaExplainsAMessage(t *testing.T) {
+	published, _, err := protoschema.Input(compile(t, "kinds.proto", "").ByName("Order"))
+	check(t, err)
+	want := jsontext.Value(`{"type": "object", "description": "An order.", "properties": {
+		"customerName": {"type": "string", "description": "Who pays."},
+		"id": {"type": "string", "description": "Its number.", "pattern": "^-?[0-9]+$"},
+		"size": {"type": "string", "description": "SIZE_SMALL: Fits a letterbox.", "enum": ["SIZE_UNSPECIFIED", "SIZE_SMALL"]},
+		"card": {"type": "string", "description": "At most one of these may be set: card, voucher."},
+		"voucher": {"type": "string", "description": "At most one of these may be set: card, voucher.\nBytes in base64."},
+		"count": {"type": "integer", "minimum": 0},
+		"parts": {"type": "object", "description": "Each key is a value of type int32, in quotes.", "additionalProperties": {"type": "object",
+			"description": "Another Order, like the one that contains it, with the fields: customerName, id, size, card, voucher, count, parts, weights, odd."}},
+		"weights": {"type": "array", "description": "Deprecated.", "items": {"type": "number"}},
+		"odd": {"type": "boolean"}
+	}, "required": ["customerName"]}`)
+	check(t, want.Compact())
+	if diff := cmp.Diff(string(want), string(published)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestArgumentsAreHeldToTheFullRules(t *testing.T) {
+	order := compile(t, "kinds.proto", "").ByName("Order")
+	_, full, err := protoschema.Input(order)
+	check(t, err)
+	enforced, err := schema.CompileInput(full)
+	check(t, err)
+	for fields, want := range map[string]string{
+		`"id":9223372036854775807`:                    `"id":"9223372036854775807"`,
+		`"id":"-9223372036854775808"`:                 `"id":"-9223372036854775808"`,
+		`"size":1,"card":null,"voucher":"AQ=="`:       `"size":"SIZE_SMALL","voucher":"AQ=="`,
+		`"count":"3"`:                                 `"count":3`,
+		`"odd":true`:                                  `"@odd":true`,
+		`"parts":{"1":{"customer_name":"b"}}`:         `"1":{"customerName":"b"`,
+		`"weights":["NaN"]`:                           `"weights":["NaN"]`,
+		`"id":9223372036854775808`:                    `error: invalid value for int64 field id`,
+		`"count":-1`:                                  `error: count: minimum`,
+		`"size":"HUGE"`:                               `error: size: value must be one of 'SIZE_UNSPECIFIED', 'SIZE_SMALL'`,
+		`"card":"4","voucher":""`:                     `error: error parsing "voucher", oneof kinds.Order.payment is already set`,
+		`"voucher":"!"`:                               `error: invalid value for bytes field voucher`,
+		`"parts":{"1":{}}`:                            `error: parts.1: missing property 'customerName'`,
+		`"parts":{"1":{"customerName":null}}`:         `error: parts.1.customerName: got null`,
+		`"parts":{"1":{"customerName":"b","typo":1}}`: `error: parts.1: additional properties 'typo' not allowed`,
+	} {
+		got, err := func() ([]byte, error) {
+			admitted, err := enforced.Admit([]byte(`{"customerName":"a",` + fields + `}`))
+			if err != nil {
+				return nil, err
+			}
+			message, err := protoschema.Decode(admitted, order, protoregistry.GlobalTypes)
+			if err != nil {
+				return nil, err
+			}
+			return protoschema.Encode(message, protoregistry.GlobalTypes)
+		}()
+		if err != nil {
+			got = []byte("error: " + err.Error())
+		}
+		if !strings.Contains(string(got), want) {
+			t.Errorf("%s\n got %s\nwant %s", fields, got, want)
+		}
+	}
+}
+
+func TestSchemaOfAWideAndDeepMessageStaysSmall(t *testing.T) {
+	// Written out, M0 would have 12^30 fields.
+	text := `syntax = "proto3"; message M30 {}`
+	for level := range 30 {
+		text += fmt.Sprintf("message M%d {", level)
+		for number := 1; number <= 12; number++ {
+			text += fmt.Sprintf("M%d f%d = %d;", level+1, number, number)
+		}
+		text += "}"
+	}
+	published, _, err := protoschema.Input(compile(t, "wide.proto", text).ByName("M0"))
+	check(t, err)
+	if len(published) > 20_000 || !strings.Contains(string(published), "A M2, with the fields: f1, f2") {
+		t.Errorf("%d bytes: %.500s", len(published), published)
+	}
+}
