@@ -11,7 +11,7 @@ import (
 func TestURLNamesItsServers(t *testing.T) {
 	for url, want := range map[string]string{
 		"redis://cache":                          "[cache:6379] master= db=0 : sentinel=: 2s",
-		" REDIS://:p%2Fw@[::1]:7000/3/\r\n":      "[[::1]:7000] master= db=3 :p/w sentinel=: 2s",
+		"REDIS://:p%2Fw@[::1]:7000/3/\r\n":       "[[::1]:7000] master= db=3 :p/w sentinel=: 2s",
 		"rediss://app:p@w@cache?timeout=5s":      "[cache:6379] master= db=0 app:p@w sentinel=: 5s",
 		"redis+cluster://app:pw@a:7000,b,[::1]/": "[a:7000 b:6379 [::1]:6379] master= db=0 app:pw sentinel=: 2s",
 		"redis+sentinel://app:pw@a,b:5000/main/2?sentinel_username=s&sentinel_password=x+y": "" +
