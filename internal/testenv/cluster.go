@@ -12,7 +12,8 @@ const clusterSlots = 16384
 type Cluster struct {
 	Nodes []*Redis
 
-	t testing.TB
+	t      testing.TB
+	config []string
 	// moved holds the owners of the slots that are not where they started.
 	moved map[int]int
 }
@@ -21,16 +22,10 @@ type Cluster struct {
 func StartCluster(t testing.TB, config ...string) *Cluster {
 	t.Helper()
 	const size = 3
-	c := &Cluster{t: t, moved: map[int]int{}}
-	var busPorts []string
+	c := &Cluster{t: t, config: config, moved: map[int]int{}}
 	for i := range size {
-		busPorts = append(busPorts, Port(Address(t)))
-		node := StartRedis(t, slices.Concat(config, []string{"cluster-enabled yes", "cluster-port " + busPorts[i]})...)
-		node.Do("cluster", "set-config-epoch", i+1)
+		node := c.startNode()
 		node.Do("cluster", "addslotsrange", (i*clusterSlots+size-1)/size, ((i+1)*clusterSlots-1)/size)
-		for j, other := range c.Nodes {
-			node.Do("cluster", "meet", "127.0.0.1", Port(other.Address), busPorts[j])
-		}
 		c.Nodes = append(c.Nodes, node)
 	}
 	for _, node := range c.Nodes {
@@ -89,4 +84,32 @@ func (c *Cluster) moveSlot(slot int, from, to *Redis) {
 	for _, node := range append([]*Redis{to, from}, c.Nodes...) {
 		node.Do("cluster", "setslot", slot, "node", toID)
 	}
+}
+
+// ReplaceFirstNode gives the first node a replica, kills the node, and has the
+// replica take over its slots.
+func (c *Cluster) ReplaceFirstNode() {
+	c.t.Helper()
+	old := c.Nodes[0]
+	replica := c.startNode()
+	replica.waitReply("cluster_state:ok", "cluster", "info")
+	replica.Do("cluster", "replicate", old.Do("cluster", "myid").Val())
+	old.Kill()
+	replica.Do("cluster", "failover", "takeover")
+	c.Nodes[0] = replica
+	for _, node := range c.Nodes {
+		node.waitReply("cluster_state:ok", "cluster", "info")
+	}
+}
+
+// startNode starts a server that meets all the nodes.
+func (c *Cluster) startNode() *Redis {
+	c.t.Helper()
+	node := StartRedis(c.t, slices.Concat(c.config, []string{"cluster-enabled yes", "cluster-port " + Port(Address(c.t))})...)
+	node.Do("cluster", "set-config-epoch", len(c.Nodes)+1)
+	for _, other := range c.Nodes {
+		busPort := other.Client.ConfigGet(c.t.Context(), "cluster-port").Val()["cluster-port"]
+		node.Do("cluster", "meet", "127.0.0.1", Port(other.Address), busPort)
+	}
+	return node
 }
