@@ -1,0 +1,197 @@
+// Package raw is the engine of package backends, in the contract's own types.
+// Adapters use it directly: a *backends.Backend converts to a *Backend and back.
+package raw
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Backend is a named set of offers. It is safe for concurrent use.
+type Backend struct {
+	name    string
+	changes *changes
+
+	// writing is held for a whole change, and mu only while it is applied, so
+	// that calls never wait for an Update's function.
+	writing sync.Mutex
+	mu      sync.RWMutex
+	offers  map[Key]Offer
+	skipped []*pb.Omission
+	timeout time.Duration
+	// version is derived from the three above when it is first needed.
+	version *version
+}
+
+// version is what is derived from one state of the offers.
+type version struct {
+	manifest *pb.Manifest
+	digest   string
+	matchers []matcher
+	// stale is closed at the next change.
+	stale chan struct{}
+}
+
+// New returns a backend that offers nothing.
+func New(name string) (*Backend, error) {
+	if err := contract.CheckName(name, contract.MaxBackendName); err != nil {
+		return nil, fmt.Errorf("backend %q: %w", name, err)
+	}
+	return &Backend{name: name, changes: newChanges(), offers: map[Key]Offer{}}, nil
+}
+
+// Name returns the backend's name.
+func (b *Backend) Name() string { return b.name }
+
+var errDuplicate = errors.New("it is declared twice")
+
+// Add declares one more offer.
+func (b *Backend) Add(offer Offer) error {
+	err := offer.check()
+	if err == nil {
+		b.change(func() { err = insert(b.offers, offer) })
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", offer.key(), err)
+	}
+	return nil
+}
+
+func insert(offers map[Key]Offer, offer Offer) error {
+	if offers[offer.key()] != nil {
+		return errDuplicate
+	}
+	offers[offer.key()] = offer
+	return nil
+}
+
+// Remove withdraws an offer, if there is one. Its running calls go on.
+func (b *Backend) Remove(key Key) { b.change(func() { delete(b.offers, key) }) }
+
+// Replace swaps all offers in one step. One that is invalid joins skipped.
+func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission) {
+	valid, omitted := make(map[Key]Offer, len(offers)), []*pb.Omission{}
+	omit := func(name, reason string) {
+		omitted = append(omitted, &pb.Omission{Name: ValidText(name), Reason: ValidText(reason)})
+	}
+	for _, omission := range skipped {
+		omit(omission.GetName(), omission.GetReason())
+	}
+	for _, offer := range offers {
+		err := offer.check()
+		if err == nil {
+			err = insert(valid, offer)
+		}
+		if key := offer.key(); err != nil {
+			omit(key.Name, fmt.Sprintf("invalid %s: %v", key.Kind, err))
+		}
+	}
+	b.change(func() { b.offers, b.skipped = valid, omitted })
+}
+
+// Update lets edit change a draft, and adopts that in one step unless edit fails.
+func (b *Backend) Update(edit func(draft *Backend) error) error {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	draft := &Backend{name: b.name, changes: b.changes, offers: maps.Clone(b.offers), skipped: b.skipped, timeout: b.timeout}
+	if err := edit(draft); err != nil {
+		return err
+	}
+	b.apply(func() { b.offers, b.skipped, b.timeout = maps.Clone(draft.offers), draft.skipped, draft.timeout })
+	return nil
+}
+
+// SetTimeout says how long calls may take. Zero leaves it to the frontend.
+func (b *Backend) SetTimeout(timeout time.Duration) { b.change(func() { b.timeout = timeout }) }
+
+func (b *Backend) change(edit func()) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	b.apply(edit)
+}
+
+func (b *Backend) apply(edit func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	edit()
+	if b.version != nil {
+		close(b.version.stale)
+		b.version = nil
+	}
+}
+
+// Manifest returns the current manifest, which must not be modified, and its digest.
+func (b *Backend) Manifest() (manifest *pb.Manifest, digest string) {
+	current := b.current()
+	return current.manifest, current.digest
+}
+
+func (b *Backend) current() *version {
+	b.mu.RLock()
+	current := b.version
+	b.mu.RUnlock()
+	if current != nil {
+		return current
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.version == nil {
+		b.version = b.derive()
+	}
+	return b.version
+}
+
+func (b *Backend) derive() *version {
+	v := &version{manifest: &pb.Manifest{Skipped: b.skipped, Timeout: Duration(b.timeout)}, stale: make(chan struct{})}
+	byName := func(a, b Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) }
+	for _, key := range slices.SortedFunc(maps.Keys(b.offers), byName) {
+		b.offers[key].addTo(v)
+	}
+	slices.SortStableFunc(v.matchers, compareMatchers)
+	// Each entry was encoded once when it was checked.
+	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(v.manifest)
+	sum := sha256.Sum256(encoded)
+	v.digest = hex.EncodeToString(sum[:])
+	return v
+}
+
+func (b *Backend) find(kind Kind, name string) Offer {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.offers[Key{kind, name}]
+}
+
+// reader finds what reads a URI, or nil.
+func (b *Backend) reader(uri string) ReadFunc {
+	if resource, ok := b.find(KindResource, uri).(Resource); ok {
+		return resource.Read
+	}
+	for _, m := range b.current().matchers {
+		if strings.HasPrefix(uri, m.literal) && (m.template == nil || m.template.Match(uri) != nil) {
+			return m.read
+		}
+	}
+	return nil
+}
+
+// Duration converts a time for the contract, in which zero is unset.
+func Duration(d time.Duration) *durationpb.Duration {
+	if d == 0 {
+		return nil
+	}
+	return durationpb.New(d)
+}

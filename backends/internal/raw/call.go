@@ -1,0 +1,113 @@
+package raw
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// round is one RPC in progress.
+type round struct {
+	call *pb.Call
+
+	mu sync.Mutex
+	// send is nil once the handler has returned, and in a completion.
+	send      func(*pb.Event) error
+	questions int
+}
+
+type roundKey struct{}
+
+func roundOf(ctx context.Context) *round {
+	if r, ok := ctx.Value(roundKey{}).(*round); ok {
+		return r
+	}
+	return &round{}
+}
+
+func (r *round) end() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.send = nil
+}
+
+// CallOf returns the call that ctx belongs to, or nil.
+func CallOf(ctx context.Context) *pb.Call { return roundOf(ctx).call }
+
+// NextQuestion counts the questions that a handler has put in this round, from 0.
+func NextQuestion(ctx context.Context) int {
+	r := roundOf(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.questions++
+	return r.questions - 1
+}
+
+// WantsLog reports whether a log event of that level would reach the client.
+func WantsLog(ctx context.Context, level pb.LogLevel) bool {
+	lowest := CallOf(ctx).GetLogLevel()
+	return lowest != pb.LogLevel_LOG_LEVEL_UNSPECIFIED && level >= lowest
+}
+
+// Send sends a progress or log event, if the client wants it and the call is
+// still running. It is safe for concurrent use.
+func Send(ctx context.Context, event *pb.Event) {
+	r := roundOf(ctx)
+	progress, log := event.GetProgress(), event.GetLog()
+	wanted := progress != nil && r.call.GetWantsProgress() || log != nil && WantsLog(ctx, log.GetLevel())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if wanted && r.send != nil {
+		_ = r.send(event) // A broken stream cancels ctx.
+	}
+}
+
+// Outcome is an error that ends a call with a request for input or a refusal.
+type Outcome struct{ Event *pb.Event }
+
+func (o *Outcome) Error() string {
+	if refusal := o.Event.GetRefusal(); refusal != nil {
+		return refusal.GetMessage()
+	}
+	return "the call needs input from the client"
+}
+
+// Refuse returns the error that refuses a call. The client sees the message.
+func Refuse(kind pb.RefusalKind, message string) error {
+	return &Outcome{refusal(kind, message)}
+}
+
+func refusal(kind pb.RefusalKind, message string) *pb.Event {
+	return &pb.Event{Kind: &pb.Event_Refusal{Refusal: &pb.Refusal{Kind: kind, Message: ValidText(message)}}}
+}
+
+// PublicError is an error whose text the client may see: as a tool's error
+// result, and otherwise as a refusal of its kind.
+type PublicError struct {
+	Kind pb.RefusalKind
+	Err  error
+}
+
+func (e *PublicError) Error() string { return e.Err.Error() }
+func (e *PublicError) Unwrap() error { return e.Err }
+
+// ErrorResult is a tool's error that the model reads.
+func ErrorResult(text string) *pb.ToolResult {
+	return &pb.ToolResult{IsError: true, Content: []*pb.Content{TextContent(text)}}
+}
+
+// TextContent is a text block.
+func TextContent(text string) *pb.Content {
+	return &pb.Content{Kind: &pb.Content_Text{Text: ValidText(text)}}
+}
+
+// ValidText replaces invalid UTF-8, which would fail a whole gRPC message.
+func ValidText(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

@@ -1,0 +1,148 @@
+package raw
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"go.opentelemetry.io/otel/attribute"
+	otelcodes "go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// method describes an RPC in the words of OpenTelemetry's MCP conventions.
+type method struct {
+	name      string
+	targetKey attribute.Key
+	// namesSpan is false where the targets are too many to name spans by.
+	namesSpan bool
+	info      grpc.UnaryServerInfo
+}
+
+var (
+	callTool     = method{"tools/call", "gen_ai.tool.name", true, grpc.UnaryServerInfo{FullMethod: pb.BackendService_CallTool_FullMethodName}}
+	readResource = method{"resources/read", "mcp.resource.uri", false, grpc.UnaryServerInfo{FullMethod: pb.BackendService_ReadResource_FullMethodName}}
+	getPrompt    = method{"prompts/get", "gen_ai.prompt.name", true, grpc.UnaryServerInfo{FullMethod: pb.BackendService_GetPrompt_FullMethodName}}
+	complete     = method{"completion/complete", "mcpfront.completion.target", false, grpc.UnaryServerInfo{FullMethod: pb.BackendService_Complete_FullMethodName}}
+
+	asServer = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)}
+)
+
+// operation is what an RPC asks for.
+type operation struct {
+	*method
+	target string
+	call   *pb.Call
+	send   func(*pb.Event) error
+}
+
+// run calls a handler under its span. It returns one of: the result, the event
+// that ends the call instead, or the status of a call that was given up.
+func run[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error)) (*R, *pb.Event, error) {
+	ctx, span := i.startSpan(ctx, op)
+	defer span.End()
+	r := &round{call: op.call, send: op.send}
+	defer r.end()
+
+	var result *R
+	err := i.middleware.around(context.WithValue(ctx, roundKey{}, r), op, func(ctx context.Context, _ any) (_ any, err error) {
+		if result, err = handle(ctx); err == nil && result == nil {
+			err = errors.New("the handler returned neither a result nor an error")
+		}
+		return nil, err
+	})
+	if err == nil {
+		return result, nil, nil
+	}
+	event, err := i.translate(ctx, op, err)
+	return nil, event, err
+}
+
+// translate decides what the client learns of an error, and logs what it does not.
+func (i *Instance) translate(ctx context.Context, op operation, err error) (*pb.Event, error) {
+	if outcome, ok := errors.AsType[*Outcome](err); ok {
+		return outcome.Event, nil
+	}
+	if public, ok := errors.AsType[*PublicError](err); ok {
+		return refusal(public.Kind, public.Error()), nil
+	}
+	if code := status.Code(err); ctx.Err() != nil && (errors.Is(err, ctx.Err()) || code == codes.Canceled || code == codes.DeadlineExceeded) {
+		markFailed(ctx, "cancelled")
+		return nil, status.FromContextError(ctx.Err()).Err()
+	}
+	markFailed(ctx, "-32603")
+	reference := strings.ToLower(rand.Text()[:12])
+	fields := []any{"reference", reference, "method", op.name, "target", op.target, "error", err}
+	if span := trace.SpanContextFromContext(ctx); span.HasTraceID() {
+		fields = append(fields, "trace_id", span.TraceID().String())
+	}
+	i.logger.ErrorContext(ctx, "call failed", fields...)
+	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
+}
+
+func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context, trace.Span) {
+	if parent := incoming(ctx, "traceparent"); parent != "" {
+		carrier := propagation.MapCarrier{"traceparent": parent, "tracestate": incoming(ctx, "tracestate")}
+		ctx = propagation.TraceContext{}.Extract(ctx, carrier)
+	}
+	if baggage := incoming(ctx, "baggage"); baggage != "" {
+		ctx = propagation.Baggage{}.Extract(ctx, propagation.MapCarrier{"baggage": baggage})
+	}
+	name := op.name
+	if op.namesSpan {
+		name += " " + op.target
+	}
+	ctx, span := i.tracer.Start(ctx, name, asServer...)
+	if span.IsRecording() {
+		span.SetAttributes(attribute.String("mcp.method.name", op.name), op.targetKey.String(op.target), attribute.String("mcpfront.backend", i.backend.name))
+		if op.method == &callTool {
+			span.SetAttributes(attribute.String("gen_ai.operation.name", "execute_tool"))
+		}
+	}
+	return ctx, span
+}
+
+func markFailed(ctx context.Context, errorType string) {
+	span := trace.SpanFromContext(ctx)
+	span.SetAttributes(attribute.String("error.type", errorType))
+	span.SetStatus(otelcodes.Error, "")
+}
+
+// middleware wraps handlers rather than the server, so that it also holds on a
+// server that belongs to the service.
+type middleware struct {
+	logger       *slog.Logger
+	log, recover grpc.UnaryServerInterceptor
+}
+
+func newMiddleware(logger *slog.Logger) middleware {
+	debug := logging.LoggerFunc(func(ctx context.Context, _ logging.Level, message string, fields ...any) {
+		logger.DebugContext(ctx, message, fields...)
+	})
+	return middleware{
+		logger:  logger,
+		log:     logging.UnaryServerInterceptor(debug, logging.WithLogOnEvents(logging.FinishCall)),
+		recover: recovery.UnaryServerInterceptor(),
+	}
+}
+
+func (m middleware) around(ctx context.Context, op operation, handler grpc.UnaryHandler) (err error) {
+	if !m.logger.Enabled(ctx, slog.LevelDebug) { // Gathering the fields costs more than most handlers.
+		_, err = m.recover(ctx, nil, &op.info, handler)
+		return err
+	}
+	_, err = m.log(logging.InjectLogField(ctx, "target", op.target), nil, &op.info, func(ctx context.Context, _ any) (any, error) {
+		return m.recover(ctx, nil, &op.info, handler)
+	})
+	return err
+}

@@ -1,0 +1,209 @@
+package raw
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/yosida95/uritemplate/v3"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Kind is a kind of offer.
+type Kind string
+
+// The kinds of offers.
+const (
+	KindTool     Kind = "tool"
+	KindResource Kind = "resource"
+	KindTemplate Kind = "template"
+	KindPrefix   Kind = "prefix"
+	KindPrompt   Kind = "prompt"
+)
+
+// Key identifies an offer by its name, URI, template or prefix.
+type Key struct {
+	Kind Kind
+	Name string
+}
+
+func (k Key) String() string { return fmt.Sprintf("%s %q", k.Kind, k.Name) }
+
+// Offer is a [Tool], [Resource], [Template], [Prefix] or [Prompt].
+type Offer interface {
+	key() Key
+	check() error
+	addTo(*version)
+}
+
+// ReadFunc reads a resource.
+type ReadFunc func(context.Context, *pb.ReadResourceRequest) (*pb.ResourceResult, error)
+
+// CompleteFunc suggests values for an argument.
+type CompleteFunc func(context.Context, *pb.CompleteRequest) (*pb.CompleteResponse, error)
+
+// Tool is a tool and its handler.
+type Tool struct {
+	Declared *pb.Tool
+	Call     func(context.Context, *pb.CallToolRequest) (*pb.ToolResult, error)
+}
+
+func (t Tool) key() Key         { return Key{KindTool, t.Declared.GetName()} }
+func (t Tool) addTo(v *version) { v.manifest.Tools = append(v.manifest.Tools, t.Declared) }
+
+func (t Tool) check() error {
+	if t.Declared.GetTimeout().AsDuration() < 0 {
+		return errors.New("its timeout is negative")
+	}
+	return cmp.Or(
+		contract.CheckName(t.Declared.GetName(), contract.MaxName),
+		checkSchema("input", t.Declared.GetInputSchema(), schema.CompileInput),
+		checkSchema("enforced input", t.Declared.GetEnforcedInputSchema(), schema.Compile),
+		checkSchema("output", t.Declared.GetOutputSchema(), schema.Compile),
+		checkEntry(t.Declared, t.Declared.GetMeta()),
+	)
+}
+
+// Resource is a resource and its reader.
+type Resource struct {
+	Declared *pb.Resource
+	Read     ReadFunc
+}
+
+func (r Resource) key() Key         { return Key{KindResource, r.Declared.GetUri()} }
+func (r Resource) addTo(v *version) { v.manifest.Resources = append(v.manifest.Resources, r.Declared) }
+
+func (r Resource) check() error {
+	return cmp.Or(checkURI(r.Declared.GetUri()), checkNamed(r.Declared.GetName()), checkEntry(r.Declared, r.Declared.GetMeta()))
+}
+
+// Template is a family of resources. Complete may be nil.
+type Template struct {
+	Declared *pb.ResourceTemplate
+	Read     ReadFunc
+	Complete CompleteFunc
+}
+
+func (t Template) key() Key { return Key{KindTemplate, t.Declared.GetUriTemplate()} }
+
+func (t Template) addTo(v *version) {
+	v.manifest.ResourceTemplates = append(v.manifest.ResourceTemplates, t.Declared)
+	literal, _, _ := strings.Cut(t.Declared.GetUriTemplate(), "{")
+	v.matchers = append(v.matchers, matcher{literal, uritemplate.MustNew(t.Declared.GetUriTemplate()), t.Read})
+}
+
+func (t Template) check() error {
+	if _, err := uritemplate.New(t.Declared.GetUriTemplate()); err != nil {
+		return fmt.Errorf("it is not an RFC 6570 template: %w", err)
+	}
+	return cmp.Or(checkURI(t.Declared.GetUriTemplate()), checkNamed(t.Declared.GetName()), checkEntry(t.Declared, t.Declared.GetMeta()))
+}
+
+// Prefix claims URIs without listing them. With a nil Read none of them exists.
+type Prefix struct {
+	Declared *pb.UriPrefix
+	Read     ReadFunc
+}
+
+func (p Prefix) key() Key { return Key{KindPrefix, p.Declared.GetPrefix()} }
+
+func (p Prefix) addTo(v *version) {
+	v.manifest.UriPrefixes = append(v.manifest.UriPrefixes, p.Declared)
+	v.matchers = append(v.matchers, matcher{literal: p.Declared.GetPrefix(), read: p.Read})
+}
+
+func (p Prefix) check() error {
+	return cmp.Or(checkURI(p.Declared.GetPrefix()), checkEntry(p.Declared, nil))
+}
+
+// Prompt is a prompt and its handler. Complete may be nil.
+type Prompt struct {
+	Declared *pb.Prompt
+	Get      func(context.Context, *pb.GetPromptRequest) (*pb.PromptResult, error)
+	Complete CompleteFunc
+}
+
+func (p Prompt) key() Key         { return Key{KindPrompt, p.Declared.GetName()} }
+func (p Prompt) addTo(v *version) { v.manifest.Prompts = append(v.manifest.Prompts, p.Declared) }
+
+func (p Prompt) check() error {
+	seen := map[string]bool{}
+	for _, argument := range p.Declared.GetArguments() {
+		if argument.GetName() == "" || seen[argument.GetName()] {
+			return fmt.Errorf("each argument needs a name of its own, unlike %q", argument.GetName())
+		}
+		seen[argument.GetName()] = true
+	}
+	return cmp.Or(contract.CheckName(p.Declared.GetName(), contract.MaxName), checkEntry(p.Declared, p.Declared.GetMeta()))
+}
+
+// matcher is a template, or a prefix if it has none.
+type matcher struct {
+	literal  string
+	template *uritemplate.Template
+	read     ReadFunc
+}
+
+// compareMatchers gives the order in which a frontend tries them, so that the
+// offer that is read is the one whose scopes it checked.
+func compareMatchers(a, b matcher) int {
+	switch {
+	case (a.template == nil) == (b.template == nil):
+		return len(b.literal) - len(a.literal)
+	case a.template == nil:
+		return 1
+	default:
+		return -1
+	}
+}
+
+func checkSchema(what string, text []byte, compile func([]byte) (*schema.Schema, error)) error {
+	if len(text) == 0 {
+		return nil
+	}
+	if _, err := compile(text); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+func checkURI(uri string) error {
+	scheme, _, found := strings.Cut(uri, ":")
+	if parsed, err := url.Parse(scheme + ":"); !found || err != nil || parsed.Scheme == "" {
+		return errors.New(`it must start with a scheme, such as "stock:"`)
+	}
+	return nil
+}
+
+func checkNamed(name string) error {
+	if name == "" {
+		return errors.New("it has no name")
+	}
+	return nil
+}
+
+type entry interface {
+	proto.Message
+	GetScopes() []string
+}
+
+func checkEntry(declared entry, meta jsontext.Value) error {
+	if len(meta) > 0 && (!meta.IsValid() || meta.Kind() != '{') {
+		return errors.New("its meta is not a JSON object")
+	}
+	for _, scope := range declared.GetScopes() {
+		if scope == "" || strings.ContainsFunc(scope, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
+			return fmt.Errorf("%q is not an OAuth scope: use visible ASCII without spaces, quotes or backslashes", scope)
+		}
+	}
+	_, err := proto.Marshal(declared) // Invalid UTF-8 in one entry would fail the whole manifest.
+	return err
+}

@@ -1,0 +1,167 @@
+package raw
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// service is the BackendService of one instance.
+type service struct {
+	pb.UnimplementedBackendServiceServer
+	*Instance
+}
+
+var (
+	errUnproven = status.Error(codes.Unauthenticated, "the call does not prove that it comes from a frontend of this instance")
+	errLeaving  = status.Error(codes.Unavailable, "the instance is shutting down")
+)
+
+func (i *Instance) checkProof(ctx context.Context) error {
+	id := subtle.ConstantTimeCompare([]byte(incoming(ctx, contract.InstanceIDKey)), []byte(i.identity.GetId()))
+	secret := subtle.ConstantTimeCompare([]byte(incoming(ctx, contract.InstanceSecretKey)), []byte(i.identity.GetSecret()))
+	if id&secret != 1 {
+		return errUnproven
+	}
+	return nil
+}
+
+func incoming(ctx context.Context, key string) string {
+	if values := metadata.ValueFromIncomingContext(ctx, key); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (s service) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb.DescribeResponse, error) {
+	if err := s.checkProof(ctx); err != nil {
+		return nil, err
+	}
+	if s.leaving.Load() {
+		return nil, errLeaving
+	}
+	manifest, digest := s.backend.Manifest()
+	if digest == request.GetKnownDigest() {
+		manifest = nil
+	}
+	return &pb.DescribeResponse{Digest: digest, Manifest: manifest}, nil
+}
+
+func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_CallToolServer) error {
+	op := operation{method: &callTool, target: request.GetName(), call: request.GetCall()}
+	op.send = func(event *pb.Event) error {
+		return stream.Send(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Event{Event: event}})
+	}
+	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.ToolResult, error) {
+		tool, ok := s.backend.find(KindTool, op.target).(Tool)
+		if !ok {
+			return nil, notFound(KindTool, op.target)
+		}
+		result, err := tool.Call(ctx, request)
+		if public, ok := errors.AsType[*PublicError](err); ok {
+			result, err = ErrorResult(public.Error()), nil
+		}
+		if result.GetIsError() {
+			markFailed(ctx, "tool_error")
+		}
+		return result, err
+	}, func(result *pb.ToolResult) error {
+		return stream.Send(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}})
+	})
+}
+
+func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.BackendService_ReadResourceServer) error {
+	op := operation{method: &readResource, target: request.GetUri(), call: request.GetCall()}
+	op.send = func(event *pb.Event) error {
+		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Event{Event: event}})
+	}
+	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.ResourceResult, error) {
+		read := s.backend.reader(op.target)
+		if read == nil {
+			return nil, notFound(KindResource, op.target)
+		}
+		return read(ctx, request)
+	}, func(result *pb.ResourceResult) error {
+		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Result{Result: result}})
+	})
+}
+
+func (s service) GetPrompt(request *pb.GetPromptRequest, stream pb.BackendService_GetPromptServer) error {
+	op := operation{method: &getPrompt, target: request.GetName(), call: request.GetCall()}
+	op.send = func(event *pb.Event) error {
+		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Event{Event: event}})
+	}
+	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.PromptResult, error) {
+		prompt, ok := s.backend.find(KindPrompt, op.target).(Prompt)
+		if !ok {
+			return nil, notFound(KindPrompt, op.target)
+		}
+		return prompt.Get(ctx, request)
+	}, func(result *pb.PromptResult) error {
+		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Result{Result: result}})
+	})
+}
+
+func (s service) Complete(ctx context.Context, request *pb.CompleteRequest) (*pb.CompleteResponse, error) {
+	if err := s.checkProof(ctx); err != nil {
+		return nil, err
+	}
+	if !s.calls.enter() {
+		return nil, errLeaving
+	}
+	defer s.calls.leave()
+	op := operation{method: &complete, target: request.GetPrompt() + request.GetUriTemplate(), call: request.GetCall()}
+	response, event, err := run(ctx, s.Instance, op, func(ctx context.Context) (*pb.CompleteResponse, error) {
+		if suggest := s.completer(request); suggest != nil {
+			return suggest(ctx, request)
+		}
+		return &pb.CompleteResponse{}, nil
+	})
+	if failure := event.GetFailure(); failure != nil {
+		return nil, status.Error(codes.Internal, "the backend logged the cause under reference "+failure.GetReference())
+	}
+	if event != nil {
+		return &pb.CompleteResponse{}, nil
+	}
+	return response, err
+}
+
+func (s service) completer(request *pb.CompleteRequest) CompleteFunc {
+	if prompt, ok := s.backend.find(KindPrompt, request.GetPrompt()).(Prompt); ok {
+		return prompt.Complete
+	}
+	template, _ := s.backend.find(KindTemplate, request.GetUriTemplate()).(Template)
+	return template.Complete
+}
+
+func notFound(kind Kind, name string) error {
+	return Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no %s", Key{kind, name}))
+}
+
+// answer serves a streaming RPC: it runs handle and sends exactly one outcome.
+func answer[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error), send func(*R) error) error {
+	if err := i.checkProof(ctx); err != nil {
+		return err
+	}
+	if !i.calls.enter() {
+		return op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
+	}
+	defer i.calls.leave()
+	result, event, err := run(ctx, i, op, handle)
+	switch {
+	case err != nil:
+		return err
+	case event != nil:
+		return op.send(event)
+	default:
+		return send(result)
+	}
+}
