@@ -3,10 +3,8 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -33,22 +31,10 @@ func expand(text string, env Lookup) (string, error) {
 	return text, err
 }
 
-// Override sets each top-level scalar or list of scalars of into from the
-// variable named by prefix and its key in capitals, unless that is empty. Other
-// variables with the prefix are ignored: Kubernetes makes some for each Service.
-func Override[T any](into *T, prefix string, env Lookup) error {
-	fields := Fields(reflect.TypeFor[T]())
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		name := prefix + strings.ToUpper(key)
-		text, _ := env(name)
-		if text == "" {
-			continue
-		}
-		if err := setFromText(reflect.ValueOf(into).Elem().FieldByIndex(fields[key].Index), text); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
+// Set gives a top-level key of into the value of a flag or a variable: a
+// scalar, or a list of scalars separated by commas.
+func Set[T any](into *T, key, text string) error {
+	return setFromText(reflect.ValueOf(into).Elem().FieldByIndex(Fields(reflect.TypeFor[T]())[key].Index), text)
 }
 
 func setFromText(into reflect.Value, text string) error {

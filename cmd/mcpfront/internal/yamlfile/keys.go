@@ -31,6 +31,9 @@ func Fields(t reflect.Type) map[string]reflect.StructField {
 	return fields
 }
 
+// Keys returns the sorted top-level keys of a struct.
+func Keys[T any]() []string { return slices.Sorted(maps.Keys(Fields(reflect.TypeFor[T]()))) }
+
 var plainKey = regexp.MustCompile(`^[\w .-]{1,40}$`)
 
 // unknownKey names the valid key nearest to key. It repeats key only if that

@@ -24,14 +24,6 @@ type Lookup func(name string) (string, bool)
 // Lines holds the line of each key and list item, by a path such as "backends[0].name".
 type Lines map[string]int
 
-// Errorf returns an error about what stands at path, with its line if the file has it.
-func (l Lines) Errorf(path, format string, args ...any) error {
-	if line, ok := l[path]; ok {
-		return fmt.Errorf("line %d: %s: %w", line, path, fmt.Errorf(format, args...))
-	}
-	return fmt.Errorf("%s: %w", path, fmt.Errorf(format, args...))
-}
-
 // Decode sets the fields of into, a struct with yaml tags, that data names.
 // ${NAME} in a value is replaced after parsing, so it never adds structure.
 func Decode[T any](data []byte, into *T, env Lookup) (Lines, error) {

@@ -1,0 +1,92 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// transport adds the token, and remembers how the latest request failed: the
+// SDK's errors bury that.
+type transport struct {
+	endpoint *url.URL
+	token    string
+
+	mu      sync.Mutex
+	failure error
+}
+
+func (t *transport) client() *http.Client { return &http.Client{Transport: t} }
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.token != "" && request.URL.Host == t.endpoint.Host && request.URL.Scheme == t.endpoint.Scheme {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+t.token)
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	var failure error
+	if err != nil {
+		failure = fmt.Errorf("cannot reach %s: %w", t.endpoint.Host, err)
+	} else if response.StatusCode >= http.StatusBadRequest {
+		failure = t.refusal(response)
+	}
+	if request.Method != http.MethodDelete {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.failure = failure
+	}
+	return response, err
+}
+
+func (t *transport) refusal(response *http.Response) error {
+	var advice string
+	switch wait := response.Header.Get("Retry-After"); {
+	case response.StatusCode == http.StatusUnauthorized && t.token == "":
+		advice = ": it needs --token or MCPFRONT_TOKEN"
+	case response.StatusCode == http.StatusUnauthorized:
+		advice = ": it did not accept the token"
+	case response.StatusCode == http.StatusNotFound:
+		advice = ": is that the MCP endpoint's path?"
+	case wait != "":
+		advice = ": try again after " + wait + " s"
+	}
+	return &httpError{response.StatusCode, fmt.Sprintf("%s%s answered %s%s", t.endpoint.Host, t.endpoint.Path, response.Status, advice)}
+}
+
+type httpError struct {
+	status int
+	text   string
+}
+
+func (e *httpError) Error() string { return e.text }
+
+// explain turns an error of the SDK into one sentence.
+func (t *transport) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	refused, answered := errors.AsType[*httpError](t.failure)
+	rpc, fromServer := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case t.failure != nil && (!answered || refused.status == http.StatusUnauthorized):
+		return t.failure
+	case fromServer && rpc.Code == mcp.CodeMissingRequiredClientCapabilities:
+		return fmt.Errorf("%s; to answer a tool's questions, run this on a terminal or with --yes", Printable(rpc.Message))
+	case fromServer && rpc.Message != rejectedByTransport:
+		return fmt.Errorf("%s (JSON-RPC error %d)", Printable(rpc.Message), rpc.Code)
+	case t.failure != nil:
+		return t.failure
+	}
+	return err
+}
+
+// rejectedByTransport is the JSON-RPC error that the SDK makes up for an HTTP failure.
+const rejectedByTransport = "rejected by transport"
