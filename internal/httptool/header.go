@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// AcceptJSON is the Accept header of a request that prefers JSON.
+const AcceptJSON = "application/json, */*;q=0.5"
+
 // Inherited returns those of a caller's headers that can go on another request:
 // not the ones that describe the caller's own body, or the answer that it wants.
 func Inherited(header http.Header) http.Header {

@@ -41,6 +41,14 @@ type Param struct {
 	Explode        bool
 }
 
+// Check says why a parameter cannot be sent.
+func (p Param) Check() error {
+	if (p.In == InHeader || p.In == InCookie) && !httpguts.ValidHeaderFieldName(p.Name) {
+		return fmt.Errorf("%q is not a valid name for a %s", p.Name, p.In)
+	}
+	return nil
+}
+
 // Operation is the way from a tool's arguments to a request.
 type Operation struct {
 	Method string

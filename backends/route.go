@@ -1,0 +1,180 @@
+package backends
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpfront/mcpfront/backends/internal/infer"
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/httptool"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// Route is one route of a service's HTTP API, called in process.
+//
+// An argument named like a {name} of the pattern goes into the path. The others
+// go into the query for GET, HEAD and DELETE, and into a JSON body otherwise.
+type Route struct {
+	// Handler is the whole API, with its middleware.
+	Handler http.Handler
+	Method  string
+	// Pattern is a path such as "/api/posts/{id}". Each name fills at most one
+	// segment: there are no wildcards.
+	Pattern string
+}
+
+// AddRoute declares a tool that calls a route with the client's headers,
+// cookies and address, so that the API's own checks apply.
+//
+// The input schema is tool.InputSchema, or else is inferred from In as by
+// [AddTool]. It must require each name in the pattern. A GET or HEAD is
+// read-only, unless the tool gives other hints.
+//
+// A 2xx with a JSON object is structured content, and any other 2xx is content.
+// A 4xx is an error that the model reads. A 5xx is an error whose body goes to
+// the log alone.
+func AddRoute[In any](b *Backend, tool Tool, route Route) {
+	operation, err := route.operation()
+	b.must(raw.KindTool, tool.Name, err)
+	declared := tool.declare()
+	declared.Route = true
+	if declared.Annotations == nil && (operation.Method == http.MethodGet || operation.Method == http.MethodHead) {
+		declared.Annotations = &pb.ToolAnnotations{ReadOnly: new(true)}
+	}
+	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Result]()))
+	b.must(raw.KindTool, tool.Name, requirePathNames(declared.GetInputSchema(), operation.Params))
+
+	b.declare(raw.Tool{Declared: declared, Call: func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
+		request, err := routeRequest(ctx, operation, clientRequest(ctx), call.GetArguments())
+		if err != nil {
+			return nil, ToolError("invalid arguments: %w", err)
+		}
+		response, err := serveRoute(route.Handler, request, contract.MaxMessageBytes)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		return httptool.Result(ctx, response, contract.MaxMessageBytes, slog.Default())
+	}})
+}
+
+// Call calls the route without a tool, and returns its whole response.
+// arguments is nil, or encodes as a JSON object.
+//
+// The request has the headers, cookies, host and source address of from. In a
+// tool's handler from may be nil, which stands for the client. Pass on the
+// handler's context: it counts the routes that call routes, and the ninth gets
+// an error.
+func (r Route) Call(ctx context.Context, from *http.Request, arguments any) (*http.Response, error) {
+	response, err := r.call(ctx, from, arguments)
+	if err != nil {
+		return nil, fmt.Errorf("call %s %s: %w", r.Method, r.Pattern, err)
+	}
+	return response, nil
+}
+
+func (r Route) call(ctx context.Context, from *http.Request, arguments any) (*http.Response, error) {
+	operation, err := r.operation()
+	if err != nil {
+		return nil, err
+	}
+	var encoded []byte
+	if arguments != nil {
+		if encoded, err = infer.Marshal(arguments); err != nil {
+			return nil, err
+		}
+	}
+	if from == nil {
+		from = clientRequest(ctx)
+	}
+	request, err := routeRequest(ctx, operation, from, encoded)
+	if err != nil {
+		return nil, err
+	}
+	response, err := serveRoute(r.Handler, request, contract.MaxMessageBytes)
+	if err == nil && response.ContentLength > contract.MaxMessageBytes {
+		return nil, fmt.Errorf("the body is over the limit of %d bytes (max_message_bytes)", contract.MaxMessageBytes)
+	}
+	return response, err
+}
+
+func (r Route) operation() (*httptool.Operation, error) {
+	if err := needs(r.Handler != nil); err != nil {
+		return nil, err
+	}
+	if !httpguts.ValidHeaderFieldName(r.Method) {
+		return nil, fmt.Errorf("%q is not an HTTP method", r.Method)
+	}
+	// For net/http's mux, {$} is the end of the path and not a name.
+	operation := &httptool.Operation{Method: strings.ToUpper(r.Method), Path: strings.TrimSuffix(r.Pattern, "{$}"), Accept: httptool.AcceptJSON}
+	names, err := patternNames(operation.Path)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		operation.Params = append(operation.Params, httptool.Param{Argument: name, Name: name, In: httptool.InPath})
+	}
+	switch operation.Method {
+	case http.MethodGet, http.MethodHead, http.MethodDelete:
+		operation.Rest = httptool.InQuery
+	default:
+		operation.Rest, operation.Body = httptool.InBody, httptool.Body{MediaType: "application/json", Always: true}
+	}
+	return operation, nil
+}
+
+func patternNames(pattern string) ([]string, error) {
+	switch {
+	case strings.Contains(pattern, "...}"), strings.Contains(pattern, "*"):
+		return nil, fmt.Errorf("the pattern %q has a wildcard, which would let an argument choose the route", pattern)
+	case strings.Contains(pattern, "/:"):
+		return nil, fmt.Errorf("the pattern %q has a :name; write it as {name}", pattern)
+	case strings.ContainsAny(pattern, "?#"):
+		return nil, fmt.Errorf("the pattern %q must be a path alone; the query comes from the arguments", pattern)
+	}
+	return httptool.PathNames(pattern)
+}
+
+func requirePathNames(inputSchema []byte, path []httptool.Param) error {
+	var root struct {
+		Required []string `json:"required"`
+	}
+	if err := json.Unmarshal(inputSchema, &root); err != nil {
+		return errors.New(`its input schema is not a JSON object whose "required" lists names`)
+	}
+	for _, param := range path {
+		if !slices.Contains(root.Required, param.Name) {
+			return fmt.Errorf("the pattern has {%s}, so the input schema must require %q", param.Name, param.Name)
+		}
+	}
+	return nil
+}
+
+// clientRequest is what is known of the request with which the client made the call in ctx.
+func clientRequest(ctx context.Context) *http.Request {
+	// Over stdio there is no address. This one parses, and no rule trusts it as it might loopback.
+	address := CallerOf(ctx).Address
+	if address == "" {
+		address = net.IPv4zero.String()
+	}
+	header := Headers(ctx)
+	// An API behind a proxy believes these, but here the client may have written them.
+	header.Del("Forwarded")
+	for _, name := range []string{"X-Forwarded-For", "X-Real-Ip", "True-Client-Ip"} {
+		if header[name] != nil {
+			header.Set(name, address)
+		}
+	}
+	return &http.Request{Header: header, Host: header.Get("Host"), RemoteAddr: net.JoinHostPort(address, "0")}
+}
