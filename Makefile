@@ -79,8 +79,7 @@ check-generated: generators ## Fail if the generated code is stale
 .PHONY: typecheck
 typecheck: ## Type-check the Node example
 	@$(MAKE) tools WANTED='$(filter node:%,$(TEST_TOOLS))'
-	for folder in test/node examples/node; do (cd $$folder && npm ci --ignore-scripts --no-audit --no-fund); done
-	test/node/node_modules/.bin/tsc --noEmit --project examples/node
+	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund && npm run check
 
 .PHONY: install
 install: ## Install mcpfront into GOBIN
