@@ -1,6 +1,6 @@
 {{/* The frontends' config file: .Values.config, and what the chart decides. */}}
 {{- define "mcpfront.config" -}}
-{{- $config := deepCopy .Values.config -}}
+{{- $config := deepCopy (.Values.config | default dict) -}}
 
 {{- $instead := dict
   "listen" "service.port" "registry_listen" "the Service -registry" "admin_listen" "the Service -admin"

@@ -15,7 +15,7 @@
 
 {{/* Not empty if clients can use the chart's token. */}}
 {{- define "mcpfront.hasClientToken" -}}
-{{- if and .Values.clientToken.enabled (not (kindIs "string" .Values.config.auth)) }}true{{ end -}}
+{{- if and .Values.clientToken.enabled (not (kindIs "string" (.Values.config).auth)) }}true{{ end -}}
 {{- end -}}
 
 {{/* Takes (list $ component). */}}
