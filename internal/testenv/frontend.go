@@ -1,6 +1,23 @@
 package testenv
 
-import "testing"
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcpfront/mcpfront/internal/status"
+)
+
+// Secret is a value for the "secrets" setting.
+const Secret = "a secret for tests, of 32 bytes or more"
+
+// FleetConfig returns the lines of a config file that make a frontend one of a fleet.
+func FleetConfig(redisURL string) string {
+	return fmt.Sprintf("redis: %q\nsecrets: [%q]\n", redisURL, Secret)
+}
 
 // Frontend is a process of "mcpfront serve".
 type Frontend struct {
@@ -41,4 +58,43 @@ func StartFrontends(config string, frontends ...*Frontend) {
 	for _, frontend := range frontends {
 		frontend.WaitReady()
 	}
+}
+
+// AdminPage returns what the admin address serves at path.
+func (f *Frontend) AdminPage(path string) []byte {
+	f.t.Helper()
+	client := http.Client{Timeout: Patience}
+	response, err := client.Get("http://" + f.Admin + path)
+	check(f.t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	check(f.t, err)
+	return page
+}
+
+// Status returns the data of the status page.
+func (f *Frontend) Status() status.Report {
+	f.t.Helper()
+	var report status.Report
+	check(f.t, json.Unmarshal(f.AdminPage("/status.json"), &report))
+	return report
+}
+
+// WaitInstances waits until the frontend has exactly count healthy instances, over all backends.
+func (f *Frontend) WaitInstances(count int) {
+	f.t.Helper()
+	f.WaitUntil(func() error {
+		healthy := 0
+		for _, backend := range f.Status().Backends {
+			for _, instance := range backend.Instances {
+				if instance.Health == "healthy" {
+					healthy++
+				}
+			}
+		}
+		if healthy != count {
+			return fmt.Errorf("%s has %d healthy instances, want %d", f.MCP, healthy, count)
+		}
+		return nil
+	})
 }

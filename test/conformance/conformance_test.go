@@ -1,0 +1,131 @@
+// Package conformance_test runs the official MCP conformance suite against
+// "mcpfront serve", with the backend in ./fixture as a separate process.
+package conformance_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/goccy/go-yaml"
+
+	"github.com/mcpfront/mcpfront/internal/testenv"
+)
+
+const suite = "node_modules/@modelcontextprotocol/conformance"
+
+type revision struct {
+	name string
+	// required is how many scenarios the suite scores.
+	required int
+	// extra are those that it runs without scoring, and that must pass all the same.
+	extra []string
+}
+
+var revisions = []revision{
+	{"2026-07-28", 37, []string{"json-schema-2020-12", "http-header-validation", "http-custom-header-server-validation"}},
+	{"2025-11-25", 30, []string{"json-schema-2020-12", "server-session-lifecycle"}},
+}
+
+func TestOneReplica(t *testing.T) {
+	eachRevision(t, func(t *testing.T) string {
+		frontend := testenv.NewFrontend(t)
+		serveFixture(t, frontend.MCP, "", frontend)
+		return frontend.MCP
+	})
+}
+
+func TestThreeReplicasBehindNginx(t *testing.T) {
+	eachRevision(t, func(t *testing.T) string {
+		address := testenv.Address(t)
+		a, b, c := testenv.NewFrontend(t), testenv.NewFrontend(t), testenv.NewFrontend(t)
+		testenv.StartNginx(t, address, a.MCP, b.MCP, c.MCP)
+		serveFixture(t, address, testenv.FleetConfig(testenv.StartRedis(t).URL()), a, b, c)
+		return address
+	})
+}
+
+// eachRevision runs the suite against the addresses that start returns.
+func eachRevision(t *testing.T, start func(*testing.T) string) {
+	t.Parallel()
+	for _, revision := range revisions {
+		t.Run(revision.name, func(t *testing.T) {
+			t.Parallel()
+			results := t.TempDir()
+			command := testenv.Node(t, suite+"/dist/index.js", "server", "--requirements", revision.name, "--output-dir", results)
+			command.Args = append(command.Args, "--url", "http://"+start(t)+"/mcp")
+			if status := testenv.StartCommand(t, command).WaitUpTo(3 * time.Minute); status != 0 {
+				t.Errorf("the suite ended with status %d", status)
+			}
+			revision.checkResults(t, results)
+		})
+	}
+}
+
+func serveFixture(t *testing.T, publicAddress, config string, frontends ...*testenv.Frontend) {
+	t.Helper()
+	fixture := testenv.Build(t, "test/conformance/fixture")
+	testenv.StartFrontends(fmt.Sprintf("%sallowed_origins: [%q]\n", config, "http://"+publicAddress), frontends...)
+	testenv.Start(t, fixture, "--register", frontends[0].Registry)
+	for _, frontend := range frontends {
+		frontend.WaitInstances(1)
+	}
+}
+
+func (r revision) checkResults(t *testing.T, results string) {
+	var requirements struct {
+		Server []string `yaml:"server"`
+	}
+	if err := yaml.Unmarshal(read(t, testenv.Path(t, "test/node", suite, "requirements", r.name+".yaml")), &requirements); err != nil {
+		t.Fatal(err)
+	}
+	if len(requirements.Server) != r.required {
+		t.Errorf("the suite requires %d scenarios, want %d", len(requirements.Server), r.required)
+	}
+	for _, scenario := range slices.Concat(requirements.Server, r.extra) {
+		checkScenario(t, results, scenario)
+	}
+}
+
+// checkScenario is stricter than the suite: a warning fails, and so does a scenario that checked nothing.
+func checkScenario(t *testing.T, results, scenario string) {
+	files, _ := filepath.Glob(filepath.Join(results, "server-"+scenario+"-2???-??-??T*", "checks.json"))
+	if len(files) != 1 {
+		t.Errorf("%s has %d results, want 1", scenario, len(files))
+		return
+	}
+	var checks []struct {
+		ID      string `json:"id"`
+		Status  string `json:"status"`
+		Message string `json:"errorMessage"`
+	}
+	if err := json.Unmarshal(read(t, files[0]), &checks); err != nil {
+		t.Fatal(err)
+	}
+	passed := 0
+	for _, check := range checks {
+		switch check.Status {
+		case "SUCCESS":
+			passed++
+		case "INFO":
+		default:
+			t.Errorf("%s: %s: %s %s", scenario, check.ID, check.Status, check.Message)
+		}
+	}
+	if passed == 0 {
+		t.Errorf("%s passed no check", scenario)
+	}
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
