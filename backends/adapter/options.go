@@ -1,0 +1,74 @@
+package adapter
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
+)
+
+// Options are the settings that every adapter has. The zero value publishes all
+// that the service offers. The yaml tags are the keys of the config file.
+//
+// An option may name a tool by its published name, or as the service does, such
+// as "routeguide.RouteGuide/GetFeature" or "GET /pets/{id}".
+type Options struct {
+	// Include, if set, publishes only the tools, prompts and resources that match
+	// one of its patterns, in which "*" stands for any text. Exclude beats it.
+	Include []string `yaml:"include"`
+	Exclude []string `yaml:"exclude"`
+	// ReadOnly publishes only the tools that the service declares free of side effects.
+	ReadOnly bool `yaml:"read_only"`
+	// Rename gives tools other names, and Descriptions other descriptions.
+	Rename       map[string]string `yaml:"rename"`
+	Descriptions map[string]string `yaml:"descriptions"`
+	// Headers go with every request to the service, in place of forwarded ones of the same name.
+	Headers map[string]string `yaml:"headers"`
+	// Refresh is how often the service is asked again what it offers. Default: 30 s.
+	Refresh time.Duration `yaml:"refresh"`
+
+	// TLS secures the connection. Nil: plaintext for gRPC, and the system's
+	// certificate authorities for an https URL.
+	TLS *tls.Config `yaml:"-"`
+	// MaxMessageBytes bounds an answer of the service. Default: 16 MiB.
+	MaxMessageBytes int `yaml:"-"`
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger `yaml:"-"`
+}
+
+func (o Options) validate() error {
+	if o.Refresh < 0 {
+		return errors.New("refresh cannot be negative")
+	}
+	if o.MaxMessageBytes < 0 {
+		return errors.New("max_message_bytes cannot be negative")
+	}
+	owners := map[string]string{}
+	for _, old := range slices.Sorted(maps.Keys(o.Rename)) {
+		name := o.Rename[old]
+		if err := contract.CheckName(name, contract.MaxName); err != nil {
+			return fmt.Errorf("rename: %q: %w", name, err)
+		}
+		if owner, taken := owners[name]; taken {
+			return fmt.Errorf("rename: both %q and %q would be called %q", owner, old, name)
+		}
+		owners[name] = old
+	}
+	for name, value := range o.Headers {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("headers: %q is not a header's name", name)
+		}
+		// The value may be a secret.
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("headers: the value of %s has a line break or another control character", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package source
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/glob"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// maxListed is how many names one omission spells out.
+const maxListed = 10
+
+// Choices are the operator's options that shape an offer.
+type Choices struct {
+	Include, Exclude     []string
+	ReadOnly             bool
+	Rename, Descriptions map[string]string
+}
+
+// Apply returns what is to be published of offer, and what is not, with reasons.
+func (c Choices) Apply(offer Offer) ([]raw.Offer, []*mcpfrontv1.Omission) {
+	s := &selection{Choices: c, skipped: slices.Clone(offer.Skipped), left: map[string][]string{}}
+	for i, name := range defaultNames(offer.Tools) {
+		s.addTool(offer.Tools[i], name)
+	}
+	for _, other := range offer.Others {
+		if s.admit(other.Name) {
+			s.offers = append(s.offers, other.Offer)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(s.left)) {
+		s.skip(abridge(s.left[reason]), reason)
+	}
+	s.reportUnused()
+	return s.offers, s.skipped
+}
+
+type selection struct {
+	Choices
+	offers  []raw.Offer
+	skipped []*mcpfrontv1.Omission
+	// left holds the names that the operator left out, by reason.
+	left map[string][]string
+	// known holds every name by which an option may refer to something.
+	known []string
+}
+
+func (s *selection) addTool(tool Tool, name string) {
+	keys := []string{name, tool.Origin, tool.Spec.GetName()}
+	if renamed, ok := lookup(s.Rename, keys); ok {
+		name, keys = renamed, slices.Insert(keys, 0, renamed)
+	}
+	switch {
+	case !s.admit(keys...):
+	case tool.Skip != "":
+		s.skip(name, tool.Skip)
+	case s.ReadOnly && !tool.Spec.GetAnnotations().GetReadOnly():
+		s.leave(name, "left out by read_only: not declared to be free of side effects")
+	default:
+		declared := proto.CloneOf(tool.Spec)
+		declared.Name = name
+		if description, ok := lookup(s.Descriptions, keys); ok {
+			declared.Description = description
+		}
+		s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call})
+	}
+}
+
+// admit applies include and exclude to something with these names, the published one first.
+func (s *selection) admit(names ...string) bool {
+	s.known = append(s.known, names...)
+	switch {
+	case matches(s.Exclude, names):
+		s.leave(names[0], "left out by exclude")
+	case len(s.Include) > 0 && !matches(s.Include, names):
+		s.leave(names[0], "left out by include")
+	default:
+		return true
+	}
+	return false
+}
+
+// reportUnused shows typos: one in exclude would publish a tool unnoticed.
+func (s *selection) reportUnused() {
+	report := func(option string, patterns []string) {
+		for _, pattern := range patterns {
+			if !matches([]string{pattern}, s.known) {
+				s.skip(pattern, "named in "+option+", but the service has nothing of that name")
+			}
+		}
+	}
+	report("include", s.Include)
+	report("exclude", s.Exclude)
+	report("rename", slices.Sorted(maps.Keys(s.Rename)))
+	report("descriptions", slices.Sorted(maps.Keys(s.Descriptions)))
+}
+
+func (s *selection) leave(name, reason string) { s.left[reason] = append(s.left[reason], name) }
+
+func (s *selection) skip(name, reason string) { s.skipped = append(s.skipped, Omit(name, reason)) }
+
+// Omit returns an omission whose text protobuf can carry.
+func Omit(name, reason string) *mcpfrontv1.Omission {
+	return &mcpfrontv1.Omission{Name: strings.ToValidUTF8(name, "\uFFFD"), Reason: strings.ToValidUTF8(reason, "\uFFFD")}
+}
+
+func matches(patterns, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && glob.Any(patterns, name) })
+}
+
+func lookup(table map[string]string, keys []string) (string, bool) {
+	for _, key := range keys {
+		if value, ok := table[key]; ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func abridge(names []string) string {
+	if len(names) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+	}
+	return strings.Join(names, ", ")
+}

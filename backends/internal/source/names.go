@@ -1,0 +1,64 @@
+package source
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/internal/schema"
+)
+
+// maxName is the longest name that model providers take.
+const maxName = 64
+
+var unportable = regexp.MustCompile(`_*[^A-Za-z0-9_-][^A-Za-z0-9-]*`)
+
+// Portable turns any text into a name that model providers take.
+func Portable(text string) string {
+	if schema.PortableName(text) {
+		return text
+	}
+	name := strings.Trim(unportable.ReplaceAllString(text, "_"), "_")
+	if name == "" || len(name) > maxName {
+		return marked(name, text)
+	}
+	return name
+}
+
+// marked ends name with a digest of what sets it apart. Unlike a counter, that
+// does not change when the service gains an operation.
+func marked(name, distinction string) string {
+	digest := sha256.Sum256([]byte(distinction))
+	mark := fmt.Sprintf("_%x", digest[:3])
+	return name[:min(len(name), maxName-len(mark))] + mark
+}
+
+// defaultNames returns each tool's name before renaming. Tools that would share
+// one all give it up, so that it never comes to mean another operation.
+func defaultNames(tools []Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = Portable(cmp.Or(tool.Spec.GetName(), tool.Fallback, tool.Origin))
+	}
+	resolve := func(rename func(tool Tool, name string) string) {
+		uses := map[string]int{}
+		for _, name := range names {
+			uses[name]++
+		}
+		for i, name := range names {
+			if uses[name] > 1 {
+				names[i] = rename(tools[i], name)
+			}
+		}
+	}
+	resolve(func(tool Tool, name string) string { return Portable(cmp.Or(tool.Fallback, name)) })
+	resolve(func(tool Tool, name string) string {
+		if tool.Origin == name {
+			return name // The service itself calls it that.
+		}
+		return marked(name, tool.Origin)
+	})
+	return names
+}
