@@ -33,12 +33,10 @@ const (
 
 // Input returns the schema to publish for a request, and the one to enforce.
 func Input(message protoreflect.MessageDescriptor) (published, full []byte, err error) {
-	b := &builder{purpose: enforced, defs: map[string]*node{}}
-	root := b.root(message)
-	if b.err != nil {
-		return nil, nil, b.err
+	root, err := complete(message)
+	if err != nil {
+		return nil, nil, err
 	}
-	root.Defs = b.defs
 	if full, err = root.encode(); err != nil {
 		return nil, nil, err
 	}
@@ -48,11 +46,17 @@ func Input(message protoreflect.MessageDescriptor) (published, full []byte, err 
 
 // Output returns the schema of what [Encode] writes.
 func Output(message protoreflect.MessageDescriptor) ([]byte, error) {
+	if _, err := complete(message); err != nil {
+		return nil, err
+	}
 	return inline(output, message).encode()
 }
 
 // StreamOutput returns the schema of a [Stream].
 func StreamOutput(message protoreflect.MessageDescriptor) ([]byte, error) {
+	if _, err := complete(message); err != nil {
+		return nil, err
+	}
 	return (&node{
 		Type: types{"object"},
 		Properties: properties{
@@ -61,6 +65,14 @@ func StreamOutput(message protoreflect.MessageDescriptor) ([]byte, error) {
 		},
 		Required: []string{"messages"},
 	}).encode()
+}
+
+// complete returns the enforced schema. As it reaches every type, it also finds any that is missing.
+func complete(message protoreflect.MessageDescriptor) (*node, error) {
+	b := &builder{purpose: enforced, defs: map[string]*node{}}
+	root := b.root(message)
+	root.Defs = b.defs
+	return root, b.err
 }
 
 // inline returns the deepest schema that stays within maxNodes. The message's

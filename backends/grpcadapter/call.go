@@ -1,0 +1,138 @@
+package grpcadapter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/mcpfront/mcpfront/backends/grpcadapter/internal/protoschema"
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// envelopeBytes is left free in a result for all but a stream's messages.
+const envelopeBytes = 1024
+
+// method is a unary or server-streaming method.
+type method struct {
+	*server
+	descriptor protoreflect.MethodDescriptor
+	types      *types
+}
+
+func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*mcpfrontv1.ToolResult, error) {
+	request, err := protoschema.Decode(call.GetArguments(), m.descriptor.Input(), m.types.forRequest(ctx))
+	if err != nil {
+		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())
+	}
+	ctx, err = m.outgoing(ctx, source.Forwarded(call.GetCall()))
+	if err != nil {
+		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())
+	}
+	ctx, cancel := m.limit(ctx)
+	defer cancel()
+	stream, err := m.open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if m.descriptor.IsStreamingServer() {
+		return m.collect(ctx, stream)
+	}
+	answer, err := m.receive(stream, m.types.forResponse(ctx))
+	if err != nil {
+		return m.explain(err)
+	}
+	return &mcpfrontv1.ToolResult{StructuredContent: answer}, nil
+}
+
+// limit leaves a stream shortly before the call's time is up, so that what has arrived is still returned.
+func (m *method) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok && m.descriptor.IsStreamingServer() {
+		return context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/4, time.Second)))
+	}
+	return context.WithCancel(ctx)
+}
+
+// open uses a stream for a unary method too: only an error from opening one
+// proves that the request never left.
+func (m *method) open(ctx context.Context, request proto.Message) (grpc.ClientStream, error) {
+	stream, err := m.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: m.descriptor.IsStreamingServer()}, "/"+origin(m.descriptor))
+	if err != nil {
+		m.logger.WarnContext(ctx, "cannot reach the service", "error", err)
+		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the service behind "+m.name+" cannot be reached")
+	}
+	// After EOF, receiving tells why the stream ended.
+	if err := stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("send to %s: %w", origin(m.descriptor), err)
+	}
+	return stream, nil
+}
+
+func (m *method) receive(stream grpc.ClientStream, types resolver) (jsontext.Value, error) {
+	answer := dynamicpb.NewMessage(m.descriptor.Output())
+	if err := stream.RecvMsg(answer); err != nil {
+		return nil, err
+	}
+	return protoschema.Encode(answer, types)
+}
+
+func (m *method) collect(ctx context.Context, stream grpc.ClientStream) (*mcpfrontv1.ToolResult, error) {
+	var collected protoschema.Stream
+	types, room := m.types.forResponse(ctx), m.options.MaxMessageBytes-envelopeBytes
+	for collected.Truncated == "" {
+		message, err := m.receive(stream, types)
+		room -= len(message) + len(",")
+		switch {
+		case errors.Is(err, io.EOF):
+			return streamResult(collected)
+		case status.Code(err) == codes.DeadlineExceeded && nearlyOver(ctx):
+			collected.Truncated = "The call's time (timeout) was up."
+		case err != nil:
+			return m.interrupted(collected, err)
+		case len(collected.Messages) == m.config.MaxStreamMessages:
+			collected.Truncated = fmt.Sprintf("There are more than %d messages (max_stream_messages).", m.config.MaxStreamMessages)
+		case room < 0:
+			collected.Truncated = fmt.Sprintf("The messages take more than %d bytes (max_message_bytes).", m.options.MaxMessageBytes)
+		default:
+			collected.Messages = append(collected.Messages, message)
+			raw.Send(ctx, &mcpfrontv1.Event{Kind: &mcpfrontv1.Event_Progress{Progress: &mcpfrontv1.Progress{
+				Progress: float64(len(collected.Messages)), Message: "messages received",
+			}}})
+		}
+	}
+	return streamResult(collected)
+}
+
+// nearlyOver tells our deadline from one inside the service. The server can notice ours before we do.
+func nearlyOver(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) < 100*time.Millisecond
+}
+
+func streamResult(collected protoschema.Stream) (*mcpfrontv1.ToolResult, error) {
+	encoded, err := json.Marshal(collected)
+	return &mcpfrontv1.ToolResult{StructuredContent: encoded}, err
+}
+
+// interrupted explains an error in a stream, and adds what came before it.
+func (m *method) interrupted(collected protoschema.Stream, cause error) (*mcpfrontv1.ToolResult, error) {
+	result, err := m.explain(cause)
+	if err != nil || len(collected.Messages) == 0 {
+		return result, err
+	}
+	encoded, err := json.Marshal(collected.Messages)
+	result.Content = append(result.Content, raw.TextContent("Messages before the error: "+string(encoded)))
+	return result, err
+}

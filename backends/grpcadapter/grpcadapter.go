@@ -1,0 +1,147 @@
+// Package grpcadapter offers the methods of an unmodified gRPC service as tools.
+// It learns them by server reflection, or from a descriptor set.
+package grpcadapter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/contract"
+)
+
+const defaultMaxStreamMessages = 100
+
+// Config says where the service is. The yaml tags are the keys of the config file.
+type Config struct {
+	// Target is "host:port", or any gRPC target such as "unix:///run/orders.sock". Required.
+	Target string `yaml:"target"`
+	// DescriptorSet is the path of a binary FileDescriptorSet, as "buf build -o"
+	// writes it. Its comments become descriptions. Empty: ask the server's reflection.
+	DescriptorSet string `yaml:"descriptor_set"`
+	// MaxStreamMessages is the most messages that one call collects from a
+	// server stream. Default: 100.
+	MaxStreamMessages int `yaml:"max_stream_messages"`
+}
+
+// New returns an adapter for a service. It dials nothing before it runs.
+func New(name string, config Config, options adapter.Options) (*adapter.Adapter, error) {
+	if err := config.validate(); err != nil {
+		return nil, fmt.Errorf("grpc: %w", err)
+	}
+	if _, err := toMetadata(source.Outgoing(context.Background(), nil, options.Headers)); err != nil {
+		return nil, fmt.Errorf("headers: %w", err)
+	}
+	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
+	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
+	s := &server{name: name, config: config, options: options, logger: cmp.Or(options.Logger, slog.Default()).With("backend", name)}
+	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close})
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Target == "":
+		return errors.New(`target is required, such as "orders:50051"`)
+	case strings.HasPrefix(c.Target, "http://"), strings.HasPrefix(c.Target, "https://"), strings.HasPrefix(c.Target, "grpc://"):
+		return errors.New(`target is "host:port", not a URL; for TLS set tls`)
+	case c.MaxStreamMessages < 0:
+		return errors.New("max_stream_messages cannot be negative")
+	}
+	if !strings.Contains(c.Target, ":/") && !strings.HasPrefix(c.Target, "unix") && !strings.HasPrefix(c.Target, "dns:") {
+		if _, _, err := net.SplitHostPort(c.Target); err != nil {
+			return fmt.Errorf(`target is "host:port": %w`, err)
+		}
+	}
+	if c.DescriptorSet == "" {
+		return nil
+	}
+	_, err := readDescriptorSet(c.DescriptorSet)
+	return err
+}
+
+// server is the adapted gRPC server.
+type server struct {
+	name    string
+	config  Config
+	options adapter.Options
+	logger  *slog.Logger
+	// conn is set before the first tool exists, and outlives outages.
+	conn *grpc.ClientConn
+}
+
+func (s *server) watch(ctx context.Context, publish func(source.Offer)) error {
+	if s.conn == nil {
+		conn, err := s.dial()
+		if err != nil {
+			return err
+		}
+		s.conn = conn
+	}
+	return source.Follow(ctx, s.options.Refresh, s.load, publish, s.awaitChange)
+}
+
+func (s *server) dial() (*grpc.ClientConn, error) {
+	security := insecure.NewCredentials()
+	if s.options.TLS != nil {
+		security = credentials.NewTLS(s.options.TLS)
+	}
+	// By default calls would fail for up to two minutes after the server is back.
+	reconnect := backoff.DefaultConfig
+	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
+	return grpc.NewClient(s.config.Target,
+		grpc.WithTransportCredentials(security),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}),
+		grpc.WithDisableServiceConfig(),
+		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(s.options.MaxMessageBytes)),
+	)
+}
+
+func (s *server) close() {
+	if s.conn != nil {
+		_ = s.conn.Close() // It fails only if it is closed already.
+	}
+}
+
+func (s *server) load(ctx context.Context) (source.Offer, error) {
+	var found *descriptors
+	var err error
+	if s.config.DescriptorSet != "" {
+		found, err = readDescriptorSet(s.config.DescriptorSet)
+	} else {
+		found, err = s.discover(ctx)
+	}
+	if err != nil {
+		return source.Offer{}, err
+	}
+	return s.offer(found), nil
+}
+
+// awaitChange returns early when the connection is lost, as it is in a redeployment.
+func (s *server) awaitChange(ctx context.Context) error {
+	if s.config.DescriptorSet != "" {
+		<-ctx.Done()
+		return nil
+	}
+	// A server that drops every connection is not asked without a pause.
+	soonest := time.After(time.Second)
+	s.conn.WaitForStateChange(ctx, connectivity.Ready)
+	select {
+	case <-ctx.Done():
+	case <-soonest:
+	}
+	return nil
+}
