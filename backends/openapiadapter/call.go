@@ -1,0 +1,124 @@
+package openapiadapter
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/httptool"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// endpoint is one operation, ready to be called.
+type endpoint struct {
+	client  *client
+	server  *url.URL
+	request httptool.Operation
+	// output is nil unless the tool has an output schema.
+	rules, output func() (*schema.Schema, error)
+}
+
+func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*mcpfrontv1.ToolResult, error) {
+	rules, err := e.rules()
+	if err != nil {
+		return nil, fmt.Errorf("compile the arguments' schema: %w", err)
+	}
+	arguments, err := rules.Admit(e.withoutNulls(call.GetArguments()))
+	if err != nil {
+		return invalid(err), nil
+	}
+	ctx, span := e.startSpan(ctx)
+	defer span.End()
+	header := source.Forwarded(call.GetCall())
+	header.Del("Host") // Only the operator chooses it.
+	request, err := e.request.Request(ctx, e.server, arguments, source.Outgoing(ctx, header, e.client.headers))
+	if err != nil {
+		return invalid(err), nil
+	}
+	result, err := e.exchange(request)
+	if err != nil || e.output == nil {
+		return result, err
+	}
+	output, err := e.output()
+	if err != nil {
+		return nil, fmt.Errorf("compile the output schema: %w", err)
+	}
+	conform(result, output)
+	return result, nil
+}
+
+func invalid(err error) *mcpfrontv1.ToolResult {
+	return raw.ErrorResult("invalid arguments: " + err.Error())
+}
+
+// withoutNulls leaves out the parameters that are null, as models send for "none". In a body, null has a meaning.
+func (e *endpoint) withoutNulls(arguments []byte) []byte {
+	members, err := httptool.Members(arguments)
+	if err != nil && len(arguments) > 0 {
+		return arguments
+	}
+	return httptool.Object(slices.DeleteFunc(members, func(member httptool.Member) bool {
+		return member.Value.Kind() == 'n' && slices.ContainsFunc(e.request.Params, func(p httptool.Param) bool {
+			return p.Argument == member.Name && p.In != httptool.InBody && p.In != httptool.AsBody
+		})
+	}))
+}
+
+// exchange sends a request. If it breaks, the cause goes to the log, since it names the service's address.
+func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, error) {
+	ctx := request.Context()
+	span := trace.SpanFromContext(ctx)
+	logger := e.client.logger
+	if id := span.SpanContext().TraceID(); id.IsValid() {
+		logger = logger.With("trace_id", id.String())
+	}
+	var connected atomic.Bool
+	watch := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	var result *mcpfrontv1.ToolResult
+	response, err := e.client.send(request.WithContext(httptrace.WithClientTrace(ctx, watch)))
+	if err == nil {
+		defer response.Body.Close()
+		span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
+		if response.StatusCode >= http.StatusBadRequest {
+			markFailed(span, strconv.Itoa(response.StatusCode))
+		}
+		if result, err = httptool.Result(ctx, response, e.client.limit, logger); err == nil {
+			return result, nil
+		}
+	}
+	markFailed(span, "_OTHER")
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	logger.WarnContext(ctx, "cannot call the API", "method", e.request.Method, "path", e.request.Path, "error", err)
+	if connected.Load() {
+		return raw.ErrorResult("The connection to the API broke during the call, so its outcome is unknown."), nil
+	}
+	return raw.ErrorResult("The API cannot be reached, so the call did not run."), nil
+}
+
+func (e *endpoint) startSpan(ctx context.Context) (context.Context, trace.Span) {
+	tracer := trace.SpanFromContext(ctx).TracerProvider().Tracer("github.com/mcpfront/mcpfront/backends/openapiadapter")
+	return tracer.Start(ctx, e.request.Method+" "+e.request.Path, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
+		attribute.String("http.request.method", e.request.Method),
+		attribute.String("url.template", e.request.Path),
+		attribute.String("server.address", e.server.Hostname()),
+	))
+}
+
+func markFailed(span trace.Span, errorType string) {
+	span.SetAttributes(attribute.String("error.type", errorType))
+	span.SetStatus(codes.Error, "")
+}

@@ -1,0 +1,249 @@
+package apischema
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
+	"github.com/mcpfront/mcpfront/internal/schema"
+)
+
+var (
+	allTypes = []string{"object", "array", "string", "number", "integer", "boolean"}
+	counts   = []string{"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains"}
+	singles  = []string{"not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties"}
+
+	count = regexp.MustCompile(`^[0-9]{1,10}$`)
+	// number leaves out what the validator refuses as too long.
+	number = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,320})(\.[0-9]{1,60})?([eE][-+]?[0-3]?[0-9]{1,2})?$`)
+)
+
+// Reader reads the schemas of one document. A keyword with a value that JSON
+// Schema does not allow is ignored, as it is by the API itself.
+type Reader struct {
+	document *document.Document
+	targets  map[string]*Schema
+	patterns map[string]bool
+}
+
+// NewReader returns a reader for a document's schemas.
+func NewReader(d *document.Document) *Reader {
+	return &Reader{document: d, targets: map[string]*Schema{}, patterns: map[string]bool{}}
+}
+
+// Read returns the schema that value describes. Without a value, it allows anything.
+func (r *Reader) Read(value any) *Schema {
+	s := &Schema{}
+	r.fill(s, value)
+	return s
+}
+
+func (r *Reader) optional(value any) *Schema {
+	if value == nil {
+		return nil
+	}
+	return r.Read(value)
+}
+
+func (r *Reader) fill(s *Schema, value any) {
+	node := document.Object(value)
+	s.never = value == false
+	s.description = strings.TrimSpace(document.Text(node["description"]))
+	s.nullable = document.True(node["nullable"]) || document.True(node["x-nullable"])
+	s.readOnly, s.writeOnly = document.True(node["readOnly"]), document.True(node["writeOnly"])
+	s.deprecated = document.True(node["deprecated"])
+	if ref, ok := node["$ref"].(string); ok {
+		s.target = r.target(ref)
+		if s.allOf = []*Schema{s.target}; !r.document.RulesBesideRefs() {
+			return
+		}
+	}
+	s.readValues(node)
+	r.readLimits(s, node)
+	r.readChildren(s, node)
+}
+
+func (r *Reader) target(ref string) *Schema {
+	if known, ok := r.targets[ref]; ok {
+		return known
+	}
+	target := &Schema{}
+	r.targets[ref] = target
+	value, err := r.document.Resolve(ref)
+	target.broken = err
+	r.fill(target, value)
+	return target
+}
+
+func (s *Schema) readValues(node document.Node) {
+	s.format, s.fallback = document.Text(node["format"]), node["default"]
+	for _, value := range document.List(node["type"]) {
+		switch name := strings.ToLower(document.Text(value)); {
+		case name == "file":
+			s.types, s.format = []string{"string"}, "binary"
+		case value == nil:
+			s.types = union(s.types, []string{"null"})
+		case name == "null" || slices.Contains(allTypes, name):
+			s.types = union(s.types, []string{name})
+		}
+	}
+	if media := document.Text(node["contentMediaType"]); node["contentEncoding"] == nil && isBinary(media) {
+		s.format = "binary"
+	}
+	values := document.List(node["enum"])
+	if only, ok := node["const"]; ok {
+		values = []any{only}
+	}
+	for _, value := range values {
+		s.enum = append(s.enum, s.asTyped(value))
+	}
+	s.fallback = s.asTyped(s.fallback)
+}
+
+func isBinary(mediaType string) bool {
+	kind, _, _ := strings.Cut(mediaType, "/")
+	return mediaType == "application/octet-stream" || kind == "image" || kind == "audio" || kind == "video"
+}
+
+// asTyped mends a listed value whose author forgot its quotes, or added some.
+func (s *Schema) asTyped(value any) any {
+	text := document.Text(value)
+	if len(s.types) != 1 || text == "" {
+		return value
+	}
+	switch kind := s.types[0]; {
+	case kind == "string":
+		return text
+	case kind == "boolean" && (text == "true" || text == "false"):
+		return text == "true"
+	case (kind == "integer" || kind == "number") && number.MatchString(text):
+		return json.Number(text)
+	default:
+		return value
+	}
+}
+
+func (r *Reader) readLimits(s *Schema, node document.Node) {
+	s.limits = map[string]any{}
+	for key, value := range node {
+		switch text := document.Text(value); key {
+		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
+			if !number.MatchString(text) {
+				continue
+			}
+			// Before 3.1, a flag made a bound exclusive.
+			if exclusive := "exclusiveM" + key[1:]; document.True(node[exclusive]) {
+				key = exclusive
+			}
+			s.limits[key] = json.Number(text)
+		case "multipleOf":
+			if step, _ := json.Number(text).Float64(); step > 0 && number.MatchString(text) {
+				s.limits[key] = json.Number(text)
+			}
+		case "uniqueItems":
+			s.limits[key] = document.True(value)
+		case "pattern":
+			if r.compiles(text) {
+				s.limits[key] = text
+			}
+		case "dependentRequired":
+			needs := map[string][]string{}
+			for name, others := range document.Object(value) {
+				needs[name] = names(others)
+			}
+			s.limits[key] = needs
+		default:
+			if slices.Contains(counts, key) && count.MatchString(text) && number.MatchString(text) {
+				s.limits[key] = json.Number(text)
+			}
+		}
+	}
+}
+
+// compiles reports whether the validator can read a pattern. Some are written for Java or .NET.
+func (r *Reader) compiles(pattern string) bool {
+	ok, known := r.patterns[pattern]
+	if !known {
+		probe, _ := json.Marshal(map[string]string{"pattern": pattern})
+		_, err := schema.Compile(probe)
+		ok = err == nil && pattern != ""
+		r.patterns[pattern] = ok
+	}
+	return ok
+}
+
+// names reads a list of property names. Many authors put "required: true" in its place.
+func names(value any) []string {
+	list, _ := value.([]any)
+	found := []string{}
+	for _, name := range list {
+		found = union(found, []string{document.Text(name)})
+	}
+	return found
+}
+
+func (r *Reader) readChildren(s *Schema, node document.Node) {
+	s.properties, s.required = r.byName(node["properties"]), names(node["required"])
+	s.additional, s.prefixItems = r.optional(node["additionalProperties"]), r.list(node["prefixItems"])
+	if tuple, ok := node["items"].([]any); ok {
+		s.items = &Schema{anyOf: r.list(tuple)}
+	} else {
+		s.items = r.optional(node["items"])
+	}
+	s.allOf, s.anyOf, s.oneOf = append(s.allOf, r.list(node["allOf"])...), r.list(node["anyOf"]), r.list(node["oneOf"])
+	// A discriminator picks the alternative, so more than one may fit.
+	if node["discriminator"] != nil && s.anyOf == nil {
+		s.anyOf, s.oneOf = s.oneOf, nil
+	}
+	for _, key := range singles {
+		if child := r.optional(node[key]); child != nil {
+			put(&s.single, key, child)
+		}
+	}
+	if group := r.byName(node["dependentSchemas"]); group != nil {
+		put(&s.named, "dependentSchemas", group)
+	}
+	if group := r.byName(node["patternProperties"]); group != nil {
+		for pattern := range group {
+			if !r.compiles(pattern) {
+				s.additional = nil
+				return
+			}
+		}
+		put(&s.named, "patternProperties", group)
+	}
+}
+
+func (r *Reader) list(value any) (schemas []*Schema) {
+	for _, item := range document.List(value) {
+		schemas = append(schemas, r.Read(item))
+	}
+	return schemas
+}
+
+func (r *Reader) byName(value any) (schemas map[string]*Schema) {
+	for name, child := range document.Object(value) {
+		put(&schemas, name, r.Read(child))
+	}
+	return schemas
+}
+
+func put[V any](into *map[string]V, key string, value V) {
+	if *into == nil {
+		*into = map[string]V{}
+	}
+	(*into)[key] = value
+}
+
+// union returns a and then what b adds. It never writes to a.
+func union(a, b []string) []string {
+	a = slices.Clip(a)
+	for _, name := range b {
+		if !slices.Contains(a, name) {
+			a = append(a, name)
+		}
+	}
+	return a
+}

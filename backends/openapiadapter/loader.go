@@ -1,0 +1,171 @@
+package openapiadapter
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
+)
+
+const maxDocumentBytes = 128 << 20
+
+// loader reads the document, from specURL or else from specFile.
+type loader struct {
+	specFile string
+	specURL  *url.URL
+	// base is nil if the document's servers count.
+	base    *url.URL
+	refresh time.Duration
+	client  *client
+}
+
+// digests holds those of the document, under "", and of the files that it refers to.
+type digests map[string][sha256.Size]byte
+
+// watch publishes the document, and then each change of it. Mapping a large one takes seconds.
+func (l *loader) watch(ctx context.Context, publish func(source.Offer)) error {
+	var known digests
+	var changed bool
+	return source.Poll(l.refresh, func(ctx context.Context) (offer source.Offer, err error) {
+		data, err := l.read(ctx)
+		if changed = err == nil && !l.unchanged(data, known); changed {
+			known = digests{"": sha256.Sum256(data)}
+			offer, err = l.load(data, known)
+		}
+		if err != nil {
+			return offer, fmt.Errorf("%s: %w", l, err)
+		}
+		return offer, nil
+	})(ctx, func(offer source.Offer) {
+		if changed {
+			publish(offer)
+		}
+	})
+}
+
+// String names the document.
+func (l *loader) String() string {
+	if l.specURL != nil {
+		return public(l.specURL)
+	}
+	return l.specFile
+}
+
+func (l *loader) unchanged(data []byte, known digests) bool {
+	for name, digest := range known {
+		content := data
+		if name != "" {
+			content, _ = l.readBeside(name)
+		}
+		if sha256.Sum256(content) != digest {
+			return false
+		}
+	}
+	return known != nil
+}
+
+func (l *loader) load(data []byte, known digests) (source.Offer, error) {
+	var folder *document.Folder
+	if l.specURL == nil {
+		folder = &document.Folder{Own: filepath.Base(l.specFile), Read: func(name string) ([]byte, error) {
+			content, err := l.readBeside(name)
+			known[name] = sha256.Sum256(content)
+			return content, err
+		}}
+	}
+	parsed, err := document.Parse(data, folder)
+	if err != nil {
+		return source.Offer{}, err
+	}
+	tools, err := newMapper(l, parsed).tools()
+	return source.Offer{Tools: tools}, err
+}
+
+func (l *loader) read(ctx context.Context) ([]byte, error) {
+	if l.specURL == nil {
+		return readAll(os.Open(l.specFile))
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, l.specURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	// The fixed headers are the API's credentials, and the document may be published elsewhere.
+	withHeaders := l.base != nil && sameOrigin(l.base, l.specURL)
+	if withHeaders {
+		request.Header = source.Outgoing(ctx, nil, l.client.headers)
+	}
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.5")
+	response, err := l.client.send(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	status := response.StatusCode
+	switch location, _ := response.Location(); {
+	case status == http.StatusOK:
+		return readAll(response.Body, nil)
+	case status/100 == 3 && location != nil:
+		return nil, fmt.Errorf("it redirects to %s; redirects are not followed, so set spec to that", public(location))
+	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && !withHeaders:
+		return nil, fmt.Errorf("HTTP %d; headers are sent for the document only if base_url is on the same host", status)
+	default:
+		return nil, fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
+	}
+}
+
+// readBeside reads a file in the document's folder. No link leads it outside.
+func (l *loader) readBeside(name string) ([]byte, error) {
+	return readAll(os.OpenInRoot(filepath.Dir(l.specFile), filepath.FromSlash(name)))
+}
+
+func readAll(file io.ReadCloser, err error) ([]byte, error) {
+	var data []byte
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, maxDocumentBytes+1))
+	}
+	if pathError, ok := errors.AsType[*os.PathError](err); ok {
+		return nil, pathError.Err
+	}
+	if len(data) > maxDocumentBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxDocumentBytes>>20)
+	}
+	return data, err
+}
+
+// server returns the URL that an operation's path is appended to, given the one in the document.
+func (l *loader) server(declared string) (*url.URL, error) {
+	if l.base != nil {
+		return l.base, nil
+	}
+	server, err := url.Parse(declared)
+	switch {
+	case err != nil:
+	case l.specURL != nil:
+		if declared == "" {
+			server.Path = "/"
+		}
+		server = l.specURL.ResolveReference(server)
+	case declared == "":
+		return nil, errors.New("the document names no server; set base_url")
+	case server.Scheme == "" && server.Host != "":
+		server.Scheme = "https"
+	}
+	if err != nil || !isHTTP(server) {
+		return nil, fmt.Errorf("the document's server %q is not a whole http or https URL; set base_url", declared)
+	}
+	// Whoever serves the document must not choose where credentials go.
+	if l.specURL != nil && len(l.client.headers) > 0 && !sameOrigin(server, l.specURL) {
+		return nil, fmt.Errorf("the document's server %s is not where the document came from; set base_url to say where the headers may go", public(server))
+	}
+	return server, nil
+}

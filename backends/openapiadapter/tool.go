@@ -1,0 +1,144 @@
+package openapiadapter
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/apischema"
+	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const (
+	// The sizes at which published schemas stop going deeper. A model reads the input's.
+	inputBytes  = 12 << 10
+	outputBytes = 4 << 10
+	// maxDescription is the longest that every model provider takes.
+	maxDescription = 1000
+	maxTitle       = 100
+)
+
+// mapper makes the tools of one document.
+type mapper struct {
+	*loader
+	document *document.Document
+	schemas  *apischema.Reader
+	// hiddenHeaders are not offered as arguments.
+	hiddenHeaders map[string]bool
+	// share is the size that each schema may have if all are to fit one manifest.
+	share int
+}
+
+func newMapper(l *loader, d *document.Document) *mapper {
+	m := &mapper{loader: l, document: d, schemas: apischema.NewReader(d), hiddenHeaders: map[string]bool{}}
+	for _, name := range slices.AppendSeq(d.KeyHeaders(), maps.Keys(l.client.headers)) {
+		m.hiddenHeaders[http.CanonicalHeaderKey(name)] = true
+	}
+	return m
+}
+
+func (m *mapper) read(ref *openapi3.SchemaRef) *apischema.Schema {
+	return m.schemas.Read(m.document.Schema(ref))
+}
+
+// tools fails only if no operation has a server to call.
+func (m *mapper) tools() ([]source.Tool, error) {
+	operations := m.document.Operations()
+	if len(operations) == 0 {
+		return nil, errors.New("it has no operations")
+	}
+	m.share = m.client.limit / 3 / len(operations)
+	var tools []source.Tool
+	var unserved []error
+	for _, operation := range operations {
+		origin := strings.TrimSpace(operation.Method + " " + operation.Path)
+		tool := source.Tool{
+			Origin:   origin,
+			Fallback: strings.ToLower(operation.Method) + " " + operation.Path,
+			Spec:     &mcpfrontv1.Tool{Name: operation.OperationID, Annotations: annotations(operation.Method)},
+		}
+		target := &endpoint{client: m.client}
+		var err error
+		if target.server, err = m.server(operation.Server); err != nil {
+			unserved = append(unserved, err)
+		} else if err = operation.Err; err == nil {
+			err = m.describe(tool.Spec, target, operation)
+		}
+		if tool.Call = target.call; err != nil {
+			tool.Skip = origin + ": " + err.Error()
+		}
+		tools = append(tools, tool)
+	}
+	if len(unserved) == len(operations) {
+		return nil, unserved[0]
+	}
+	return tools, nil
+}
+
+// describe fills in what is published for an operation, and how it is called.
+func (m *mapper) describe(tool *mcpfrontv1.Tool, target *endpoint, operation document.Operation) error {
+	if operation.Method == http.MethodTrace {
+		return errors.New("TRACE would show the caller the headers that the adapter adds")
+	}
+	in, err := m.input(operation.Method, operation.Path, operation.Operation)
+	if err != nil {
+		return err
+	}
+	arguments := in.schema()
+	if err := arguments.Check(); err != nil {
+		return err
+	}
+	if tool.InputSchema, err = arguments.InputOutline(min(inputBytes, m.share)); err != nil {
+		return err
+	}
+	// One operation's full rules can reach most of a large document. So they stay
+	// out of the manifest, and the adapter compiles them at the first call.
+	tool.EnforcedInputSchema, target.rules = []byte(`{"type":"object"}`), sync.OnceValues(arguments.Rules)
+	target.request = in.request
+
+	var result *apischema.Schema
+	if target.request.Accept, result = m.output(operation.Method, operation.Responses); result != nil {
+		published, err := result.OutputOutline(min(outputBytes, m.share))
+		if err != nil {
+			return err
+		}
+		tool.OutputSchema, target.output = published, sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(published) })
+	}
+	if summary := strings.TrimSpace(operation.Summary); len(summary) <= maxTitle && !strings.Contains(summary, "\n") {
+		tool.Title = summary
+	}
+	tool.Description = description(operation)
+	return nil
+}
+
+func description(operation document.Operation) string {
+	summary, text := strings.TrimSpace(operation.Summary), strings.TrimSpace(operation.Description)
+	if !strings.HasPrefix(text, summary) {
+		text = strings.TrimSpace(summary + "\n\n" + text)
+	}
+	if text = cmp.Or(text, operation.Method+" "+operation.Path); operation.Deprecated {
+		text = "Deprecated. " + text
+	}
+	return apischema.Cut(text, maxDescription)
+}
+
+// annotations says what HTTP promises of a method. A POST may do anything, so clients assume the worst.
+func annotations(method string) *mcpfrontv1.ToolAnnotations {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY":
+		return &mcpfrontv1.ToolAnnotations{ReadOnly: new(true), Idempotent: new(true)}
+	case http.MethodPut, http.MethodDelete:
+		return &mcpfrontv1.ToolAnnotations{ReadOnly: new(false), Idempotent: new(true), Destructive: new(true)}
+	default:
+		return &mcpfrontv1.ToolAnnotations{ReadOnly: new(false), Idempotent: new(false)}
+	}
+}
