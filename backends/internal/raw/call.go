@@ -2,16 +2,21 @@ package raw
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // round is one RPC in progress.
 type round struct {
-	call *pb.Call
+	instance *Instance
+	call     *pb.Call
 
 	mu sync.Mutex
 	// send is nil once the handler has returned, and in a completion.
@@ -36,6 +41,26 @@ func (r *round) end() {
 
 // CallOf returns the call that ctx belongs to, or nil.
 func CallOf(ctx context.Context) *pb.Call { return roundOf(ctx).call }
+
+// Logger returns the logger of the instance that runs the call, with the trace id.
+func Logger(ctx context.Context) *slog.Logger {
+	logger := slog.Default()
+	if i := roundOf(ctx).instance; i != nil {
+		logger = i.logger
+	}
+	if span := trace.SpanContextFromContext(ctx); span.HasTraceID() {
+		return logger.With("trace_id", span.TraceID().String())
+	}
+	return logger
+}
+
+// MaxMessageBytes returns the message limit of the instance that runs the call.
+func MaxMessageBytes(ctx context.Context) int {
+	if i := roundOf(ctx).instance; i != nil && i.maxMessageBytes > 0 {
+		return i.maxMessageBytes
+	}
+	return contract.MaxMessageBytes
+}
 
 // NextQuestion counts the questions that a handler has put in this round, from 0.
 func NextQuestion(ctx context.Context) int {

@@ -51,11 +51,12 @@ type operation struct {
 func run[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error)) (*R, *pb.Event, error) {
 	ctx, span := i.startSpan(ctx, op)
 	defer span.End()
-	r := &round{call: op.call, send: op.send}
+	r := &round{instance: i, call: op.call, send: op.send}
 	defer r.end()
+	ctx = context.WithValue(ctx, roundKey{}, r)
 
 	var result *R
-	err := i.middleware.around(context.WithValue(ctx, roundKey{}, r), op, func(ctx context.Context, _ any) (_ any, err error) {
+	err := i.middleware.around(ctx, op, func(ctx context.Context, _ any) (_ any, err error) {
 		if result, err = handle(ctx); err == nil && result == nil {
 			err = errors.New("the handler returned neither a result nor an error")
 		}
@@ -64,12 +65,12 @@ func run[R any](ctx context.Context, i *Instance, op operation, handle func(cont
 	if err == nil {
 		return result, nil, nil
 	}
-	event, err := i.translate(ctx, op, err)
+	event, err := translate(ctx, op, err)
 	return nil, event, err
 }
 
 // translate decides what the client learns of an error, and logs what it does not.
-func (i *Instance) translate(ctx context.Context, op operation, err error) (*pb.Event, error) {
+func translate(ctx context.Context, op operation, err error) (*pb.Event, error) {
 	if outcome, ok := errors.AsType[*Outcome](err); ok {
 		return outcome.Event, nil
 	}
@@ -82,11 +83,7 @@ func (i *Instance) translate(ctx context.Context, op operation, err error) (*pb.
 	}
 	markFailed(ctx, "-32603")
 	reference := strings.ToLower(rand.Text()[:12])
-	fields := []any{"reference", reference, "method", op.name, "target", op.target, "error", err}
-	if span := trace.SpanContextFromContext(ctx); span.HasTraceID() {
-		fields = append(fields, "trace_id", span.TraceID().String())
-	}
-	i.logger.ErrorContext(ctx, "call failed", fields...)
+	Logger(ctx).ErrorContext(ctx, "call failed", "reference", reference, "method", op.name, "target", op.target, "error", err)
 	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
 }
 

@@ -32,6 +32,8 @@ type Instance struct {
 	tracer     trace.Tracer
 	middleware middleware
 	drain      time.Duration
+	// maxMessageBytes is zero for the default.
+	maxMessageBytes int
 
 	leaving atomic.Bool
 	calls   gate

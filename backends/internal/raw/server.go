@@ -39,6 +39,7 @@ type Port struct {
 // Serve is [Instance.Run] with a server of its own. It closes the listener.
 func (i *Instance) Serve(ctx context.Context, frontends *Frontends, port Port) error {
 	server := grpc.NewServer(port.options()...)
+	i.maxMessageBytes = port.MaxMessageBytes
 	i.Attach(server)
 	watching, endWatches := context.WithCancel(context.WithoutCancel(ctx))
 	defer endWatches()
