@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"testing"
 )
@@ -83,6 +84,12 @@ func (c *Cluster) moveSlot(slot int, from, to *Redis) {
 	}
 	for _, node := range append([]*Redis{to, from}, c.Nodes...) {
 		node.Do("cluster", "setslot", slot, "node", toID)
+	}
+	// The new owner has raised its epoch. If the next one did so without having
+	// heard of it, the two would collide, and a slot could be left without an owner.
+	epoch := regexp.MustCompile(`cluster_current_epoch:\d+\s`).FindString(to.Do("cluster", "info").String())
+	for _, node := range c.Nodes {
+		node.waitReply(epoch, "cluster", "info")
 	}
 }
 

@@ -26,7 +26,7 @@ type Redis struct {
 // StartRedis runs a server, with any further lines of redis.conf.
 func StartRedis(t testing.TB, config ...string) *Redis {
 	t.Helper()
-	return startRedis(t, append(config, `save ""`))
+	return startRedis(t, append(config, `save ""`, "loglevel warning"))
 }
 
 func startRedis(t testing.TB, config []string, args ...string) *Redis {
