@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"reflect"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/infer"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
-	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/httptool"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -60,12 +58,12 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 		if err != nil {
 			return nil, ToolError("invalid arguments: %w", err)
 		}
-		response, err := serveRoute(route.Handler, request, contract.MaxMessageBytes)
+		response, err := serveRoute(route.Handler, request)
 		if err != nil {
 			return nil, err
 		}
 		defer response.Body.Close()
-		return httptool.Result(ctx, response, contract.MaxMessageBytes, slog.Default())
+		return httptool.Result(ctx, response, raw.MaxMessageBytes(ctx), raw.Logger(ctx))
 	}})
 }
 
@@ -102,9 +100,9 @@ func (r Route) call(ctx context.Context, from *http.Request, arguments any) (*ht
 	if err != nil {
 		return nil, err
 	}
-	response, err := serveRoute(r.Handler, request, contract.MaxMessageBytes)
-	if err == nil && response.ContentLength > contract.MaxMessageBytes {
-		return nil, fmt.Errorf("the body is over the limit of %d bytes (max_message_bytes)", contract.MaxMessageBytes)
+	response, err := serveRoute(r.Handler, request)
+	if limit := raw.MaxMessageBytes(ctx); err == nil && response.ContentLength > int64(limit) {
+		return nil, fmt.Errorf("the body is over the limit of %d bytes (max_message_bytes)", limit)
 	}
 	return response, err
 }

@@ -58,7 +58,7 @@ func (c *routeContext) Value(key any) any {
 		return c
 	case http.ServerContextKey:
 		// Only under a server does a reverse proxy abort a response that was cut short.
-		return &http.Server{} //nolint:gosec // It never serves.
+		return &http.Server{}
 	default:
 		return c.call.Value(key)
 	}
@@ -77,9 +77,10 @@ func enterRoute(ctx context.Context) (context.Context, error) {
 	return baggage.ContextWithBaggage(trace.ContextWithSpan(inner, trace.SpanFromContext(ctx)), baggage.FromContext(ctx)), nil
 }
 
-// serveRoute runs a handler to its end. Of a body over limit it keeps one byte more than that.
-func serveRoute(handler http.Handler, request *http.Request, limit int) (*http.Response, error) {
+// serveRoute runs a handler to its end. Of a body over the limit it keeps one byte more than that.
+func serveRoute(handler http.Handler, request *http.Request) (*http.Response, error) {
 	outer := request.Context()
+	limit := raw.MaxMessageBytes(outer)
 	ctx, err := enterRoute(outer)
 	if err != nil {
 		return nil, err

@@ -106,7 +106,7 @@ func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, erro
 	if connected.Load() {
 		return raw.ErrorResult("The connection to the API broke during the call, so its outcome is unknown."), nil
 	}
-	return raw.ErrorResult("The API cannot be reached, so the call did not run."), nil
+	return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the API cannot be reached")
 }
 
 func (e *endpoint) startSpan(ctx context.Context) (context.Context, trace.Span) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/apischema"
@@ -34,12 +35,12 @@ type mapper struct {
 	schemas  *apischema.Reader
 	// hiddenHeaders are not offered as arguments.
 	hiddenHeaders map[string]bool
-	// share is the size that each schema may have if all are to fit one manifest.
+	// share bounds each schema. It is lowered if the tools would not fit one manifest.
 	share int
 }
 
 func newMapper(l *loader, d *document.Document) *mapper {
-	m := &mapper{loader: l, document: d, schemas: apischema.NewReader(d), hiddenHeaders: map[string]bool{}}
+	m := &mapper{loader: l, document: d, schemas: apischema.NewReader(d), hiddenHeaders: map[string]bool{}, share: inputBytes}
 	for _, name := range slices.AppendSeq(d.KeyHeaders(), maps.Keys(l.client.headers)) {
 		m.hiddenHeaders[http.CanonicalHeaderKey(name)] = true
 	}
@@ -56,7 +57,19 @@ func (m *mapper) tools() ([]source.Tool, error) {
 	if len(operations) == 0 {
 		return nil, errors.New("it has no operations")
 	}
-	m.share = m.client.limit / 3 / len(operations)
+	tools, err := m.mapAll(operations)
+	size := 0
+	for _, tool := range tools {
+		size += proto.Size(tool.Spec)
+	}
+	if size > m.client.limit/4*3 {
+		m.share = m.client.limit / 3 / len(operations)
+		return m.mapAll(operations)
+	}
+	return tools, err
+}
+
+func (m *mapper) mapAll(operations []document.Operation) ([]source.Tool, error) {
 	var tools []source.Tool
 	var unserved []error
 	for _, operation := range operations {

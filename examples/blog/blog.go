@@ -38,5 +38,6 @@ func New() *backends.Backend {
 	}, func(context.Context, backends.Read) ([]backends.Contents, error) {
 		return backends.JSON(posts.latest())
 	})
+	addRoutes(blog, newAPI(posts))
 	return blog
 }

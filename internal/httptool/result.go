@@ -43,24 +43,23 @@ func Result(ctx context.Context, response *http.Response, maxMessageBytes int, l
 		return nil, fmt.Errorf("read the body of %s: %w", status, err)
 	}
 	if coding := compression(response.Header); coding != "" && len(body) > 0 {
-		return Failed("%s, but the body is compressed (%q) and cannot be read.", status, coding), nil
+		return failed("%s, but the body is compressed (%q) and cannot be read.", status, coding), nil
 	}
 	mediaType := cmp.Or(response.Header.Get("Content-Type"), http.DetectContentType(body))
 	if body = toUTF8(body, mediaType); len(body) > limit {
-		return Failed("%s, but the body does not fit the limit of %d bytes (max_message_bytes). Ask for less.", status, maxMessageBytes), nil
+		return failed("%s, but the body does not fit the limit of %d bytes (max_message_bytes). Ask for less.", status, maxMessageBytes), nil
 	}
 	if response.StatusCode/100 == 2 && len(body) > 0 {
 		return success(body, mediaType, response.Request.URL), nil
 	}
-	// An empty body says nothing, and a 4xx that is not text cannot be sent as text.
-	if len(body) == 0 || !utf8.Valid(body) {
+	if len(body) == 0 {
 		body = []byte(status)
 	}
 	return &mcpfrontv1.ToolResult{Content: Text(string(body)), IsError: response.StatusCode/100 != 2}, nil
 }
 
-// Failed returns a result that tells a model what went wrong.
-func Failed(format string, args ...any) *mcpfrontv1.ToolResult {
+// failed returns a result that tells a model what went wrong.
+func failed(format string, args ...any) *mcpfrontv1.ToolResult {
 	return &mcpfrontv1.ToolResult{Content: Text(fmt.Sprintf(format, args...)), IsError: true}
 }
 
@@ -79,17 +78,17 @@ func hide(ctx context.Context, response *http.Response, log *slog.Logger) *mcpfr
 	reference := strings.ToLower(rand.Text()[:10])
 	log.ErrorContext(ctx, "the API failed", "reference", reference, "method", response.Request.Method,
 		"path", response.Request.URL.EscapedPath(), "status", response.StatusCode, "body", string(body))
-	return Failed("%s. The details are in the service's log, under reference %s.", statusLine(response), reference)
+	return failed("%s. The details are in the service's log, under reference %s.", statusLine(response), reference)
 }
 
 func redirected(response *http.Response) *mcpfrontv1.ToolResult {
 	location := response.Header.Get("Location")
 	if location == "" {
-		return Failed("%s", statusLine(response))
+		return failed("%s", statusLine(response))
 	}
 	// A redirect often repeats the query, and a fixed query may hold a key.
 	location, _, _ = strings.Cut(location, "?")
-	return Failed("%s: the redirect to %s was not followed.", statusLine(response), location)
+	return failed("%s: the redirect to %s was not followed.", statusLine(response), location)
 }
 
 func compression(header http.Header) string {

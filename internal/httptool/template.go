@@ -9,7 +9,11 @@ import (
 	"strings"
 )
 
-var placeholder = regexp.MustCompile(`\{([^{}/]+)\}`)
+var (
+	placeholder = regexp.MustCompile(`\{([^{}/]+)\}`)
+	// unescaped finds an escape, or a character that a path cannot hold.
+	unescaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^A-Za-z0-9/._~!$&'()*+,;=:@-]`)
+)
 
 // PathNames returns the names in a path template such as "/posts/{id}", each once.
 func PathNames(template string) ([]string, error) {
@@ -43,12 +47,12 @@ func fillPath(template string, values map[string]string) string {
 
 // escapeLiteral escapes what an author left unescaped, and nothing twice.
 func escapeLiteral(text string) string {
-	plain, err := url.PathUnescape(text)
-	if err != nil {
-		plain = text
-	}
-	// The leading slash keeps "*" from being read as the whole target.
-	return (&url.URL{Path: "/" + plain, RawPath: "/" + text}).EscapedPath()[1:]
+	return unescaped.ReplaceAllStringFunc(text, func(found string) string {
+		if len(found) == len("%00") && found[0] == '%' {
+			return found
+		}
+		return url.PathEscape(found)
+	})
 }
 
 // checkSegment refuses a value that would make the path name something else.

@@ -114,7 +114,7 @@ func (o *outliner) descend(node *outline, s, identity *shape, open []*shape, lev
 	open = append(open, identity)
 	if slices.Contains(node.Type, "array") {
 		items := cmp.Or(s.items, &Schema{})
-		if recursive {
+		if recursive && !items.Is("object") {
 			items = &Schema{}
 		}
 		node.Items = o.write(items, open, level)
