@@ -73,18 +73,21 @@ func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string
 	frontends.watch(&watchers)
 
 	l := &lease{Instance: i, frontends: frontends, address: address, reported: map[string]bool{}}
-	err := l.keep(ctx)
+	if err := l.keep(ctx); err != nil {
+		return err
+	}
 	i.leave(context.WithoutCancel(ctx), l)
-	return err
+	return nil
 }
 
 func (i *Instance) leave(ctx context.Context, l *lease) {
 	draining, cancel := context.WithTimeout(ctx, i.drain)
 	defer cancel()
 	i.leaving.Store(true)
-	l.deregister(draining)
+	// A registration may have landed although its answer never came.
+	known := l.deregister(draining) || l.term > 0
 	i.left()
-	if l.term == 0 {
+	if !known {
 		i.finishCalls(draining)
 		return
 	}

@@ -174,20 +174,21 @@ func (l *lease) failOver(ctx context.Context, err error, pauses backoff.BackOff)
 }
 
 // deregister tries each frontend once. If none answers, the lease runs out.
-func (l *lease) deregister(ctx context.Context) {
+func (l *lease) deregister(ctx context.Context) (answered bool) {
 	var err error
 	for range l.frontends.all {
 		attempt, cancel := context.WithTimeout(ctx, time.Second)
 		_, err = l.frontend().client.Deregister(attempt, &pb.DeregisterRequest{Instance: l.identity})
 		cancel()
 		if err == nil {
-			return
+			return true
 		}
 		l.at = (l.at + 1) % len(l.frontends.all)
 	}
 	if l.term > 0 {
 		l.logger.Info("no frontend took the deregistration; the lease will run out", "error", err)
 	}
+	return false
 }
 
 // flush publishes changes without renewing the lease, until ctx ends, or

@@ -1,0 +1,118 @@
+package raw_test
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+
+	"github.com/mcpfront/mcpfront/backends"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// mutualTLS serves both ends of a connection on loopback.
+func mutualTLS(t *testing.T) *tls.Config {
+	t.Helper()
+	public, private, _ := ed25519.GenerateKey(rand.Reader)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certificate, _ := x509.ParseCertificate(der)
+	pool := x509.NewCertPool()
+	pool.AddCert(certificate)
+	return &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}},
+		RootCAs:      pool, ClientCAs: pool, ClientAuth: tls.RequireAndVerifyClientCert,
+	}
+}
+
+func TestMutualTLSInBothDirections(t *testing.T) {
+	t.Parallel()
+	mutual := mutualTLS(t)
+	frontend := registry{}.start(t, grpc.Creds(credentials.NewTLS(mutual)))
+	serve(t, withTool(func(context.Context) (string, error) { return "private", nil }),
+		backends.Config{Register: []string{frontend.address}, RegistryTLS: mutual, TLS: mutual})
+	registration := next(t, frontend.registered)
+
+	if got := dial(t, registration, grpc.WithTransportCredentials(credentials.NewTLS(mutual))).call(t, "run", "", nil); textOf(got) != "private" {
+		t.Errorf("got %v", got)
+	}
+	anonymous := credentials.NewTLS(&tls.Config{RootCAs: mutual.RootCAs})
+	for name, client := range map[string]caller{"plain text": dial(t, registration), "no certificate": dial(t, registration, grpc.WithTransportCredentials(anonymous))} {
+		if _, err := client.Describe(client.proven, &pb.DescribeRequest{}); err == nil {
+			t.Errorf("%s was served", name)
+		}
+	}
+}
+
+func TestSharedServerKeepsItsOwnServicesAndSurvivesAPanic(t *testing.T) {
+	t.Parallel()
+	frontend, server, listener := registry{}.start(t), grpc.NewServer(), listen(t)
+	pb.RegisterRegistryServiceServer(server, frontend) // It stands for the service's own API.
+	config := backends.Config{Register: []string{frontend.address}, Advertise: listener.Addr().String(), Logger: slog.New(slog.DiscardHandler)}
+	run, err := withTool(func(context.Context) (string, error) { panic("oops") }).Attach(server, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = server.Serve(listener) }()
+	defer server.Stop()
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- run(ctx) }()
+
+	client := dial(t, next(t, frontend.registered))
+	if got := client.call(t, "run", "", nil); got.GetEvent().GetFailure() == nil {
+		t.Errorf("got %v", got)
+	}
+	stop()
+	if err := next(t, done); err != nil || len(frontend.deregistered) != 1 {
+		t.Errorf("run returned %v after %d deregistrations", err, len(frontend.deregistered))
+	}
+	if _, err := pb.NewRegistryServiceClient(client.conn).Notify(t.Context(), &pb.NotifyRequest{}); err != nil {
+		t.Errorf("the server's own service: %v", err)
+	}
+}
+
+func TestAdvertisedHostGetsTheListenersPort(t *testing.T) {
+	t.Parallel()
+	frontend := registry{}.start(t)
+	serve(t, backends.New("test"), backends.Config{Register: []string{frontend.address}, Advertise: "localhost"})
+	registration := next(t, frontend.registered)
+	client := dial(t, registration)
+	described, err := client.Describe(client.proven, &pb.DescribeRequest{KnownDigest: registration.GetManifestDigest()})
+	if !strings.HasPrefix(registration.GetAddress(), "localhost:") || err != nil || described.GetManifest() != nil {
+		t.Errorf("%s: %v, %v", registration.GetAddress(), described, err)
+	}
+}
+
+func TestBadConfigIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	frontend := registry{}.start(t)
+	register := []string{frontend.address}
+	for want, config := range map[string]backends.Config{
+		"no frontend to register with": {},
+		"is not a host and port":       {Register: []string{frontend.address, "http://" + frontend.address}},
+		"address already in use":       {Register: register, Listen: frontend.address},
+		"the Advertise address":        {Register: register, Advertise: "localhost:http"},
+		"printable ASCII":              {Register: register, Token: "a\nb"},
+		"negative":                     {Register: register, Drain: -1},
+	} {
+		if err := next(t, serve(t, backends.New("test"), config).done); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := backends.New("test").Attach(grpc.NewServer(), backends.Config{Register: register, Advertise: ":1", TLS: &tls.Config{}}); err == nil {
+		t.Error("Attach ignored TLS")
+	}
+}
