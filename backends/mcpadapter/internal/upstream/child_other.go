@@ -1,0 +1,16 @@
+//go:build !unix
+
+package upstream
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+func isolate(*exec.Cmd) {}
+
+// signalGroup can only kill here, and only the command itself.
+func signalGroup(leader *os.Process, _ syscall.Signal) {
+	_ = leader.Kill() // It fails if the process is gone.
+}
