@@ -15,7 +15,7 @@ var (
 	counts   = []string{"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains"}
 	singles  = []string{"not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties"}
 
-	count = regexp.MustCompile(`^[0-9]{1,10}$`)
+	count = regexp.MustCompile(`^[0-9]{1,10}(\.0+)?$`)
 	// number leaves out what the validator refuses as too long.
 	number = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,320})(\.[0-9]{1,60})?([eE][-+]?[0-3]?[0-9]{1,2})?$`)
 )

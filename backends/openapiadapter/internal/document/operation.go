@@ -98,16 +98,22 @@ func (d *Document) parameters(values []any) ([]Node, error) {
 		if err != nil {
 			return nil, fmt.Errorf("a parameter: %w", err)
 		}
-		name, in := Text(parameter["name"]), Text(parameter["in"])
+		name, in := Text(parameter["name"]), place(parameter["in"])
 		if in == "" || name == "" && in != "body" {
 			return nil, errors.New(`a parameter lacks its "name" or its "in"`)
 		}
+		parameter["in"] = in
 		parameters = append(slices.DeleteFunc(parameters, func(other Node) bool {
 			otherName := Text(other["name"])
 			return other["in"] == in && (otherName == name || in == "header" && strings.EqualFold(otherName, name))
 		}), parameter)
 	}
 	return parameters, nil
+}
+
+// place returns a parameter's "in" as the specification spells it.
+func place(value any) string {
+	return strings.Replace(strings.ToLower(strings.TrimSpace(Text(value))), "formdata", "formData", 1)
 }
 
 // successes returns the 2xx responses. One that cannot be read says nothing, since a call works without it.

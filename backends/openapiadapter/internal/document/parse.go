@@ -63,7 +63,7 @@ func parseJSON(data []byte) (value any, err error) {
 func parseYAML(data []byte) (any, error) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(data, &root); err != nil {
-		return nil, fmt.Errorf("it is neither JSON nor valid YAML: %w", err)
+		return nil, fmt.Errorf("it is neither JSON nor valid YAML: %w%s", err, hint(data))
 	}
 	if len(root.Content) == 0 {
 		return nil, errors.New("it is empty")
@@ -74,6 +74,21 @@ func parseYAML(data []byte) (any, error) {
 		return nil, errors.New("its YAML aliases refer to themselves, or repeat too much")
 	}
 	return value, nil
+}
+
+// hint points to a line that YAML's own error would not explain.
+func hint(data []byte) string {
+	for i, line := range strings.Split(string(data), "\n") {
+		for start, problem := range map[string]string{"\t": "a tab", "\u00a0": "a no-break space", "//": "a // comment", "```": "a Markdown fence"} {
+			if strings.HasPrefix(strings.TrimLeft(line, " "), start) {
+				return fmt.Sprintf(" (line %d starts with %s)", i+1, problem)
+			}
+		}
+		if strings.Contains(line, ":\u00a0") {
+			return fmt.Sprintf(" (line %d has a no-break space after a colon)", i+1)
+		}
+	}
+	return ""
 }
 
 // yamlReader reads YAML as the JSON that it stands for: every key is a string,
