@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 )
 
 type decoder struct {
@@ -129,6 +130,10 @@ func (d *decoder) mapping(node *ast.MappingNode, into reflect.Value, path string
 			target = into.FieldByIndex(field.Index)
 		} else {
 			return errorAt(pair.Key, path, unknownKey(key, pair.Value.Type() != ast.NullType, into.Type()))
+		}
+		// Such a key switches something on, as "tls" does: its author would not expect it off.
+		if target.Kind() == reflect.Pointer && pair.Value.GetToken().Type == token.ImplicitNullType {
+			return errorAt(pair.Key, keyPath, "nothing is indented under this key: add its keys, write {} for none, or remove it")
 		}
 		if err := d.value(pair.Value, target, keyPath); err != nil {
 			return err

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpfront/mcpfront/backends"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+)
+
+type adaptCommand struct {
+	Config   configFlags  `embed:""`
+	Backends backendFlags `embed:""`
+}
+
+func (adaptCommand) Help() string {
+	return `Examples:
+
+	mcpfront adapt --grpc localhost:50051 --register 127.0.0.1:9001
+	mcpfront adapt --config adapters.yaml --register mcpfront:9001 --backend-listen 0.0.0.0:9100`
+}
+
+func (c adaptCommand) Run(ctx context.Context) error {
+	p, err := load(c.Config.source(c.Backends.keys()))
+	if err != nil {
+		return err
+	}
+	if len(p.settings.Register) == 0 {
+		return errors.New("adapt needs --register with a frontend's registry address, such as 127.0.0.1:9001")
+	}
+	return p.run(ctx, "mcpfront-adapt", func() error { return p.adapt(ctx) })
+}
+
+func (p *process) adapt(ctx context.Context) error {
+	adapters, err := newAdapterSet(p.settings, servePatience)
+	if err != nil {
+		return err
+	}
+	if len(adapters.byName) == 0 {
+		return errors.New("there is nothing to adapt: use --grpc, --openapi, or a --config whose backends have grpc, openapi or mcp")
+	}
+	host, err := newBackendHost(p.settings)
+	if err != nil {
+		return err
+	}
+	serve := func(ctx context.Context, a *runningAdapter) error {
+		return a.run(ctx, func(ctx context.Context) error { return host.serve(ctx, a.Backend()) })
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, adapter := range adapters.byName {
+		group.Go(func() error { return serve(ctx, adapter) })
+	}
+	host.announce(len(adapters.byName))
+	warnOfFrontendKeys(p.settings)
+	defer adapters.added.Wait()
+	defer p.follow(ctx, func(next *config.Settings) error {
+		made, err := next.Adapters()
+		if err == nil {
+			adapters.update(ctx, made, serve)
+		}
+		return err
+	})()
+	<-ctx.Done()
+	return group.Wait()
+}
+
+func warnOfFrontendKeys(s *config.Settings) {
+	for _, backend := range s.Backends {
+		if set := backend.Settings; set.Prefix != "" || set.Timeout != 0 || len(set.ForwardHeaders) > 0 {
+			slog.Warn("prefix, forward_headers and timeout count only in the frontends' config", "backend", backend.Name)
+		}
+	}
+}
+
+// backendHost runs backends on ports of their own.
+type backendHost struct {
+	config    backends.Config
+	host      string
+	firstPort int
+
+	mu    sync.Mutex
+	taken map[int]bool
+}
+
+func newBackendHost(s *config.Settings) (_ *backendHost, err error) {
+	h := &backendHost{taken: map[int]bool{}, config: backends.Config{
+		Register: s.Register, Token: s.RegisterToken, Advertise: s.AdvertiseHost,
+		Drain: s.Core.Limits.Drain, MaxMessageBytes: s.Core.Limits.MaxMessageBytes,
+	}}
+	if h.host, h.firstPort, err = s.BackendAddress(); err != nil {
+		return nil, err
+	}
+	h.config.TLS, h.config.RegistryTLS, err = s.BackendCertificates()
+	return h, err
+}
+
+func (h *backendHost) announce(count int) {
+	slog.Info("serving backends", "count", count, "register", strings.Join(h.config.Register, ","))
+}
+
+func (h *backendHost) serve(ctx context.Context, backend *backends.Backend) error {
+	port := h.take()
+	defer h.release(port)
+	c := h.config
+	c.Listen = net.JoinHostPort(h.host, strconv.Itoa(port))
+	err := backend.Serve(ctx, c)
+	if cause, ok := errors.AsType[*net.OpError](err); ok && cause.Op == "listen" {
+		return listenError("backend-listen", c.Listen, cause)
+	}
+	return err
+}
+
+// serveAll ends them all when one fails.
+func (h *backendHost) serveAll(ctx context.Context, all []*backends.Backend) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, backend := range all {
+		group.Go(func() error { return h.serve(ctx, backend) })
+	}
+	return group.Wait()
+}
+
+// take returns the lowest port that no backend here has, or 0 if any will do.
+func (h *backendHost) take() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	port := h.firstPort
+	for port != 0 && h.taken[port] {
+		port++
+	}
+	h.taken[port] = true
+	return port
+}
+
+func (h *backendHost) release(port int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.taken, port)
+}

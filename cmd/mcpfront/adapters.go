@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/frontend"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// overlap is how long a replaced adapter goes on while its successor registers.
+const overlap = 500 * time.Millisecond
+
+// adapterSet keeps the running adapters equal to those of the config.
+type adapterSet struct {
+	// patience is how long an adapter may read its service before it joins without tools.
+	patience time.Duration
+	byName   map[string]*runningAdapter
+	added    sync.WaitGroup
+}
+
+// newAdapterSet returns the adapters of the settings. The caller runs these first ones.
+func newAdapterSet(settings *config.Settings, patience time.Duration) (*adapterSet, error) {
+	adapters, err := settings.Adapters()
+	set := &adapterSet{patience: patience, byName: map[string]*runningAdapter{}}
+	for _, adapter := range adapters {
+		set.add(adapter)
+	}
+	return set, err
+}
+
+func (s *adapterSet) add(adapter config.Adapter) *runningAdapter {
+	a := &runningAdapter{Adapter: adapter, patience: s.patience, retirePredecessor: func() {}}
+	a.retired, a.retire = context.WithCancel(context.Background())
+	s.byName[adapter.Name] = a
+	return a
+}
+
+func (s *adapterSet) embedded() (embedded []frontend.Backend) {
+	for _, adapter := range s.byName {
+		embedded = append(embedded, adapter)
+	}
+	return embedded
+}
+
+// update leaves unchanged adapters alone, and runs new ones with host until ctx ends.
+func (s *adapterSet) update(ctx context.Context, next []config.Adapter, host func(context.Context, *runningAdapter) error) {
+	gone := s.byName
+	s.byName = map[string]*runningAdapter{}
+	for _, adapter := range next {
+		old := gone[adapter.Name]
+		delete(gone, adapter.Name)
+		if old != nil && reflect.DeepEqual(old.Service, adapter.Service) {
+			s.byName[adapter.Name] = old
+			continue
+		}
+		successor := s.add(adapter)
+		if old != nil {
+			successor.retirePredecessor = old.retire
+		}
+		s.added.Go(func() {
+			if err := host(ctx, successor); err != nil && ctx.Err() == nil {
+				slog.Error("adapter stopped", "backend", adapter.Name, "error", err)
+			}
+			successor.retirePredecessor()
+		})
+	}
+	for _, adapter := range gone {
+		adapter.retire()
+	}
+}
+
+// runningAdapter is an adapter that can be stopped on its own.
+type runningAdapter struct {
+	config.Adapter
+	patience time.Duration
+	retired  context.Context
+	retire   context.CancelFunc
+	// retirePredecessor stops the adapter that this one replaces, if there is one.
+	retirePredecessor func()
+}
+
+// ServeInProcess makes it a [frontend.Backend].
+func (a *runningAdapter) ServeInProcess(ctx context.Context, listener net.Listener, registry mcpfrontv1.RegistryServiceClient) error {
+	return a.run(ctx, func(ctx context.Context) error { return a.Backend().ServeInProcess(ctx, listener, registry) })
+}
+
+// run follows the service while serve runs the backend. The connection to the
+// service outlasts the backend's drain.
+func (a *runningAdapter) run(ctx context.Context, serve func(context.Context) error) error {
+	defer background(context.WithoutCancel(ctx), func(ctx context.Context) {
+		if err := a.Run(ctx); err != nil {
+			slog.Error("adapter stopped", "backend", a.Name, "error", err)
+		}
+	})()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.retired, cancel)()
+	select {
+	case <-a.Loaded():
+	case <-time.After(a.patience):
+	case <-ctx.Done():
+		return nil
+	}
+	defer time.AfterFunc(overlap, a.retirePredecessor).Stop()
+	return serve(ctx)
+}
+
+// hasRead reports whether the latest attempt to read the service succeeded.
+func (a *runningAdapter) hasRead() bool {
+	select {
+	case <-a.Loaded():
+		return a.Err() == nil
+	default:
+		return false
+	}
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/grpcadapter"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter"
+	"github.com/mcpfront/mcpfront/backends/openapiadapter"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
+	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/contract"
+)
+
+// Backend is an entry of "backends": an adapter, or the settings for a backend
+// that registers itself.
+type Backend struct {
+	Name     string                   `yaml:"name"`
+	Settings frontend.BackendSettings `yaml:",inline"`
+	Service  Service                  `yaml:",inline"`
+}
+
+// Service is what an adapter stands in for. When it changes, the adapter is replaced.
+type Service struct {
+	GRPC    *grpcadapter.Config    `yaml:"grpc"`
+	OpenAPI *openapiadapter.Config `yaml:"openapi"`
+	MCP     *mcpadapter.Config     `yaml:"mcp"`
+	Options adapter.Options        `yaml:",inline"`
+	TLS     *certs.Client          `yaml:"tls"`
+}
+
+func (s Service) kinds() (n int) {
+	for _, set := range []bool{s.GRPC != nil, s.OpenAPI != nil, s.MCP != nil} {
+		if set {
+			n++
+		}
+	}
+	return n
+}
+
+// Adapter is an adapter that has not started, with the entry that made it.
+type Adapter struct {
+	*adapter.Adapter
+	Name    string
+	Service Service
+}
+
+// Adapters makes the adapters. It dials nothing.
+func (s *Settings) Adapters() ([]Adapter, error) {
+	var adapters []Adapter
+	for i, backend := range s.Backends {
+		if backend.Service.kinds() == 0 {
+			continue
+		}
+		made, err := backend.Service.adapter(backend.Name, s.Core.Limits.MaxMessageBytes)
+		if err != nil {
+			return nil, s.errorAt(backendPath(i), err)
+		}
+		adapters = append(adapters, Adapter{made, backend.Name, backend.Service})
+	}
+	return adapters, nil
+}
+
+func (s Service) adapter(name string, maxMessageBytes int) (_ *adapter.Adapter, err error) {
+	options := s.Options
+	options.MaxMessageBytes, options.Logger = maxMessageBytes, slog.Default()
+	if options.TLS, err = s.TLS.Config(s.hosts()...); err != nil {
+		return nil, fmt.Errorf("tls: %w", err)
+	}
+	switch {
+	case s.GRPC != nil:
+		return grpcadapter.New(name, *s.GRPC, options)
+	case s.OpenAPI != nil:
+		return openapiadapter.New(name, *s.OpenAPI, options)
+	}
+	return mcpadapter.New(name, *s.MCP, options)
+}
+
+func (s Service) hosts() []string {
+	switch {
+	case s.GRPC != nil:
+		return []string{hostOf(s.GRPC.Target[strings.LastIndex(s.GRPC.Target, "/")+1:])}
+	case s.OpenAPI != nil:
+		return []string{hostOf(s.OpenAPI.Spec), hostOf(s.OpenAPI.BaseURL)}
+	}
+	return []string{hostOf(s.MCP.URL)}
+}
+
+func backendPath(i int) string { return fmt.Sprintf("backends[%d]", i) }
+
+// check looks at an entry that comes after earlier ones.
+func (b Backend) check(earlier []Backend) error {
+	if b.Name == "" {
+		return errors.New("name is missing")
+	}
+	if err := contract.CheckName(b.Name, contract.MaxBackendName); err != nil {
+		return fmt.Errorf("name: %w", err)
+	}
+	switch kinds := b.Service.kinds(); {
+	case slices.ContainsFunc(earlier, func(other Backend) bool { return other.Name == b.Name }):
+		return fmt.Errorf("the name %q is used twice", b.Name)
+	case kinds > 1:
+		return errors.New("an entry takes only one of grpc, openapi and mcp")
+	case kinds == 0 && !reflect.ValueOf(b.Service).IsZero():
+		return errors.New("without grpc, openapi or mcp, an entry takes only prefix, forward_headers and timeout")
+	}
+	return nil
+}
+
+// addService adds an adapter under the first free name of: kind, kind-2, kind-3 and so on.
+func (s *Settings) addService(kind string, service Service) {
+	name := kind
+	for n := 2; slices.ContainsFunc(s.Backends, func(b Backend) bool { return b.Name == name }); n++ {
+		name = fmt.Sprintf("%s-%d", kind, n)
+	}
+	s.Backends = append(s.Backends, Backend{Name: name, Service: service})
+}

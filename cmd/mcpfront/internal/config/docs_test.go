@@ -1,0 +1,77 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
+	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/testenv"
+)
+
+// keysOf lists the keys under prefix that have a row in the docs. Blocks that
+// recur are described once, under their own heading.
+func keysOf(t reflect.Type, prefix string) (keys []string) {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || t == reflect.TypeFor[certs.Server]() || t == reflect.TypeFor[certs.Client]() {
+		return nil
+	}
+	_, selects := t.FieldByName("Selector")
+	for key, field := range yamlfile.Fields(t) {
+		if selects && slices.Contains(yamlfile.Keys[frontend.Selector](), key) {
+			continue
+		}
+		keys = append(append(keys, prefix+key), keysOf(field.Type, prefix+key+".")...)
+	}
+	return keys
+}
+
+func readDocs(t *testing.T) string {
+	page, err := os.ReadFile(testenv.Path(t, "docs", "settings.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestEveryKeyIsDocumentedOnce(t *testing.T) {
+	blocks := slices.Concat(yamlfile.Keys[certs.Server](), yamlfile.Keys[certs.Client]())
+	slices.Sort(blocks)
+	want := slices.Concat(keysOf(reflect.TypeFor[Settings](), ""), slices.Compact(blocks))
+	var got []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z_.]+)` \\| [^|]+ \\| [^|]+ \\|$").FindAllStringSubmatch(readDocs(t), -1) {
+		got = append(got, row[1])
+	}
+	slices.Sort(want)
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("rows with a key, a default and a meaning (-want +got):\n%s", diff)
+	}
+}
+
+func TestDocumentedExampleIsValid(t *testing.T) {
+	_, example, _ := strings.Cut(readDocs(t), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	t.Setenv("SECRET", strings.Repeat("s", 32))
+	t.Setenv("CI_TOKEN", strings.Repeat("c", 32))
+	t.Setenv("REGISTRY_TOKEN", strings.Repeat("r", 32))
+	settings, err := Source{File: testenv.WriteFile(t, "front.yaml", example)}.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if adapters, err := settings.Adapters(); err != nil || len(adapters) != 3 {
+		t.Errorf("%d adapters (%v), want 3", len(adapters), err)
+	}
+	if _, err := frontend.New(settings.Policy()); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,194 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/backends/grpcadapter"
+	"github.com/mcpfront/mcpfront/backends/openapiadapter"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
+)
+
+const envPrefix = "MCPFRONT_"
+
+// Source is where settings come from, besides the environment.
+type Source struct {
+	// File may be empty.
+	File string
+	// Flags holds the text of flags by key. An empty one was not given.
+	Flags map[string]string
+	// GRPC and OpenAPI each add adapters.
+	GRPC, OpenAPI []string
+}
+
+// Load reads the settings: flags over the environment over the file.
+func (source Source) Load() (*Settings, error) {
+	content, err := source.read()
+	if err != nil {
+		return nil, err
+	}
+	return source.parse(content)
+}
+
+func (source Source) read() ([]byte, error) {
+	if source.File == "" {
+		return nil, nil
+	}
+	content, err := os.ReadFile(source.File)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the config file %s: %w", source.File, cause.Err)
+	}
+	return content, err
+}
+
+func (source Source) parse(content []byte) (_ *Settings, err error) {
+	s := defaults()
+	s.file, s.content = source.File, content
+	if s.lines, err = yamlfile.Decode(content, s, os.LookupEnv); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.file, err)
+	}
+	folder, err := filepath.Abs(filepath.Dir(s.file))
+	if err != nil {
+		return nil, err
+	}
+	s.resolvePaths(folder)
+	if err := s.override(source.Flags); err != nil {
+		return nil, err
+	}
+	for _, target := range source.GRPC {
+		s.addService("grpc", Service{GRPC: &grpcadapter.Config{Target: target}})
+	}
+	for _, spec := range source.OpenAPI {
+		s.addService("openapi", Service{OpenAPI: &openapiadapter.Config{Spec: spec}})
+	}
+	return s, s.check()
+}
+
+func (s *Settings) override(flags map[string]string) error {
+	for _, key := range yamlfile.Keys[Settings]() {
+		variable := envPrefix + strings.ToUpper(key)
+		origin, text := "--"+strings.ReplaceAll(key, "_", "-"), flags[key]
+		if text == "" {
+			origin, text = variable, os.Getenv(variable)
+		}
+		if text == "" {
+			continue
+		}
+		if err := yamlfile.Set(s, key, text); err != nil {
+			return fmt.Errorf("%s: %w", origin, err)
+		}
+		// No line of the file is to blame for this key any longer.
+		maps.DeleteFunc(s.lines, func(path string, _ int) bool { return path == key || strings.HasPrefix(path, key+"[") })
+	}
+	return nil
+}
+
+// resolvePaths makes the file's paths relative to its folder.
+func (s *Settings) resolvePaths(folder string) {
+	var paths []*string
+	clients := []*certs.Client{s.BackendTLS, s.RedisTLS, s.RegisterTLS}
+	for _, backend := range s.Backends {
+		service := backend.Service
+		clients = append(clients, service.TLS)
+		switch {
+		case service.GRPC != nil:
+			paths = append(paths, &service.GRPC.DescriptorSet)
+		case service.OpenAPI != nil && !strings.Contains(service.OpenAPI.Spec, "://"):
+			paths = append(paths, &service.OpenAPI.Spec)
+		case service.MCP != nil && len(service.MCP.Command) > 0:
+			if service.MCP.Dir == "" {
+				service.MCP.Dir = folder
+			}
+			paths = append(paths, &service.MCP.Dir)
+		}
+	}
+	for _, client := range clients {
+		if client != nil {
+			paths = append(paths, &client.Cert, &client.Key, &client.CA)
+		}
+	}
+	for _, server := range []*certs.Server{s.TLS, s.RegistryTLS, s.BackendListenTLS} {
+		if server != nil {
+			paths = append(paths, &server.Cert, &server.Key, &server.ClientCA)
+		}
+	}
+	for _, path := range paths {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(folder, *path)
+		}
+	}
+}
+
+func (s *Settings) check() error {
+	addresses := map[string]string{"listen": s.Listen}
+	for key, address := range map[string]string{"registry_listen": s.RegistryListen, "admin_listen": s.AdminListen} {
+		if address != Off {
+			addresses[key] = address
+		}
+	}
+	for i, address := range s.Register {
+		addresses[fmt.Sprintf("register[%d]", i)] = address
+	}
+	for _, key := range slices.Sorted(maps.Keys(addresses)) {
+		if _, _, err := splitAddress(addresses[key]); err != nil {
+			return s.errorAt(key, err)
+		}
+	}
+	if _, _, err := s.BackendAddress(); err != nil {
+		return s.errorAt("backend_listen", err)
+	}
+	for i, backend := range s.Backends {
+		if err := backend.check(s.Backends[:i]); err != nil {
+			return s.errorAt(backendPath(i), err)
+		}
+	}
+	return nil
+}
+
+func splitAddress(address string) (host string, port int, err error) {
+	host, digits, err := net.SplitHostPort(address)
+	number, portErr := strconv.ParseUint(digits, 10, 16)
+	if err != nil || portErr != nil {
+		return "", 0, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:9000", address)
+	}
+	return host, int(number), nil
+}
+
+// BackendAddress returns the host and the first port of backend_listen. Port 0 is any.
+func (s *Settings) BackendAddress() (host string, port int, err error) {
+	if host := strings.Trim(s.BackendListen, "[]"); host != "" && !strings.Contains(host, ":") || net.ParseIP(host) != nil {
+		return host, 0, nil
+	}
+	return splitAddress(s.BackendListen)
+}
+
+// errorAt blames the value at a path such as "backends[0]".
+func (s *Settings) errorAt(path string, err error) error {
+	if line, ok := s.lines[path]; ok {
+		return fmt.Errorf("%s: line %d: %s: %w", s.file, line, path, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// Locate adds the file and line to a frontend's error, which starts with a key.
+func (s *Settings) Locate(err error) error {
+	if err == nil {
+		return nil
+	}
+	path, _, _ := strings.Cut(strings.ReplaceAll(err.Error(), ":", " "), " ")
+	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
+		if line, ok := s.lines[path]; ok {
+			return fmt.Errorf("%s: line %d: %w", s.file, line, err)
+		}
+	}
+	return err
+}

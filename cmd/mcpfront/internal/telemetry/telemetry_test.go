@@ -1,0 +1,55 @@
+package telemetry
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.opentelemetry.io/otel"
+)
+
+type writes [][]byte
+
+func (w *writes) Write(data []byte) (int, error) {
+	*w = append(*w, bytes.Clone(data))
+	return len(data), nil
+}
+
+func TestBatchWritesWholeLinesRarelyAndSoon(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out writes
+		batch, line := NewBatch(&out), strings.Repeat("x", 299)+"\n"
+		for range 1000 {
+			_, _ = batch.Write([]byte(line))
+		}
+		time.Sleep(batchDelay)
+		synctest.Wait()
+		if got := string(bytes.Join(out, nil)); got != strings.Repeat(line, 1000) || len(out) > 10 {
+			t.Fatalf("%d bytes in %d writes, want all 1,000 lines in a few", len(got), len(out))
+		}
+		for _, written := range out {
+			if len(written)%len(line) != 0 {
+				t.Fatal("a write ends inside a line")
+			}
+		}
+	})
+}
+
+func TestNothingIsTracedWithoutAnEndpoint(t *testing.T) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OTEL_") {
+			t.Setenv(name, "")
+		}
+	}
+	exporters, err := Start(t.Context(), "test", "0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer exporters.Close()
+	if _, span := otel.Tracer("test").Start(t.Context(), "work"); span.IsRecording() {
+		t.Error("a span is being recorded")
+	}
+}

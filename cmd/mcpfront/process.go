@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/telemetry"
+	"github.com/mcpfront/mcpfront/frontend"
+)
+
+// process is what the long-running commands share: settings, logs and telemetry.
+type process struct {
+	source    config.Source
+	settings  *config.Settings
+	level     slog.LevelVar
+	exporters *telemetry.Exporters
+	hangups   chan os.Signal
+}
+
+// load reads the settings, and sets up the log.
+func load(source config.Source) (*process, error) {
+	settings, err := source.Load()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{source: source, settings: settings, hangups: make(chan os.Signal, 1)}
+	p.level.Set(slog.Level(settings.LogLevel))
+	slog.SetDefault(telemetry.NewLogger(os.Stderr, &p.level, settings.LogFormat == "json"))
+	return p, nil
+}
+
+// run does the work of a command between the start of the exporters and their flush.
+func (p *process) run(ctx context.Context, service string, work func() error) (err error) {
+	signal.Notify(p.hangups, syscall.SIGHUP)
+	// Otherwise the process would die with the reader of its logs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if p.exporters, err = telemetry.Start(ctx, service, buildVersion()); err != nil {
+		return err
+	}
+	defer p.exporters.Close()
+	defer flushAudit()
+	return work()
+}
+
+// follow applies changes of the config file until stop is called.
+func (p *process) follow(ctx context.Context, apply func(*config.Settings) error) (stop func()) {
+	return background(ctx, func(ctx context.Context) {
+		p.source.Follow(ctx, p.settings, p.hangups, func(next *config.Settings) error {
+			err := apply(next)
+			if err == nil {
+				p.level.Set(slog.Level(next.LogLevel))
+			}
+			return err
+		})
+	})
+}
+
+// background runs work until ctx ends or stop is called. Stop waits for it.
+func background(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// frontendConfig completes the settings. The audit log goes to auditOut.
+func (p *process) frontendConfig(auditOut io.Writer) (frontend.Config, error) {
+	c, err := p.settings.Frontend()
+	c.Version, c.Metrics = cmp.Or(c.Version, buildVersion()), p.exporters.Prometheus
+	if p.settings.Audit {
+		batch := telemetry.NewBatch(auditOut)
+		audit.Store(batch)
+		c.Audit = slog.New(slog.NewJSONHandler(batch, nil))
+	}
+	return c, err
+}
+
+// audit is the process's audit log, which every way of exiting flushes.
+var audit atomic.Pointer[telemetry.Batch]
+
+// flushAudit gives up on a reader that takes nothing.
+func flushAudit() {
+	batch := audit.Load()
+	if batch == nil {
+		return
+	}
+	flushed := make(chan struct{})
+	go func() {
+		batch.Flush()
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(2 * time.Second):
+	}
+}
