@@ -104,7 +104,7 @@ type Limits struct {
 
 	// CallTimeout bounds a call whose tool and backend declare no time. Default: 60 s.
 	CallTimeout time.Duration `yaml:"call_timeout"`
-	// ReadTimeout bounds the reading of a request's headers, and of its body. Default: 30 s.
+	// ReadTimeout bounds the reading of a request by [Frontend.Serve]. Default: 30 s.
 	ReadTimeout time.Duration `yaml:"read_timeout"`
 	// WriteTimeout bounds each write to a client. Default: 30 s.
 	WriteTimeout time.Duration `yaml:"write_timeout"`

@@ -97,6 +97,13 @@ func (h *Hub) Deliver(message Message) (heard bool) {
 	return heard
 }
 
+// Heard reports whether this process has a listener on a topic.
+func (h *Hub) Heard(name string) bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.topics[name] != nil
+}
+
 // Merged counts the messages that were folded into one that was still waiting.
 func (h *Hub) Merged() uint64 { return h.merged.Load() }
 

@@ -115,6 +115,16 @@ func (m *Manifest) Claims() []string {
 	return claims
 }
 
+// Expand fills a template in. Values that are missing stay empty.
+func (o *Offer) Expand(values map[string]string) string {
+	variables := uritemplate.Values{}
+	for name, value := range values {
+		variables.Set(name, uritemplate.String(value))
+	}
+	uri, _ := o.template.Expand(variables) // What cannot be expanded names no resource.
+	return uri
+}
+
 func (o *Offer) declaredClaim() string { return o.Kind.String() + " " + o.Declared }
 
 type compiler struct {

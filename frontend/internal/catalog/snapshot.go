@@ -161,8 +161,19 @@ func (s *Snapshot) Resolve(uri string) *Entry {
 	return prefix
 }
 
-// View returns the named view, or nil. The whole catalog has the empty name.
-func (s *Snapshot) View(name string) *View { return s.views[name] }
+// HasView reports whether there is such a view. The whole catalog has the empty name.
+func (s *Snapshot) HasView(name string) bool { return s.views[name] != nil }
+
+// View returns the named view. One that is not there, or no longer, is empty.
+func (s *Snapshot) View(name string) *View {
+	if view := s.views[name]; view != nil {
+		return view
+	}
+	return &View{snapshot: s, policy: &ViewPolicy{}}
+}
+
+// Generation grows with each snapshot.
+func (s *Snapshot) Generation() uint64 { return s.generation }
 
 // Count counts the entries of a kind.
 func (s *Snapshot) Count(kind Kind) int { return len(s.byKey[kind]) }

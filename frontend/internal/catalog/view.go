@@ -117,3 +117,13 @@ func (v *View) Version(list List, may func(scopes []string) bool) (version uint6
 	}
 	return version
 }
+
+// Differs reports whether a list has changed, in any view, since the snapshot before this one.
+func (s *Snapshot) Differs(previous *Snapshot, list List) bool {
+	for _, view := range s.views {
+		if view.Version(list, func([]string) bool { return true }) > previous.generation {
+			return true
+		}
+	}
+	return false
+}

@@ -3,6 +3,7 @@
 package instances
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -78,7 +79,7 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 			return target.InProcess(ctx)
 		}))
 	} else if d.TLS != nil {
-		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(d.TLS)))
+		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(forAddress(d.TLS, target.Address))))
 	}
 	// Passthrough looks the host up at each attempt, and lets no address pick a resolver.
 	conn, err := grpc.NewClient("passthrough:///"+target.Address, options...)
@@ -89,6 +90,22 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 	instance := &Instance{Client: pb.NewBackendServiceClient(conn), conn: conn}
 	instance.users.Store(1)
 	return instance, nil
+}
+
+// forAddress tells a config's own check which host was dialled. The handshake
+// has no name for an IP address.
+func forAddress(config *tls.Config, address string) *tls.Config {
+	verify := config.VerifyConnection
+	if verify == nil {
+		return config
+	}
+	host, _, _ := net.SplitHostPort(address)
+	config = config.Clone()
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		state.ServerName = cmp.Or(state.ServerName, config.ServerName, host)
+		return verify(state)
+	}
+	return config
 }
 
 // acquire fails once the instance is closed.

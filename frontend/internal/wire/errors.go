@@ -43,6 +43,9 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
+// ErrCancelled stands for the answer to a request that its client gave up, which is never sent.
+var ErrCancelled = &Error{Code: CodeInternal, Message: "the request was cancelled"}
+
 // Refuse is a refusal that neither JSON-RPC nor MCP has a code for.
 func Refuse(status int, reason, format string, args ...any) *Error {
 	return &Error{Code: status, Status: status, Reason: reason, Message: fmt.Sprintf(format, args...)}

@@ -86,6 +86,16 @@ func (t *ToolOutput) NeedsTextCopy() bool {
 	})
 }
 
+// Summary is the structured content, or else the first text.
+func (t *ToolOutput) Summary() string {
+	for _, block := range t.Content {
+		if len(t.Structured) == 0 && block.GetText() != "" {
+			return block.GetText()
+		}
+	}
+	return string(t.Structured)
+}
+
 func (t *ToolOutput) members(e *Encoder) {
 	objects(e.key("content"), t.Content, content)
 	if t.NeedsTextCopy() {

@@ -48,7 +48,8 @@ type RegistryServiceClient interface {
 	Deregister(ctx context.Context, in *DeregisterRequest, opts ...grpc.CallOption) (*DeregisterResponse, error)
 	// Notify tells listeners that something changed. It succeeds only once the
 	// change is published: until then keep the change, and send it again.
-	// FAILED_PRECONDITION means that the instance must register first.
+	// FAILED_PRECONDITION means that the instance must register first. For two
+	// minutes after Deregister it may still notify, through any frontend that knew it.
 	Notify(ctx context.Context, in *NotifyRequest, opts ...grpc.CallOption) (*NotifyResponse, error)
 }
 
@@ -114,7 +115,8 @@ type RegistryServiceServer interface {
 	Deregister(context.Context, *DeregisterRequest) (*DeregisterResponse, error)
 	// Notify tells listeners that something changed. It succeeds only once the
 	// change is published: until then keep the change, and send it again.
-	// FAILED_PRECONDITION means that the instance must register first.
+	// FAILED_PRECONDITION means that the instance must register first. For two
+	// minutes after Deregister it may still notify, through any frontend that knew it.
 	Notify(context.Context, *NotifyRequest) (*NotifyResponse, error)
 	mustEmbedUnimplementedRegistryServiceServer()
 }

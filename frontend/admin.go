@@ -1,0 +1,82 @@
+package frontend
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/observe"
+	"github.com/mcpfront/mcpfront/internal/status"
+)
+
+// AdminHandler serves /healthz, /readyz, /metrics, the status page at / and its
+// data at /status.json. It has no authentication, and shows the whole catalog.
+func (f *Frontend) AdminHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		phase := f.phase()
+		if phase != "ready" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_, _ = fmt.Fprintln(w, phase)
+	})
+	if f.config.Metrics != nil {
+		mux.Handle("GET /metrics", f.config.Metrics)
+	}
+	page := status.Handler(f.report)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if refusal := f.site.CheckHost(r); refusal != nil {
+			http.Error(w, refusal.Message, refusal.Status)
+			return
+		}
+		page.ServeHTTP(w, r)
+	})
+	return mux
+}
+
+func (f *Frontend) phase() string {
+	switch {
+	case isClosed(f.draining):
+		return "draining"
+	case isClosed(f.ready):
+		return "ready"
+	default:
+		return "starting"
+	}
+}
+
+func (f *Frontend) report() status.Report {
+	snapshot := f.registry.Catalog()
+	report := status.Report{
+		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: f.phase(),
+		Listeners: f.dispatcher.Listens.Count(), Redis: f.registry.Redis(), Backends: f.registry.Backends(),
+		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
+	}
+	offers, omitted := snapshot.Offers(), snapshot.Omitted()
+	for i := range report.Backends {
+		backend := &report.Backends[i]
+		backend.Offers, backend.Omitted = offers[backend.Name], omitted[backend.Name]
+	}
+	if scopes := snapshot.Scopes(); len(scopes) > 0 && !f.guard.Load().Enabled() {
+		report.Warnings = append(report.Warnings,
+			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
+	}
+	return report
+}
+
+func (f *Frontend) state() observe.State {
+	listens := f.dispatcher.Listens
+	state := observe.State{
+		Backends: f.registry.Backends(), Redis: f.registry.Redis(), Entries: map[string]int{}, Listeners: listens.Count(),
+		Published: f.registry.Published(), Delivered: listens.Delivered(), Merged: f.hub.Merged(),
+	}
+	for kind := range catalog.Prefix {
+		state.Entries[kind.String()] = f.registry.Catalog().Count(kind)
+	}
+	if f.bus != nil {
+		state.Reconnects = f.bus.Reconnects()
+	}
+	return state
+}

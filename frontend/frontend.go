@@ -1,0 +1,148 @@
+// Package frontend serves MCP in front of gRPC backends: over HTTP, on ports of
+// its own or inside another program's server, and over standard input and output.
+package frontend
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
+	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
+	"github.com/mcpfront/mcpfront/frontend/internal/listen"
+	"github.com/mcpfront/mcpfront/frontend/internal/observe"
+	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
+	"github.com/mcpfront/mcpfront/frontend/internal/registry"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/redisurl"
+	"github.com/mcpfront/mcpfront/internal/seal"
+	"github.com/mcpfront/mcpfront/pagination"
+	"github.com/mcpfront/mcpfront/subscribe"
+	"github.com/mcpfront/mcpfront/subscribe/redisbus"
+)
+
+// Frontend is one replica, and an [net/http.Handler]. It works while one of
+// [Frontend.Run], [Frontend.Serve] and [Frontend.ServeStdio] runs, which it can do once.
+type Frontend struct {
+	config  Config
+	created time.Time
+	site    *auth.Site
+	origins *auth.Origins
+	proxies auth.Proxies
+	guard   atomic.Pointer[auth.Guard]
+
+	// redis and bus are nil for a single replica, and legacy without legacy clients.
+	redis      redis.UniversalClient
+	bus        *redisbus.Bus
+	hub        *subscribe.Hub
+	registry   *registry.Registry
+	dispatcher *dispatch.Dispatcher
+	legacy     *legacy.Layer
+
+	lifecycle
+	// reloading orders reloads, and guards the two after it.
+	reloading sync.Mutex
+	reloaded  Config
+	exposed   exposure
+	// foreignHosts lifts the Host guard, for a listener that is not on loopback.
+	foreignHosts atomic.Bool
+}
+
+// New checks the config. It starts nothing, and connects to nothing.
+func New(config Config) (*Frontend, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	f := &Frontend{config: config, reloaded: config, created: time.Now()}
+	f.lifecycle.init()
+	var errs [4]error
+	f.site, errs[0] = auth.NewSite(config.Path, config.PublicURL)
+	f.origins, errs[1] = auth.NewOrigins(config.AllowedOrigins)
+	f.proxies, errs[2] = auth.NewProxies(config.TrustedProxies)
+	keys, err := seal.NewKeys(config.Secrets)
+	if err != nil {
+		errs[3] = fmt.Errorf("secrets: %w", err)
+	}
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	settings, err := f.compile(config)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.connect(); err != nil {
+		return nil, err
+	}
+	if err := f.assemble(keys, settings); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Frontend) connect() (err error) {
+	if f.config.Redis == "" {
+		f.hub = subscribe.NewHub(subscribe.NewMemoryBus())
+		return nil
+	}
+	if len(f.config.Secrets) == 0 {
+		return errors.New("redis needs secrets that all replicas share; make one with: export MCPFRONT_SECRETS=$(openssl rand -hex 32)")
+	}
+	if f.redis, err = redisurl.Open(f.config.Redis, f.config.RedisTLS); err != nil {
+		return fmt.Errorf("redis: %w", err)
+	}
+	f.bus = redisbus.New(f.redis, f.config.RedisPrefix, f.config.Logger)
+	f.hub = subscribe.NewHub(f.bus)
+	return nil
+}
+
+func (f *Frontend) assemble(keys *seal.Keys, settings *settings) error {
+	config, limits := &f.config, &f.config.Limits
+	observer, err := observe.New(observe.Options{
+		Tracers: config.TracerProvider, Meters: config.MeterProvider,
+		Audit: config.Audit, AuditArguments: config.AuditArguments, TraceContent: config.TraceContent,
+	})
+	pager, badPager := pagination.New(config.PageSize, config.Secrets)
+	if err := errors.Join(err, badPager); err != nil {
+		return err
+	}
+	f.registry = registry.New(registry.Options{
+		Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
+		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes},
+		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries, PageSize: config.PageSize,
+	}, settings.policy, settings.registryTokens)
+	f.dispatcher = &dispatch.Dispatcher{
+		Registry: f.registry, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
+		Cancels: cancels.New(f.hub, keys),
+		Limiter: ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected),
+		Listens: &listen.Service{
+			Hub: f.hub, Registry: f.registry, Observer: observer,
+			MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
+		},
+		ServerInfo: wire.Marshal(struct {
+			Name    string `json:"name"`
+			Version string `json:"version"`
+		}{config.Name, config.Version}),
+		Instructions: config.Instructions, Versions: []string{wire.Version},
+		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
+		MaxCalls: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes,
+	}
+	f.dispatcher.Rates.Store(&settings.rates)
+	f.guard.Store(settings.guard)
+	if !config.NoLegacyClients {
+		f.dispatcher.Versions = append(f.dispatcher.Versions, wire.LegacyVersions...)
+		f.legacy = &legacy.Layer{
+			Dispatcher: f.dispatcher, Hub: f.hub, Site: f.site, Go: f.calls.run, Aborted: f.aborted,
+			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.registry.Connected),
+			SessionTTL: limits.SessionTTL, MaxDepth: limits.MaxJSONDepth,
+		}
+	}
+	return nil
+}

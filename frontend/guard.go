@@ -1,0 +1,97 @@
+package frontend
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+)
+
+func (a *Auth) enabled() bool { return len(a.Tokens) > 0 || a.OIDC != nil || a.Verify != nil }
+
+func (f *Frontend) compileGuard(config Auth) (*auth.Guard, error) {
+	guard := &auth.Guard{Site: f.site, Tokens: map[[sha256.Size]byte]*auth.Caller{}}
+	if config.None && config.enabled() {
+		return nil, errors.New("auth: none leaves no room for tokens or oidc")
+	}
+	for i, token := range config.Tokens {
+		hash := sha256.Sum256([]byte(token.Token))
+		err := cmp.Or(checkToken(token.Token), catalog.CheckScopes(token.Scopes))
+		if token.Name == "" {
+			err = errors.New("it has no name")
+		} else if other := guard.Tokens[hash]; other != nil {
+			err = fmt.Errorf("its token is also that of %q", other.Subject)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("auth.tokens[%d]: %w", i, err)
+		}
+		guard.Tokens[hash] = auth.NewCaller("", token.Name, token.Scopes, time.Time{})
+	}
+	if config.Verify != nil {
+		guard.Verify = func(r *http.Request) (*auth.Caller, error) {
+			caller, err := config.Verify(r)
+			return auth.NewCaller(caller.Issuer, caller.Subject, caller.Scopes, caller.Expires), err
+		}
+	}
+	var err error
+	if config.OIDC != nil {
+		guard.Issuer, err = f.issuer(*config.OIDC)
+	}
+	return guard, err
+}
+
+// issuer keeps the one in use, with its keys and verified tokens, if the config has not changed.
+func (f *Frontend) issuer(config OIDC) (*auth.Issuer, error) {
+	u, err := url.Parse(config.Issuer)
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return nil, fmt.Errorf(`auth.oidc.issuer: %q must be a URL such as "https://login.example.com"`, config.Issuer)
+	}
+	if f.config.PublicURL == "" {
+		return nil, errors.New("auth.oidc needs public_url, the URL for which tokens are issued")
+	}
+	if old := f.guard.Load(); old != nil && old.Issuer != nil && old.Issuer.URL == config.Issuer && old.Issuer.Audience == config.Audience {
+		return old.Issuer, nil
+	}
+	return auth.NewIssuer(config.Issuer, config.Audience), nil
+}
+
+func checkToken(token string) error {
+	if token == "" {
+		return errors.New("the token is empty")
+	}
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return errors.New("the token holds a space, a line break or another character that cannot be sent in a header")
+	}
+	return nil
+}
+
+// exposure holds the addresses of the listeners that other machines can reach.
+type exposure struct{ mcp, registry net.Addr }
+
+func beyondLoopback(listener net.Listener) net.Addr {
+	if listener != nil {
+		if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+			return address
+		}
+	}
+	return nil
+}
+
+// check refuses a config that would leave an exposed listener open to all.
+func (e exposure) check(config Config) error {
+	if e.mcp != nil && !config.Auth.enabled() && !config.Auth.None {
+		return fmt.Errorf(`listening on %s, beyond loopback, needs auth; set auth.tokens or auth.oidc, or "auth: none" to let everybody in`, e.mcp)
+	}
+	if e.registry != nil && len(config.RegistryTokens) == 0 {
+		return fmt.Errorf("a registry on %s, beyond loopback, needs a token for backends; set registry_tokens", e.registry)
+	}
+	return nil
+}

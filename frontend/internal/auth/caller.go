@@ -1,0 +1,52 @@
+// Package auth finds out who makes a request, and from where.
+package auth
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Caller is who made a request. It is shared between requests, and never changed.
+type Caller struct {
+	Issuer, Subject string
+	// Key is the identity to which sealed values are bound.
+	Key string
+	// Scopes are sorted.
+	Scopes []string
+	// Expires is zero for a credential that does not.
+	Expires time.Time
+
+	unrestricted bool
+}
+
+var (
+	// Anonymous calls a frontend that has no authentication. It has no scope.
+	Anonymous = &Caller{}
+	// Local calls over stdio. Whoever starts the process has its config file
+	// and its backends' credentials anyway, so no scope is asked of them.
+	Local = &Caller{unrestricted: true}
+)
+
+// NewCaller returns an authenticated caller.
+func NewCaller(issuer, subject string, scopes []string, expires time.Time) *Caller {
+	return &Caller{
+		Issuer:  issuer,
+		Subject: subject,
+		Key:     strconv.Quote(issuer) + subject,
+		Scopes:  slices.Compact(slices.Sorted(slices.Values(scopes))),
+		Expires: expires,
+	}
+}
+
+// May reports whether the caller has all of the scopes.
+func (c *Caller) May(scopes []string) bool {
+	for _, scope := range scopes {
+		if _, has := slices.BinarySearch(c.Scopes, scope); !has {
+			return c.unrestricted
+		}
+	}
+	return true
+}
+
+func (c *Caller) expired() bool { return !c.Expires.IsZero() && !time.Now().Before(c.Expires) }

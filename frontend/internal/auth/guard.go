@@ -1,0 +1,117 @@
+package auth
+
+import (
+	"crypto/sha256"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+)
+
+var (
+	errNoToken      = errors.New("no bearer token was sent")
+	errUnknownToken = errors.New("the token is not known")
+	errExpired      = errors.New("the token has expired")
+)
+
+// Guard authenticates requests. The zero value lets everybody in.
+type Guard struct {
+	Site *Site
+	// Tokens holds the callers of static tokens, by the token's SHA-256.
+	Tokens map[[sha256.Size]byte]*Caller
+	Issuer *Issuer
+	// Verify, if set, decides alone.
+	Verify func(*http.Request) (*Caller, error)
+}
+
+// Enabled reports whether callers must authenticate.
+func (g *Guard) Enabled() bool { return len(g.Tokens) > 0 || g.Issuer != nil || g.Verify != nil }
+
+// Authenticate returns the caller of a request to an endpoint.
+func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error) {
+	if !g.Enabled() {
+		return Anonymous, nil
+	}
+	caller, err := g.identify(r, at)
+	if err == nil && caller.expired() {
+		err = errExpired
+	}
+	if err == nil {
+		return caller, nil
+	}
+	refusal := wire.Refuse(http.StatusUnauthorized, "unauthenticated", "the credentials are invalid or have expired")
+	refusal.Challenge = `Bearer error="invalid_token", ` + g.metadataParameter(r, at)
+	switch {
+	case errors.Is(err, errIssuerDown):
+		refusal = wire.Unavailable("issuer_unreachable", "the token cannot be checked now, as its issuer does not answer")
+	case bearer(r) == "":
+		refusal.Message = `this server needs a token; send it as "Authorization: Bearer <token>"`
+		refusal.Challenge = "Bearer " + g.metadataParameter(r, at)
+	}
+	refusal.Detail = err.Error()
+	return nil, refusal
+}
+
+func (g *Guard) identify(r *http.Request, at Endpoint) (*Caller, error) {
+	if g.Verify != nil {
+		return g.Verify(r)
+	}
+	token := bearer(r)
+	if token == "" {
+		return nil, errNoToken
+	}
+	verified := g.Issuer.recall(token)
+	if verified == nil {
+		if caller := g.Tokens[sha256.Sum256([]byte(token))]; caller != nil {
+			return caller, nil
+		}
+		if g.Issuer == nil || strings.Count(token, ".") != 2 {
+			return nil, errUnknownToken
+		}
+		var err error
+		if verified, err = g.Issuer.verify(r.Context(), token); err != nil {
+			return nil, err
+		}
+	}
+	return verified.caller, g.Issuer.checkAudience(verified.audience, g.Site, at)
+}
+
+func bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(wire.First(r.Header, "Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimLeft(token, " ")
+}
+
+// Forbidden refuses a caller that lacks some of the scopes.
+func (g *Guard) Forbidden(r *http.Request, at Endpoint, scopes []string) *wire.Error {
+	needed := strings.Join(scopes, " ")
+	refusal := wire.Refuse(http.StatusForbidden, "insufficient_scope", "this needs the scopes %q", needed)
+	if g.Enabled() {
+		refusal.Challenge = `Bearer error="insufficient_scope", scope="` + needed + `", ` + g.metadataParameter(r, at)
+	} else {
+		refusal.Message += ", and without authentication (auth) no caller has any"
+	}
+	return refusal
+}
+
+func (g *Guard) metadataParameter(r *http.Request, at Endpoint) string {
+	return `resource_metadata="` + g.Site.origin(r) + MetadataPath + g.Site.public.path(at) + `"`
+}
+
+// Metadata is the protected resource metadata (RFC 9728) of an endpoint.
+func (g *Guard) Metadata(r *http.Request, at Endpoint, name string, scopes []string) []byte {
+	var servers []string
+	if g.Issuer != nil {
+		servers = []string{g.Issuer.URL}
+	}
+	return wire.Marshal(struct {
+		Resource string   `json:"resource"`
+		Name     string   `json:"resource_name"`
+		Servers  []string `json:"authorization_servers,omitempty"`
+		Scopes   []string `json:"scopes_supported,omitempty"`
+		Methods  []string `json:"bearer_methods_supported"`
+	}{g.Site.origin(r) + g.Site.public.path(at), name, servers, scopes, []string{"header"}})
+}

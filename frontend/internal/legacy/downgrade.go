@@ -1,0 +1,95 @@
+package legacy
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const codeResourceNotFound = -32002
+
+// downgrade rewrites what a revision would not understand. The result is the request's own.
+func downgrade(result wire.Result, version string) wire.Result {
+	switch body := result.Body.(type) {
+	case *wire.Page:
+		for i, item := range body.Items {
+			if item.PlainOutput {
+				body.Items[i].JSON = wrapOutputSchema(item.JSON)
+			}
+		}
+	case *wire.ToolOutput:
+		if len(body.Structured) > 0 && (body.PlainOutput || jsontext.Value(body.Structured).Kind() != '{') {
+			if body.NeedsTextCopy() {
+				body.Content = append(body.Content, wire.Text(string(body.Structured)))
+			}
+			body.Structured = slices.Concat([]byte(`{"result":`), body.Structured, []byte("}"))
+		}
+		if body.NeedsTextCopy() && version < withLinks {
+			// The blocks that become text below are no copy.
+			body.Content = append(body.Content, wire.Text(string(body.Structured)))
+		}
+		for _, block := range body.Content {
+			downgradeBlock(block, version)
+		}
+	case *wire.PromptOutput:
+		for _, message := range body.Messages {
+			downgradeBlock(message.GetContent(), version)
+		}
+	}
+	return result
+}
+
+// downgradeBlock relies on revisions being dates, which sort as text.
+func downgradeBlock(block *pb.Content, version string) {
+	if link := block.GetLink(); link != nil && version < withLinks {
+		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("Resource %q: %s", link.GetName(), link.GetUri())}
+	} else if audio := block.GetAudio(); audio != nil && version == oldest {
+		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("(%d bytes of %s, which this client cannot receive)", len(audio.GetData()), audio.GetMimeType())}
+	}
+}
+
+// wrapOutputSchema puts a tool's output under "result", since it must be an
+// object. The $id keeps the references inside the schema pointing where they did.
+func wrapOutputSchema(entry []byte) []byte {
+	var tool struct {
+		Output struct {
+			ID     string         `json:"$id,omitzero"`
+			Others jsontext.Value `json:",embed"`
+		} `json:"outputSchema"`
+		Others jsontext.Value `json:",embed"`
+	}
+	if json.Unmarshal(entry, &tool) != nil {
+		return entry
+	}
+	if tool.Output.ID == "" && hasReference(tool.Output.Others) {
+		tool.Output.ID = "result"
+	}
+	wrapped := slices.Concat([]byte(`{"type":"object","required":["result"],"properties":{"result":`), wire.Marshal(tool.Output), []byte("}}"))
+	tool.Output.ID, tool.Output.Others = "", wrapped
+	return wire.Marshal(tool)
+}
+
+func hasReference(schema []byte) bool { return bytes.Contains(schema, []byte(`"$ref"`)) }
+
+// downgradeError keeps only the HTTP statuses that these clients act on. They
+// take a 404 for a lost session, and do not read the body of a 400.
+func downgradeError(err *wire.Error, method string) *wire.Error {
+	if err == nil {
+		return nil
+	}
+	old := *err
+	if old.Status == http.StatusBadRequest || old.Status == http.StatusNotFound {
+		old.Status = 0
+	}
+	if old.Reason == wire.ReasonNotFound && (method == wire.ReadResource || method == wire.Subscribe) {
+		old.Code = codeResourceNotFound
+	}
+	return &old
+}

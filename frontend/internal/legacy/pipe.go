@@ -1,0 +1,60 @@
+package legacy
+
+import (
+	"context"
+	"sync"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+)
+
+// Pipe is the session of a client on stdio. Its methods must not be called concurrently.
+type Pipe struct {
+	layer   *Layer
+	session *session
+	// gone is closed when the input has ended.
+	gone      chan struct{}
+	opened    bool
+	streaming sync.WaitGroup
+}
+
+// NewPipe returns a session that is silent until its client has sent initialize.
+func (l *Layer) NewPipe() *Pipe {
+	return &Pipe{layer: l, session: l.newSession(true), gone: make(chan struct{})}
+}
+
+// Take takes a message, or with r.Message nil the batch in line. ctx must
+// last as long as the connection.
+func (p *Pipe) Take(ctx context.Context, r *request.Request, line []byte) *wire.Error {
+	s := *p.session
+	if refusal := p.layer.resume(ctx, r, &s); refusal != nil {
+		return refusal
+	}
+	refusal := p.layer.start(ctx, exchange{r, &s, p.gone}, line)
+	if r.Message == nil || r.Method != wire.Initialize || p.opened {
+		return refusal
+	}
+	// Notifications start only now, after the answer.
+	p.opened, p.session.Hello = true, s.Hello
+	st, refusal := p.layer.openStream(ctx, r, p.session)
+	if refusal != nil {
+		return refusal
+	}
+	loaded := st.load(ctx) == nil
+	p.streaming.Go(func() {
+		defer st.close(ctx)
+		if loaded {
+			st.run(ctx)
+		}
+	})
+	return nil
+}
+
+// Cancel carries out a notifications/cancelled.
+func (p *Pipe) Cancel(ctx context.Context, r *request.Request) { p.layer.accept(ctx, r, p.session) }
+
+// EndInput fails the calls that wait for the client's answer.
+func (p *Pipe) EndInput() { close(p.gone) }
+
+// Wait returns once the session's stream has ended, as it does with the other listeners.
+func (p *Pipe) Wait() { p.streaming.Wait() }

@@ -1,0 +1,156 @@
+package frontend
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
+	"github.com/mcpfront/mcpfront/frontend/internal/registry"
+	"github.com/mcpfront/mcpfront/internal/contract"
+)
+
+var errSelectsNothing = errors.New("it selects nothing; give it backends, tools, prompts or resources")
+
+// settings are the parts of a config that can change while the frontend runs.
+type settings struct {
+	guard          *auth.Guard
+	policy         *catalog.Policy
+	registryTokens registry.Tokens
+	rates          []ratelimit.Limit
+}
+
+// Reload takes over the Auth, RegistryTokens, Views, RateLimits and Backends of
+// a config. Listeners whose caller has lost access end. After an error nothing has changed.
+func (f *Frontend) Reload(config Config) error {
+	f.reloading.Lock()
+	defer f.reloading.Unlock()
+	next, err := f.compile(config)
+	if err != nil {
+		return err
+	}
+	if err := f.exposed.check(config); err != nil {
+		return err
+	}
+	f.reloaded = config
+	f.registry.Configure(next.policy, next.registryTokens)
+	f.dispatcher.Rates.Store(&next.rates)
+	f.guard.Store(next.guard)
+	f.dispatcher.Listens.Recheck(next.guard)
+	return nil
+}
+
+func (f *Frontend) compile(config Config) (*settings, error) {
+	s := &settings{policy: &catalog.Policy{}}
+	var errs [6]error
+	s.guard, errs[0] = f.compileGuard(config.Auth)
+	s.policy.Rules, errs[1] = compileRules(config.Auth.Rules)
+	s.policy.Views, errs[2] = compileViews(config.Views, f.site)
+	s.policy.Backends, errs[3] = compileBackends(config.Backends)
+	s.registryTokens, errs[4] = compileRegistryTokens(config.RegistryTokens)
+	s.rates, errs[5] = compileRates(config.RateLimits)
+	return s, errors.Join(errs[:]...)
+}
+
+func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
+	for i, rule := range rules {
+		selector := catalog.Selector(rule.Selector)
+		if err = catalog.CheckScopes(rule.Scopes); len(rule.Scopes) == 0 {
+			err = errors.New("it names no scopes")
+		} else if selector.IsEmpty() {
+			err = errSelectsNothing
+		}
+		if err != nil {
+			return nil, fmt.Errorf("auth.rules[%d]: %w", i, err)
+		}
+		compiled = append(compiled, catalog.Rule{Selector: selector, Scopes: rule.Scopes})
+	}
+	return compiled, nil
+}
+
+func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.ViewPolicy, error) {
+	compiled := map[string]catalog.ViewPolicy{}
+	for _, name := range slices.Sorted(maps.Keys(views)) {
+		view := catalog.ViewPolicy{Selector: catalog.Selector(views[name].Selector), Instructions: views[name].Instructions}
+		err := contract.CheckName(name, contract.MaxBackendName)
+		if at, _ := site.Locate(site.Path() + "/" + name); at.SSE || name == auth.MessageName || strings.Trim(name, ".") == "" {
+			err = cmp.Or(err, errors.New("the name is reserved"))
+		} else if view.IsEmpty() {
+			err = errSelectsNothing
+		}
+		if err != nil {
+			return nil, fmt.Errorf("views: %q: %w", name, err)
+		}
+		compiled[name] = view
+	}
+	return compiled, nil
+}
+
+func compileBackends(backends map[string]BackendSettings) (map[string]catalog.BackendPolicy, error) {
+	compiled := map[string]catalog.BackendPolicy{}
+	for _, name := range slices.Sorted(maps.Keys(backends)) {
+		backend := backends[name]
+		policy := catalog.BackendPolicy{Prefix: backend.Prefix, Timeout: backend.Timeout}
+		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), fill(&policy.Timeout, "timeout", 0))
+		if invalid := contract.CheckName(backend.Prefix, contract.MaxBackendName); invalid != nil && backend.Prefix != "" {
+			err = fmt.Errorf("prefix: %w", invalid)
+		}
+		for _, header := range backend.ForwardHeaders {
+			if !httpguts.ValidHeaderFieldName(header) {
+				err = fmt.Errorf("forward_headers: %q is not a header's name", header)
+			}
+			policy.ForwardHeaders = append(policy.ForwardHeaders, http.CanonicalHeaderKey(header))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("backends: %q: %w", name, err)
+		}
+		policy.ForwardHeaders = slices.Compact(slices.Sorted(slices.Values(policy.ForwardHeaders)))
+		compiled[name] = policy
+	}
+	return compiled, nil
+}
+
+func compileRegistryTokens(tokens []RegistryToken) (registry.Tokens, error) {
+	compiled := registry.Tokens{}
+	for i, token := range tokens {
+		if err := checkToken(token.Token); err != nil {
+			return nil, fmt.Errorf("registry_tokens[%d]: %w", i, err)
+		}
+		if len(token.Backends) == 0 {
+			token.Backends = []string{"*"}
+		}
+		hash := sha256.Sum256([]byte(token.Token))
+		compiled[hash] = append(compiled[hash], token.Backends...)
+	}
+	return compiled, nil
+}
+
+func compileRates(limits []RateLimit) (compiled []ratelimit.Limit, err error) {
+	for i, rate := range limits {
+		per := cmp.Or(rate.Per, "caller")
+		limit := ratelimit.Limit{
+			Selector: catalog.Selector(rate.Selector), PerCaller: per != "tool", PerTool: per != "caller",
+			Calls: rate.Calls, Burst: rate.Burst, Every: rate.Every,
+		}
+		if err = cmp.Or(fill(&limit.Burst, "burst", rate.Calls), fill(&limit.Every, "every", time.Minute)); rate.Calls < 1 {
+			err = errors.New("calls must be at least 1")
+		} else if !slices.Contains([]string{"caller", "tool", "caller_and_tool"}, per) {
+			err = fmt.Errorf("per is %q, and must be caller, tool or caller_and_tool", per)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("rate_limits[%d]: %w", i, err)
+		}
+		compiled = append(compiled, limit)
+	}
+	return compiled, nil
+}

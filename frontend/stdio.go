@@ -1,0 +1,121 @@
+package frontend
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
+	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/stdio"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+)
+
+// maxPipelined bounds the calls in flight on stdio. Beyond it, the input waits.
+const maxPipelined = 4096
+
+// ServeStdio is [Frontend.Run] with a client on standard input and output. It
+// keeps the real standard output to itself: from then on, whatever the process
+// or its children print goes to standard error. When the input ends, or ctx, it
+// answers the requests that it has read, and returns.
+func (f *Frontend) ServeStdio(ctx context.Context) error {
+	out, err := stdio.Claim()
+	if err != nil {
+		return err
+	}
+	return f.run(ctx, func(stop context.Context) error {
+		f.servePipe(stop, os.Stdin, out)
+		return nil
+	})
+}
+
+// pipe is the connection to a client on stdio.
+type pipe struct {
+	*Frontend
+	out *stdio.Output
+	// session is nil without legacy clients.
+	session *legacy.Pipe
+}
+
+func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) {
+	p := &pipe{Frontend: f, out: stdio.NewOutput(out)}
+	if f.legacy != nil {
+		p.session = f.legacy.NewPipe()
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
+	defer cancel()
+	lines := make(chan stdio.Line)
+	// Nothing waits for this goroutine, as a read of standard input cannot be interrupted.
+	go stdio.ReadLines(in, f.config.Limits.MaxMessageBytes, lines, ctx.Done())
+	for open := true; open; {
+		var line stdio.Line
+		select {
+		case line, open = <-lines:
+		case <-stop.Done():
+			open = false
+		case <-p.out.Broken:
+			open = false
+			cancel()
+		}
+		if open {
+			p.take(ctx, line)
+		}
+	}
+	deadline := f.beginDrain()
+	if p.session != nil {
+		p.session.EndInput()
+		f.streams.run(p.session.Wait)
+	}
+	f.finishCalls(deadline)
+}
+
+func (p *pipe) take(ctx context.Context, line stdio.Line) {
+	for p.calls.Load() >= maxPipelined {
+		time.Sleep(time.Millisecond)
+	}
+	r := &request.Request{Guard: p.guard.Load(), Caller: auth.Local, Stream: p.out, Started: time.Now()}
+	var refusal *wire.Error
+	if line.TooLong {
+		refusal = wire.TooLarge(p.config.Limits.MaxMessageBytes)
+	} else if p.session == nil || !wire.IsBatch(line.Data) {
+		r.Message, refusal = wire.Decode(line.Data, p.config.Limits.MaxJSONDepth)
+	}
+	if refusal == nil && (r.Message == nil || r.IsRequest()) {
+		refusal = p.awaitReady(ctx)
+	}
+	if refusal == nil {
+		refusal = p.start(ctx, r, line.Data)
+	}
+	if refusal != nil {
+		_ = p.out.Send(p.refuse(ctx, r, refusal)) // Broken says so.
+	}
+}
+
+// start takes a message, or with r.Message nil the batch in line. A request
+// can be cancelled before the next line is read.
+func (p *pipe) start(ctx context.Context, r *request.Request, line []byte) *wire.Error {
+	switch {
+	case r.Message != nil && r.Method == wire.Cancelled:
+		p.dispatcher.Cancels.Cancel(ctx, r, "")
+		if p.session != nil {
+			p.session.Cancel(ctx, r)
+		}
+	case p.session != nil && (r.Message == nil || !r.IsModern("")):
+		return p.session.Take(ctx, r, line)
+	case r.IsRequest():
+		ctx, done := p.dispatcher.Cancels.Track(ctx, r, "")
+		count := &p.calls
+		if r.Method == wire.Listen {
+			count = &p.streams
+		}
+		count.run(func() {
+			defer done()
+			if response := p.dispatcher.Serve(ctx, r); response != nil {
+				_ = p.out.Send(response) // Broken says so.
+			}
+		})
+	}
+	return nil
+}
