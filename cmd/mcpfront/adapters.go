@@ -43,7 +43,7 @@ func (s *adapterSet) add(adapter config.Adapter) *runningAdapter {
 
 func (s *adapterSet) embedded() (embedded []frontend.Backend) {
 	for _, adapter := range s.byName {
-		embedded = append(embedded, adapter)
+		embedded = append(embedded, lasting{adapter})
 	}
 	return embedded
 }
@@ -88,6 +88,17 @@ type runningAdapter struct {
 // ServeInProcess makes it a [frontend.Backend].
 func (a *runningAdapter) ServeInProcess(ctx context.Context, listener net.Listener, registry mcpfrontv1.RegistryServiceClient) error {
 	return a.run(ctx, func(ctx context.Context) error { return a.Backend().ServeInProcess(ctx, listener, registry) })
+}
+
+// lasting is a backend for [frontend.Config.Embedded], whose end would stop the frontend.
+type lasting struct{ frontend.Backend }
+
+func (l lasting) ServeInProcess(ctx context.Context, listener net.Listener, registry mcpfrontv1.RegistryServiceClient) error {
+	if err := l.Backend.ServeInProcess(ctx, listener, registry); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
 }
 
 // run follows the service while serve runs the backend. The connection to the

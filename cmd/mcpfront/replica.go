@@ -46,7 +46,16 @@ func (r *replica) run(ctx context.Context, serve func() error) error {
 	hosting, stopHosting := context.WithCancel(context.WithoutCancel(ctx))
 	defer r.adapters.added.Wait()
 	defer stopHosting()
-	defer r.process.follow(ctx, func(next *config.Settings) error { return r.reload(hosting, next) })()
+	joined, cancel := context.WithTimeout(ctx, 2*r.adapters.patience)
+	defer r.process.follow(ctx, func(next *config.Settings) error {
+		// Readiness waits for the first adapters, so none may be removed before it has joined.
+		select {
+		case <-r.Ready():
+		case <-joined.Done():
+		}
+		return r.reload(hosting, next)
+	})()
+	defer cancel()
 	return serve()
 }
 

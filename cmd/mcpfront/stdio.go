@@ -8,8 +8,9 @@ import (
 	"github.com/mcpfront/mcpfront/frontend"
 )
 
-// stdioPatience is longer than servePatience, as many clients list the tools only once.
-const stdioPatience = 10 * time.Second
+// stdioPatience is longer than servePatience, as many clients list the tools only
+// once, and shorter than the default lease, for which a request waits for readiness.
+const stdioPatience = 8 * time.Second
 
 type stdioCommand struct {
 	Config configFlags `embed:""`
@@ -47,5 +48,5 @@ func (p *process) serveStdio(ctx context.Context, more []frontend.Backend) error
 
 // standAlone keeps a process out of the fleet whose config file it shares.
 func standAlone(c *frontend.Config) {
-	c.Redis, c.RedisTLS, c.Limits.DrainDelay = "", nil, 0
+	c.Redis, c.RedisTLS, c.Limits.DrainDelay, c.Limits.Lease = "", nil, 0, 0
 }

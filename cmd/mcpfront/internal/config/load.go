@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,16 +180,33 @@ func (s *Settings) errorAt(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// Locate adds the file and line to a frontend's error, which starts with a key.
+// Locate adds the file and line to a frontend's errors, each of which starts with a key.
 func (s *Settings) Locate(err error) error {
 	if err == nil {
 		return nil
 	}
-	path, _, _ := strings.Cut(strings.ReplaceAll(err.Error(), ":", " "), " ")
-	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
-		if line, ok := s.lines[path]; ok {
-			return fmt.Errorf("%s: line %d: %w", s.file, line, err)
+	messages := strings.Split(err.Error(), "\n")
+	for i, message := range messages {
+		if line, ok := s.lineOf(message); ok {
+			messages[i] = fmt.Sprintf("%s: line %d: %s", s.file, line, message)
 		}
 	}
-	return err
+	return errors.New(strings.Join(messages, "\n"))
+}
+
+// leadingKey matches the start of `auth.rules[0]: ...` and of `views: "stock": ...`.
+var leadingKey = regexp.MustCompile(`^([\w.\[\]]*)(?:: "([^"]*)")?`)
+
+func (s *Settings) lineOf(message string) (int, bool) {
+	match := leadingKey.FindStringSubmatch(message)
+	path := match[1] + "." + match[2]
+	if i := slices.IndexFunc(s.Backends, func(b Backend) bool { return b.Name == match[2] }); match[1] == "backends" && i >= 0 {
+		path = backendPath(i)
+	}
+	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
+		if line, ok := s.lines[path]; ok {
+			return line, true
+		}
+	}
+	return 0, false
 }
