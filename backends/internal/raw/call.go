@@ -91,7 +91,7 @@ func Send(ctx context.Context, event *pb.Event) {
 }
 
 // Outcome is an error that ends a call with a request for input or a refusal.
-type Outcome struct{ Event *pb.Event }
+type Outcome struct{ Event *pb.Event } //nolint:errname // Like io.EOF, it steers a call and is no failure.
 
 func (o *Outcome) Error() string {
 	if refusal := o.Event.GetRefusal(); refusal != nil {

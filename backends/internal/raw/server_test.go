@@ -2,39 +2,28 @@ package raw_test
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
 	"log/slog"
-	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
 	"github.com/mcpfront/mcpfront/backends"
+	"github.com/mcpfront/mcpfront/internal/testenv"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // mutualTLS serves both ends of a connection on loopback.
 func mutualTLS(t *testing.T) *tls.Config {
 	t.Helper()
-	public, private, _ := ed25519.GenerateKey(rand.Reader)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	certificate := testenv.NewCertificate(t)
+	pair, err := tls.LoadX509KeyPair(certificate.CertFile, certificate.KeyFile)
 	if err != nil {
 		t.Fatal(err)
 	}
-	certificate, _ := x509.ParseCertificate(der)
-	pool := x509.NewCertPool()
-	pool.AddCert(certificate)
-	return &tls.Config{
-		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}},
-		RootCAs:      pool, ClientCAs: pool, ClientAuth: tls.RequireAndVerifyClientCert,
-	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: certificate.Pool, ClientCAs: certificate.Pool, ClientAuth: tls.RequireAndVerifyClientCert}
 }
 
 func TestMutualTLSInBothDirections(t *testing.T) {
