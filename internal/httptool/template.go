@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	placeholder = regexp.MustCompile(`\{([^{}/]+)\}`)
+	placeholder = regexp.MustCompile(`\{([^{}]+)\}`)
 	// unescaped finds an escape, or a character that a path cannot hold.
 	unescaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^A-Za-z0-9/._~!$&'()*+,;=:@-]`)
 )
