@@ -11,6 +11,9 @@ import (
 // connections and nothing outlives a kill. It never repeats a POST that was sent.
 const nginxConfig = `
 daemon off;
+error_log stderr;
+# Only root heeds this. The default group, "nobody", does not exist everywhere.
+user root root;
 master_process off;
 pid nginx.pid;
 events { worker_connections 1000; }
@@ -47,7 +50,7 @@ func StartNginx(t testing.TB, address string, upstreams ...string) *Process {
 		fmt.Fprintf(&servers, "server %s max_fails=0; ", upstream)
 	}
 	config := WriteFile(t, "nginx.conf", fmt.Sprintf(nginxConfig, &servers, address))
-	nginx := Start(t, Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr", "-g", "error_log stderr;")
+	nginx := Start(t, Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr")
 	nginx.WaitListening(address)
 	return nginx
 }
