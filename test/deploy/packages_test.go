@@ -1,0 +1,94 @@
+package deploy_test
+
+import (
+	"crypto/sha256"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/mcpfront/mcpfront/internal/testenv"
+)
+
+const module = "github.com/mcpfront/mcpfront"
+
+// wantStandalone runs a binary's demo in an empty folder, and calls it with the same binary.
+func wantStandalone(t *testing.T, program, version string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(program)
+	check(t, err)
+	if !strings.Contains(info.String(), "CGO_ENABLED=0") {
+		t.Errorf("%s is built with cgo", program)
+	}
+	if got := run(t, command(t.TempDir(), program, "--version")); got != "mcpfront "+version+"\n" {
+		t.Errorf("--version prints %q, want %s", got, version)
+	}
+	f := testenv.NewFrontend(t)
+	demo := testenv.StartCommand(t, command(t.TempDir(), program, "demo", "--listen", f.MCP, "--registry-listen", f.Registry, "--admin-listen", f.Admin))
+	client{program: program, url: f.URL()}.waitForDemo(t)
+	if status := demo.Stop(); status != 0 {
+		t.Errorf("the demo ends with status %d", status)
+	}
+}
+
+// One test, so that the second build finds the first one's work in the cache.
+func TestShippedBinariesRunTheDemo(t *testing.T) {
+	t.Parallel()
+	makeProgram, root := testenv.Program(t, "make"), testenv.Path(t)
+	t.Run("make dist", func(t *testing.T) {
+		dist, name := t.TempDir(), "mcpfront-"+runtime.GOOS+"-"+runtime.GOARCH
+		run(t, command(root, makeProgram, "dist", "DIST="+dist, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
+		want := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, filepath.Join(dist, name)))), name)
+		if got := read(t, filepath.Join(dist, "SHA256SUMS")); got != want {
+			t.Errorf("SHA256SUMS holds %q, want %q", got, want)
+		}
+		wantStandalone(t, filepath.Join(dist, name), "v1.2.3")
+	})
+	t.Run("make install in a clone", func(t *testing.T) {
+		if _, err := os.Stat(filepath.Join(root, ".git")); err != nil {
+			testenv.Skip(t, "the source is not a git checkout")
+		}
+		clone, bin := t.TempDir(), t.TempDir()
+		run(t, command(clone, testenv.Program(t, "git"), "clone", "--quiet", "--depth=1", "file://"+root, "."))
+		install := command(clone, makeProgram, "install", "VERSION=v4.5.6")
+		install.Env = append(install.Env, "GOBIN="+bin)
+		run(t, install)
+		check(t, os.RemoveAll(clone))
+		wantStandalone(t, filepath.Join(bin, "mcpfront"), "v4.5.6")
+	})
+}
+
+func TestReadmeBackendServesFromANewModule(t *testing.T) {
+	t.Parallel()
+	block := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindStringSubmatch(read(t, testenv.Path(t, "README.md")))
+	const registry = "127.0.0.1:9001"
+	if block == nil || !strings.Contains(block[1], registry) {
+		t.Fatalf("the README's first Go block must be a backend that registers at %s", registry)
+	}
+	frontend := testenv.NewFrontend(t)
+	folder := filepath.Dir(testenv.WriteFile(t, "main.go", strings.ReplaceAll(block[1], registry, frontend.Registry)))
+	goCommand := func(args ...string) string {
+		cmd := command(folder, append([]string{"go"}, args...)...)
+		// The checkout's dependencies are in the module cache, and their sums in its go.sum.
+		cmd.Env = append(cmd.Env, "GOWORK=off", "GOPROXY=off")
+		return run(t, cmd)
+	}
+	goCommand("mod", "init", "example.com/weather")
+	goCommand("mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+testenv.Path(t))
+	check(t, os.WriteFile(filepath.Join(folder, "go.sum"), []byte(read(t, testenv.Path(t, "go.sum"))), 0o600))
+	goCommand("build", "-mod=mod", "-buildvcs=false", "-o", "weather", ".")
+
+	dependencies := goCommand("list", "-deps", ".")
+	heavy := regexp.MustCompile(`(?m)^.*(redis|`+regexp.QuoteMeta(module)+`/(frontend|.*adapter)).*$`).FindAllString(dependencies, -1)
+	if len(heavy) > 0 || !strings.Contains(dependencies, module+"/backends\n") {
+		t.Errorf("a backend must import package backends, and none of %q", heavy)
+	}
+
+	testenv.StartFrontends("name: test", frontend)
+	testenv.StartCommand(t, command(folder, filepath.Join(folder, "weather")))
+	newClient(t, frontend.MCP, "").waitFor(t, "get_weather", "tools")
+}
