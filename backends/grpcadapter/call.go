@@ -52,7 +52,7 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 	}
 	answer, err := m.receive(stream, m.types.forResponse(ctx))
 	if err != nil {
-		return m.explain(err)
+		return m.explain(ctx, err)
 	}
 	return &mcpfrontv1.ToolResult{StructuredContent: answer}, nil
 }
@@ -70,7 +70,7 @@ func (m *method) limit(ctx context.Context) (context.Context, context.CancelFunc
 func (m *method) open(ctx context.Context, request proto.Message) (grpc.ClientStream, error) {
 	stream, err := m.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: m.descriptor.IsStreamingServer()}, "/"+origin(m.descriptor))
 	if err != nil {
-		m.logger.WarnContext(ctx, "cannot reach the service", "error", err)
+		raw.Logger(ctx).Warn("cannot reach the service", "error", err)
 		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the service behind "+m.name+" cannot be reached")
 	}
 	// After EOF, receiving tells why the stream ended.
@@ -100,7 +100,7 @@ func (m *method) collect(ctx context.Context, stream grpc.ClientStream) (*mcpfro
 		case status.Code(err) == codes.DeadlineExceeded && nearlyOver(ctx):
 			collected.Truncated = "The call's time (timeout) was up."
 		case err != nil:
-			return m.interrupted(collected, err)
+			return m.interrupted(ctx, collected, err)
 		case len(collected.Messages) == m.config.MaxStreamMessages:
 			collected.Truncated = fmt.Sprintf("There are more than %d messages (max_stream_messages).", m.config.MaxStreamMessages)
 		case room < 0:
@@ -127,8 +127,8 @@ func streamResult(collected protoschema.Stream) (*mcpfrontv1.ToolResult, error) 
 }
 
 // interrupted explains an error in a stream, and adds what came before it.
-func (m *method) interrupted(collected protoschema.Stream, cause error) (*mcpfrontv1.ToolResult, error) {
-	result, err := m.explain(cause)
+func (m *method) interrupted(ctx context.Context, collected protoschema.Stream, cause error) (*mcpfrontv1.ToolResult, error) {
+	result, err := m.explain(ctx, cause)
 	if err != nil || len(collected.Messages) == 0 {
 		return result, err
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
-	s := &server{name: name, config: config, options: options, logger: cmp.Or(options.Logger, slog.Default()).With("backend", name)}
+	s := &server{name: name, config: config, options: options}
 	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close})
 }
 
@@ -77,9 +76,10 @@ type server struct {
 	name    string
 	config  Config
 	options adapter.Options
-	logger  *slog.Logger
 	// conn is set before the first tool exists, and outlives outages.
 	conn *grpc.ClientConn
+	// state is that of conn at the last load.
+	state connectivity.State
 }
 
 func (s *server) watch(ctx context.Context, publish func(source.Offer)) error {
@@ -117,28 +117,42 @@ func (s *server) close() {
 }
 
 func (s *server) load(ctx context.Context) (source.Offer, error) {
-	var found *descriptors
-	var err error
-	if s.config.DescriptorSet != "" {
-		found, err = readDescriptorSet(s.config.DescriptorSet)
-	} else {
-		found, err = s.discover(ctx)
+	s.state = connectivity.Ready
+	if s.config.DescriptorSet == "" {
+		found, err := s.discover(ctx)
+		if err != nil {
+			return source.Offer{}, err
+		}
+		return s.offer(found), nil
 	}
+	found, err := readDescriptorSet(s.config.DescriptorSet)
 	if err != nil {
 		return source.Offer{}, err
 	}
-	return s.offer(found), nil
+	offer := s.offer(found)
+	if err := s.reach(ctx); err != nil {
+		s.state = connectivity.TransientFailure
+		offer.Skipped = append(offer.Skipped, source.Omit(s.name, "its tools are listed, but calls fail: "+err.Error()))
+	}
+	return offer, nil
 }
 
-// awaitChange returns early when the connection is lost, as it is in a redeployment.
-func (s *server) awaitChange(ctx context.Context) error {
-	if s.config.DescriptorSet != "" {
-		<-ctx.Done()
+// reach says why there is no connection. Only an RPC is told, and this one ends unused.
+func (s *server) reach(ctx context.Context) error {
+	if s.conn.GetState() == connectivity.Ready {
 		return nil
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	_, err := openStream(ctx, s.conn, reflectionMethods[0])
+	return err
+}
+
+// awaitChange returns early when the connection is lost or made, as in a redeployment.
+func (s *server) awaitChange(ctx context.Context) error {
 	// A server that drops every connection is not asked without a pause.
 	soonest := time.After(time.Second)
-	s.conn.WaitForStateChange(ctx, connectivity.Ready)
+	s.conn.WaitForStateChange(ctx, s.state)
 	select {
 	case <-ctx.Done():
 	case <-soonest:

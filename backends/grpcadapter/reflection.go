@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -22,6 +24,8 @@ var reflectionMethods = []string{
 	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
 	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
 }
+
+var localPort = regexp.MustCompile(`\S+:\d+->`)
 
 // maxFiles stops a server whose imports never end.
 const maxFiles = 10_000
@@ -66,9 +70,9 @@ func (s *server) discover(ctx context.Context, symbols ...protoreflect.FullName)
 // openReflection lists the services, with the first version that the server has.
 func openReflection(ctx context.Context, conn *grpc.ClientConn) (*reflection, error) {
 	for _, method := range reflectionMethods {
-		stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method)
+		stream, err := openStream(ctx, conn, method)
 		if err != nil {
-			return nil, fmt.Errorf("connect: %s", status.Convert(err).Message())
+			return nil, err
 		}
 		r := &reflection{stream: stream, found: newDescriptors(), asked: map[string]bool{}}
 		answer, err := r.ask(&reflectionpb.ServerReflectionRequest{MessageRequest: &reflectionpb.ServerReflectionRequest_ListServices{}})
@@ -87,6 +91,19 @@ func openReflection(ctx context.Context, conn *grpc.ClientConn) (*reflection, er
 		return r, nil
 	}
 	return nil, errors.New("the server has no reflection service; turn it on there, or set descriptor_set")
+}
+
+func openStream(ctx context.Context, conn *grpc.ClientConn, method string) (grpc.ClientStream, error) {
+	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method)
+	if err != nil {
+		text := status.Convert(err).Message()
+		if strings.Contains(text, "server preface") {
+			text += "; if it is a gRPC server that uses TLS, set tls"
+		}
+		// The local port of each attempt would make one outage look like many.
+		return nil, errors.New(localPort.ReplaceAllString(text, ""))
+	}
+	return stream, nil
 }
 
 func (r *reflection) ask(request *reflectionpb.ServerReflectionRequest) (*reflectionpb.ServerReflectionResponse, error) {

@@ -1,6 +1,7 @@
 package grpcadapter
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 // explain turns a status that a caller can act on into a tool error. Any other
 // stays an error, whose text only the log shows.
-func (m *method) explain(err error) (*mcpfrontv1.ToolResult, error) {
+func (m *method) explain(ctx context.Context, err error) (*mcpfrontv1.ToolResult, error) {
 	answer := status.Convert(err)
 	switch answer.Code() {
 	case codes.ResourceExhausted:
@@ -29,7 +30,7 @@ func (m *method) explain(err error) (*mcpfrontv1.ToolResult, error) {
 	case codes.Unimplemented:
 		return raw.ErrorResult("Unimplemented: the service does not support this call."), nil
 	case codes.Unavailable, codes.DeadlineExceeded:
-		m.logger.Warn("a call got no answer", "method", origin(m.descriptor), "error", err)
+		raw.Logger(ctx).Warn("a call got no answer", "method", origin(m.descriptor), "error", err)
 		return raw.ErrorResult(fmt.Sprintf("%s: the service behind %s did not answer. The outcome is unknown: the call may have run.", answer.Code(), m.name)), nil
 	default:
 		return nil, fmt.Errorf("call %s: %w", origin(m.descriptor), err)

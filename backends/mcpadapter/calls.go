@@ -47,7 +47,7 @@ func (s *server) callTool(ctx context.Context, name string, request *pb.CallTool
 		// Many servers report a tool's own failure this way, and mean the model to read it.
 		return raw.ErrorResult(answer.Message), nil
 	case errors.Is(err, upstream.ErrLost):
-		s.dial.Logger.WarnContext(ctx, "a call got no answer", "tool", name, "error", s.redact(err))
+		raw.Logger(ctx).Warn("a call got no answer", "tool", name, "error", s.redact(err))
 		return raw.ErrorResult("The server behind " + s.name + " did not answer. The outcome is unknown: the call may have run."), nil
 	default:
 		return nil, s.refuse(err, pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS)

@@ -122,8 +122,7 @@ func (s *server) watch(ctx context.Context, publish func(source.Offer)) error {
 	var last *source.Offer
 	load := func(ctx context.Context) (source.Offer, error) {
 		offer, err := s.load(ctx, session)
-		// A server that does one thing at a time is not dead while it works on a call.
-		if errors.Is(err, context.DeadlineExceeded) && last != nil && session.Busy() {
+		if err != nil && last != nil && session.Survives(err) {
 			return *last, nil
 		}
 		last = &offer

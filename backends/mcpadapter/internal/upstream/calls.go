@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"time"
@@ -115,9 +116,11 @@ func (cs *calls) sole() *call {
 	return found
 }
 
-// Busy reports whether a client's request is in flight.
-func (s *Session) Busy() bool {
+// Survives reports whether a failure to list should spare the calls in flight.
+// A server that does one thing at a time is not dead while it works, and
+// without a session on the server there is nothing that a new one would mend.
+func (s *Session) Survives(err error) bool {
 	s.calls.mu.Lock()
 	defer s.calls.mu.Unlock()
-	return len(s.calls.flying) > 0
+	return len(s.calls.flying) > 0 && (errors.Is(err, context.DeadlineExceeded) || s.web != nil && s.modern())
 }

@@ -47,7 +47,7 @@ type child struct {
 }
 
 func startChild(config Config) (*child, error) {
-	command := exec.Command(config.Command[0], config.Command[1:]...) //nolint:gosec,noctx // The operator names it, and Close ends it.
+	command := exec.Command(config.Command[0], config.Command[1:]...)
 	command.Dir, command.WaitDelay = config.Dir, time.Second
 	command.Env = []string{} // Nil would inherit everything.
 	for name, value := range config.Env {

@@ -62,7 +62,7 @@ func exchangeOf(ctx context.Context) *exchange {
 // exchange sends a request, and returns its result as the server wrote it.
 func (s *Session) exchange(ctx context.Context, e *exchange, params mcp.Params) (jsontext.Value, error) {
 	ctx, e.cancel = context.WithCancelCause(ctx)
-	defer context.AfterFunc(s.life, func() { e.cancel(ErrLost) })()
+	defer context.AfterFunc(s.life, func() { e.cancel(fmt.Errorf("%w: %w", ErrLost, context.Cause(s.life))) })()
 	var send func(context.Context) error
 	e.method, send = s.sender(params)
 	err := send(withExchange(ctx, e))

@@ -73,7 +73,7 @@ func (s *Session) answering(next mcp.MethodHandler) mcp.MethodHandler {
 			case offer <- q:
 			case answer := <-q.answer:
 				if answer == nil {
-					return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the client does not support " + method}
+					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the client does not support " + method}
 				}
 				return &verbatim{encoded: answer}, nil
 			case <-q.call.done:

@@ -30,6 +30,9 @@ const (
 // Relay makes one round of a client's request. It returns the server's result,
 // a [raw.Outcome] that asks for input, or an error.
 func (s *Session) Relay(ctx context.Context, round *pb.Call, params mcp.Params) (jsontext.Value, error) {
+	if s.life.Err() != nil {
+		return nil, ErrNotSent
+	}
 	var given translate.Meta
 	_ = json.Unmarshal(round.GetInputResponses(), &given) // Absent answers are no answers.
 	if id, ok := strings.CutPrefix(string(round.GetState()), heldState); ok {

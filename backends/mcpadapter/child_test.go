@@ -1,0 +1,194 @@
+//go:build unix
+
+package mcpadapter_test
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter"
+	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/testenv"
+)
+
+// TestMain lets the test binary be a rough server of the first revision, as ROLE says.
+func TestMain(m *testing.M) {
+	switch role := os.Getenv("ROLE"); role {
+	case "":
+		os.Exit(m.Run())
+	case "broken":
+		fmt.Fprintln(os.Stderr, "API_KEY is not set")
+		os.Exit(3)
+	case "stubborn":
+		signal.Ignore(syscall.SIGTERM)
+		if listener, err := net.Listen("tcp", os.Getenv("ADDRESS")); err == nil {
+			time.Sleep(2 * testenv.Patience)
+			listener.Close()
+		}
+	case "launcher":
+		worker := exec.Command(os.Args[0])
+		worker.Env = append(os.Environ(), "ROLE=stubborn")
+		if worker.Start() == nil {
+			signal.Ignore(syscall.SIGTERM)
+			serveRoughly(role)
+			_ = worker.Wait()
+		}
+	default:
+		serveRoughly(role)
+	}
+}
+
+const roughTools = `{"tools":[
+	{"name":"mirror","inputSchema":{"type":"object","properties":{"n":{"const":1234567890123456789}}}},
+	{"name":"odd"},{"name":"crash"},{"name":"throw"},{"name":"wait"},{"name":"ask"},
+	{"name":"malformed","description":7},{"name":"invalid","inputSchema":{"type":"string"}}]}`
+
+func serveRoughly(role string) {
+	fmt.Print("Starting up...\r\n{\"level\":\"info\"}\n\n")
+	var asking, waiting jsontext.Value
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Buffer(nil, 16<<20); lines.Scan(); {
+		var m struct {
+			ID     jsontext.Value `json:"id"`
+			Method string         `json:"method"`
+			Params struct {
+				Name      string         `json:"name"`
+				Arguments jsontext.Value `json:"arguments"`
+			} `json:"params"`
+		}
+		if json.Unmarshal(lines.Bytes(), &m) != nil || m.ID == nil {
+			continue
+		}
+		send := func(id jsontext.Value, rest string) {
+			fmt.Printf("{\"jsonrpc\":\"2.0\",\"id\":%s,%s}\r\n", id, strings.ReplaceAll(rest, "\n", ""))
+		}
+		switch m.Method + m.Params.Name {
+		case "server/discover":
+			if role == "fragile" {
+				os.Exit(1)
+			} else if role != "silent" {
+				send(m.ID, `"error":{"code":-32601,"message":"unknown"}`)
+			}
+		case "initialize":
+			send(m.ID, `"result":{"protocolVersion":"2024-11-05","capabilities":{"tools":{},"resources":{}},"serverInfo":{"name":"rough","version":"1"}}`)
+		case "tools/list":
+			send(m.ID, `"result":`+roughTools)
+		case "tools/callmirror":
+			send(m.ID, `"result":{"content":[],"structuredContent":`+string(m.Params.Arguments)+`}`)
+		case "tools/callodd":
+			send(m.ID, `"result":{"content":[{"type":"text","text":"cut \ud83d"},{"type":"video","url":"v"}]}`)
+		case "tools/callcrash":
+			os.Exit(1)
+		case "tools/callwait":
+			waiting = m.ID
+			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"waiting"}}`)
+		case "tools/callask":
+			asking = m.ID
+			send(jsontext.Value(`"q"`), `"method":"elicitation/create","params":{"message":"Who?","requestedSchema":{"type":"object","properties":{}}}`)
+		case "":
+			send(asking, `"result":{"content":[],"structuredContent":`+lines.Text()+`}`)
+			if waiting != nil {
+				send(waiting, `"result":{"content":[{"type":"text","text":"waited"}]}`)
+			}
+			waiting = nil
+		default:
+			send(m.ID, `"error":{"code":-32603,"message":"out of paper"}`)
+		}
+	}
+}
+
+func child(role string) mcpadapter.Config {
+	return mcpadapter.Config{Command: []string{os.Args[0]}, Env: map[string]string{"ROLE": role}}
+}
+
+func TestRoughServerLosesNoDigitsAndNoResults(t *testing.T) {
+	t.Parallel()
+	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{})
+	contains(t, front.Skipped(), "malformed: the server describes it wrongly", "invalid: invalid tool", "resources/list: out of paper")
+	contains(t, front.Call("mirror", `{"n":1234567890123456789}`), `{"n":1234567890123456789}`)
+	contains(t, front.Call("mirror", `{"n":1234567890123456788}`), "isError: ")
+	contains(t, front.Call("odd", `{}`), "cut \uFFFD", `{"type":"video","url":"v"}`)
+	contains(t, front.Call("throw", `{}`), "isError: out of paper")
+	large := strings.Repeat("x", 3<<20)
+	if got := front.Call("mirror", `{"s":"`+large+`"}`); !strings.Contains(got, large) {
+		t.Errorf("a long line came back as %.200s", got)
+	}
+}
+
+func TestServerThatMishandlesDiscoveryIsStillReached(t *testing.T) {
+	t.Parallel()
+	for _, role := range []string{"fragile", "silent"} {
+		contains(t, adapt(t, child(role), adapter.Options{}, frontend.Config{}).ToolNames(), "mirror")
+	}
+}
+
+func TestChildIsRestartedAfterACrash(t *testing.T) {
+	t.Parallel()
+	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{})
+	contains(t, front.Call("crash", `{}`), "isError: ", "outcome is unknown")
+	await(t, func() string { return front.Call("mirror", `{"back":true}`) }, `{"back":true}`)
+}
+
+func TestCommandThatFailsSaysWhy(t *testing.T) {
+	t.Parallel()
+	contains(t, adapt(t, child("broken"), adapter.Options{}, frontend.Config{}).Skipped(), "exit status 3", "API_KEY is not set")
+	unsplit := mcpadapter.Config{Command: []string{"absent-server --flag"}}
+	contains(t, adapt(t, unsplit, adapter.Options{}, frontend.Config{}).Skipped(), "not found", "command is a list")
+}
+
+func TestShutdownStopsWhatTheCommandStartedEvenIfItResists(t *testing.T) {
+	t.Parallel()
+	config, address := child("launcher"), testenv.Address(t)
+	config.Env["ADDRESS"] = address
+	front := adapt(t, config, adapter.Options{}, frontend.Config{})
+	worker := func() string {
+		connection, err := net.Dial("tcp", address)
+		if err != nil {
+			return err.Error()
+		}
+		connection.Close()
+		return "listening"
+	}
+	await(t, worker, "listening")
+	front.Stop()
+	await(t, worker, "refused")
+}
+
+func TestQuestionOnASharedStreamIsNeverShownToAnotherCaller(t *testing.T) {
+	t.Parallel()
+	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{Auth: frontend.Auth{Tokens: []frontend.Token{
+		{Name: "one", Token: strings.Repeat("1", 32)}, {Name: "two", Token: strings.Repeat("2", 32)},
+	}}})
+	bearer := func(digit string) http.Header {
+		return http.Header{"Authorization": {"Bearer " + strings.Repeat(digit, 32)}}
+	}
+	var heard adaptertest.Record
+	options := heard.Options()
+	options.ElicitationHandler = func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+		t.Error("the other caller was asked")
+		return &mcp.ElicitResult{Action: "decline"}, nil
+	}
+	waiter, asker := front.Connect(t, options, bearer("1")), front.Connect(t, answering("blue"), bearer("2"))
+	waited := make(chan string)
+	go func() { waited <- waiter.CallWith(mcp.Meta{mcp.MetaKeyLogLevel: "info"}, "wait", `{}`) }()
+	await(t, heard.String, "log info waiting")
+	contains(t, asker.Call("ask", `{}`), "cannot tell which call")
+	contains(t, <-waited, "waited")
+	contains(t, asker.Call("ask", `{}`), `"name":"blue"`)
+}
