@@ -59,7 +59,7 @@ func (f *Frontend) report() status.Report {
 		backend := &report.Backends[i]
 		backend.Offers, backend.Omitted = offers[backend.Name], omitted[backend.Name]
 	}
-	if scopes := snapshot.Scopes(); len(scopes) > 0 && !f.guard.Load().Enabled() {
+	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !f.guard.Load().Enabled() {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}

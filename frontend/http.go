@@ -52,7 +52,7 @@ func (f *Frontend) admit(w http.ResponseWriter, r *request.Request) (answered bo
 	}
 	if at, found := f.site.LocateMetadata(r.HTTP.URL.Path); found && r.Guard.Enabled() && r.HTTP.Method == http.MethodGet {
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(r.Guard.Metadata(r.HTTP, at, f.config.Name, f.registry.Catalog().Scopes())) // The client has gone.
+		_, _ = w.Write(r.Guard.Metadata(r.HTTP, at, f.config.Name, f.registry.Catalog().View(at.View).Scopes())) // The client has gone.
 		return true, nil
 	}
 	at, found := f.site.Locate(r.HTTP.URL.Path)

@@ -85,17 +85,3 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 	}
 	return warnings
 }
-
-// Scopes lists every scope that an entry needs.
-func (s *Snapshot) Scopes() []string {
-	var scopes []string
-	for _, groups := range s.views[""].groups {
-		for _, group := range groups {
-			if group.sum != 0 {
-				scopes = append(scopes, group.scopes...)
-			}
-		}
-	}
-	slices.Sort(scopes)
-	return slices.Compact(scopes)
-}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -147,6 +148,9 @@ func (s *Snapshot) Resolve(uri string) *Entry {
 	if entry := s.byKey[Resource][uri]; entry != nil {
 		return entry
 	}
+	if climbs(uri) {
+		return nil
+	}
 	// A prefix yields to its own backend's template, which may need more scopes.
 	var prefix *Entry
 	for _, entry := range s.matchers {
@@ -160,6 +164,12 @@ func (s *Snapshot) Resolve(uri string) *Entry {
 	}
 	return prefix
 }
+
+// dotSegment finds "." and ".." between slashes, however either is escaped.
+var dotSegment = regexp.MustCompile(`(?i)(/|\\|%2f|%5c)(\.|%2e){1,2}($|/|\\|%2f|%5c|\?|#)`)
+
+// climbs reports whether a backend might read uri as another one, to which other rules apply.
+func climbs(uri string) bool { return strings.ContainsAny(uri, ".%") && dotSegment.MatchString(uri) }
 
 // HasView reports whether there is such a view. The whole catalog has the empty name.
 func (s *Snapshot) HasView(name string) bool { return s.views[name] != nil }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -106,6 +107,26 @@ func (v *View) Resolve(uri string) (*Entry, []string) {
 		return nil, nil
 	}
 	return entry, v.snapshot.policy.scopes(entry, uri)
+}
+
+// Withholds reports whether a URI has an owner, but lies outside the view or needs scopes that may denies.
+func (v *View) Withholds(uri string, may func(scopes []string) bool) bool {
+	entry := v.snapshot.Resolve(uri)
+	return entry != nil && (!v.holds(entry, uri) || !may(v.snapshot.policy.scopes(entry, uri)))
+}
+
+// Scopes lists every scope that an entry needs.
+func (v *View) Scopes() []string {
+	var scopes []string
+	for _, groups := range v.groups {
+		for _, group := range groups {
+			if group.sum != 0 {
+				scopes = append(scopes, group.scopes...)
+			}
+		}
+	}
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
 }
 
 // Version grows whenever the part of a list that may allows has changed.

@@ -52,8 +52,7 @@ func (d *Dispatcher) withhold(r *request.Request, response *pb.CompleteResponse)
 	offered := len(response.Values)
 	response.Values = slices.DeleteFunc(response.Values, func(value string) bool {
 		values[r.Params.Argument.Name] = value
-		_, scopes := view.Resolve(r.Entry.Expand(values))
-		return !r.Caller.May(scopes)
+		return view.Withholds(r.Entry.Expand(values), r.Caller.May)
 	})
 	if len(response.Values) < offered {
 		response.Total = 0

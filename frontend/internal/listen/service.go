@@ -41,10 +41,24 @@ type Service struct {
 	watches   map[*Watch]struct{}
 	perCaller map[string]int
 	ended     bool
+	// guard is that of the last Recheck.
+	guard *auth.Guard
 }
 
 // Open starts a watch for r's stream, unless there are too many. It must be closed.
 func (s *Service) Open(ctx context.Context, r *request.Request) (*Watch, *wire.Error) {
+	w, refusal := s.add(ctx, r)
+	s.mu.Lock()
+	guard := s.guard
+	s.mu.Unlock()
+	// The settings may have changed while the request's body was on its way.
+	if refusal == nil && guard != nil && guard != r.Guard {
+		s.recheck(w, guard)
+	}
+	return w, refusal
+}
+
+func (s *Service) add(ctx context.Context, r *request.Request) (*Watch, *wire.Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.watches) >= s.MaxListeners {
@@ -116,21 +130,26 @@ func (s *Service) End() {
 // Recheck ends the watches that the new settings would not have opened as they are.
 func (s *Service) Recheck(guard *auth.Guard) {
 	s.mu.Lock()
+	s.guard = guard
 	watches := slices.Collect(maps.Keys(s.watches))
 	s.mu.Unlock()
 	for _, w := range watches {
-		r := w.request
-		if !s.Registry.Catalog().HasView(r.Endpoint.View) {
-			w.end(errChanged)
-		}
-		// A program's own check has seen the request once, and may not expect it again.
-		if r.HTTP == nil || guard.Verify != nil {
-			continue
-		}
-		caller, refusal := guard.Authenticate(r.HTTP, r.Endpoint)
-		if refusal != nil || caller.Key != r.Caller.Key || !slices.Equal(caller.Scopes, r.Caller.Scopes) {
-			w.end(errChanged)
-		}
+		s.recheck(w, guard)
+	}
+}
+
+func (s *Service) recheck(w *Watch, guard *auth.Guard) {
+	r := w.request
+	if !s.Registry.Catalog().HasView(r.Endpoint.View) {
+		w.end(errChanged)
+	}
+	// A program's own check has seen the request once, and may not expect it again.
+	if r.HTTP == nil || guard.Verify != nil {
+		return
+	}
+	caller, refusal := guard.Authenticate(r.HTTP, r.Endpoint)
+	if refusal != nil || caller.Key != r.Caller.Key || !slices.Equal(caller.Scopes, r.Caller.Scopes) {
+		w.end(errChanged)
 	}
 }
 

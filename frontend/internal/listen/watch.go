@@ -157,7 +157,7 @@ func (w *Watch) check() {
 	w.checked, w.denied = snapshot.Generation(), nil
 	view := snapshot.View(w.request.Endpoint.View)
 	for _, uri := range w.uris {
-		if entry, scopes := view.Resolve(uri); entry == nil && snapshot.Resolve(uri) != nil || !w.request.Caller.May(scopes) {
+		if view.Withholds(uri, w.request.Caller.May) {
 			w.denied = append(w.denied, uri)
 		}
 	}

@@ -49,7 +49,11 @@ func (o *Observer) audit(r *request.Request, e entry) {
 	var named bool
 	if r.Message != nil {
 		methodName = r.Method
-		target, named = r.Target()
+		if target, named = r.Target(); !named && r.Params.Ref != nil {
+			target = r.Params.Ref.Name + r.Params.Ref.URI
+		} else if !named {
+			target = r.Params.URI
+		}
 	}
 	// The context is empty so that a handler which adds the trace id does not repeat it.
 	ctx, handler := context.Background(), o.options.Audit.Handler()

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -63,7 +64,7 @@ func (r *Registry) describe(ctx context.Context, a announcement, client pb.Backe
 	}
 	response, err := client.Describe(ctx, request)
 	if err != nil {
-		return a, nil, status.Errorf(codes.Unavailable, "the frontend cannot get the manifest from %s: %s", a.address, status.Convert(err).Message())
+		return a, nil, status.Errorf(codes.Unavailable, "the frontend cannot get the manifest from %s: %s", cmp.Or(a.address, "its own process"), status.Convert(err).Message())
 	}
 	if isHeld && response.GetDigest() == a.digest {
 		return a, &held, nil

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ const (
 )
 
 // noteOutcome keeps the latest refusal of each backend, and logs it when it is new.
-func (r *Registry) noteOutcome(backend string, err error) {
-	if err == nil {
+func (r *Registry) noteOutcome(ctx context.Context, backend string, err error) {
+	if err == nil || ctx.Err() != nil {
 		return
 	}
 	r.mu.Lock()

@@ -47,7 +47,7 @@ func (s remote) Register(ctx context.Context, request *pb.RegisterRequest) (resp
 	if err == nil {
 		response, err = s.registry.register(ctx, a, request.GetManifestDigest(), nil)
 	}
-	s.registry.noteOutcome(a.backend, err)
+	s.registry.noteOutcome(ctx, a.backend, err)
 	return response, err
 }
 
@@ -121,7 +121,7 @@ func (c inProcess) Register(ctx context.Context, request *pb.RegisterRequest, _ 
 	if err == nil {
 		response, err = c.registry.register(ctx, a, request.GetManifestDigest(), c.dial)
 	}
-	c.registry.noteOutcome(a.backend, err)
+	c.registry.noteOutcome(ctx, a.backend, err)
 	return response, err
 }
 

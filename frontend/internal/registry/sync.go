@@ -110,7 +110,7 @@ func (r *Registry) fetchManifests(ctx context.Context, update *update) ([]arriva
 		if !known.record.equal(c.record) || a.digest != c.record.Digest {
 			var err error
 			if a, err = c.record.open(c.key, r.options.Keys); err != nil {
-				r.noteOutcome(a.backend, err)
+				r.noteOutcome(ctx, a.backend, err)
 				continue
 			}
 		}
