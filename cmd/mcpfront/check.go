@@ -65,6 +65,9 @@ func (c checkCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.settings.FileIsEmpty() {
+		report.Warnings = append(report.Warnings, "the config file is empty")
+	}
 	if err := printReport(os.Stdout, report); err != nil {
 		return err
 	}

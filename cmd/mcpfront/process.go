@@ -35,6 +35,7 @@ func load(source config.Source) (*process, error) {
 	p := &process{source: source, settings: settings, hangups: make(chan os.Signal, 1)}
 	p.level.Set(slog.Level(settings.LogLevel))
 	slog.SetDefault(telemetry.NewLogger(os.Stderr, &p.level, settings.LogFormat == "json"))
+	telemetry.CaptureGRPCLog()
 	return p, nil
 }
 

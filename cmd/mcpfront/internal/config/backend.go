@@ -1,9 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,6 +25,8 @@ type Backend struct {
 	Name     string                   `yaml:"name"`
 	Settings frontend.BackendSettings `yaml:",inline"`
 	Service  Service                  `yaml:",inline"`
+	// flag is the one that added the entry, if the file did not.
+	flag string
 }
 
 // Service is what an adapter stands in for. When it changes, the adapter is replaced.
@@ -59,7 +63,7 @@ func (s *Settings) Adapters() ([]Adapter, error) {
 		}
 		made, err := backend.Service.adapter(backend.Name, s.Core.Limits.MaxMessageBytes)
 		if err != nil {
-			return nil, s.errorAt(backendPath(i), err)
+			return nil, s.errorAt(cmp.Or(backend.flag, backendPath(i)), err)
 		}
 		adapters = append(adapters, Adapter{made, backend.Name, backend.Service})
 	}
@@ -67,6 +71,12 @@ func (s *Settings) Adapters() ([]Adapter, error) {
 }
 
 func (s Service) adapter(name string, maxMessageBytes int) (_ *adapter.Adapter, err error) {
+	// Unlike a service that is down, a missing file is a mistake.
+	if file := s.file(); file != nil && *file != "" {
+		if _, err := os.Stat(*file); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", *file, errors.Unwrap(err))
+		}
+	}
 	options := s.Options
 	options.MaxMessageBytes, options.Logger = maxMessageBytes, slog.Default()
 	if options.TLS, err = s.TLS.Config(s.hosts()...); err != nil {
@@ -79,6 +89,17 @@ func (s Service) adapter(name string, maxMessageBytes int) (_ *adapter.Adapter, 
 		return openapiadapter.New(name, *s.OpenAPI, options)
 	}
 	return mcpadapter.New(name, *s.MCP, options)
+}
+
+// file is the setting that names the service's description on disk, if there is one.
+func (s Service) file() *string {
+	switch {
+	case s.GRPC != nil:
+		return &s.GRPC.DescriptorSet
+	case s.OpenAPI != nil && !strings.Contains(s.OpenAPI.Spec, "://"):
+		return &s.OpenAPI.Spec
+	}
+	return nil
 }
 
 func (s Service) hosts() []string {
@@ -118,5 +139,5 @@ func (s *Settings) addService(kind string, service Service) {
 	for n := 2; slices.ContainsFunc(s.Backends, func(b Backend) bool { return b.Name == name }); n++ {
 		name = fmt.Sprintf("%s-%d", kind, n)
 	}
-	s.Backends = append(s.Backends, Backend{Name: name, Service: service})
+	s.Backends = append(s.Backends, Backend{Name: name, Service: service, flag: "--" + kind})
 }

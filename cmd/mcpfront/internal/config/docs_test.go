@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -64,7 +65,11 @@ func TestDocumentedExampleIsValid(t *testing.T) {
 	t.Setenv("SECRET", strings.Repeat("s", 32))
 	t.Setenv("CI_TOKEN", strings.Repeat("c", 32))
 	t.Setenv("REGISTRY_TOKEN", strings.Repeat("r", 32))
-	settings, err := Source{File: testenv.WriteFile(t, "front.yaml", example)}.Load()
+	path := testenv.WriteFile(t, "front.yaml", example)
+	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "billing.yaml"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	settings, err := Source{File: path}.Load()
 	if err != nil {
 		t.Fatal(err)
 	}

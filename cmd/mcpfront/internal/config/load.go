@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -100,15 +101,11 @@ func (s *Settings) resolvePaths(folder string) {
 	for _, backend := range s.Backends {
 		service := backend.Service
 		clients = append(clients, service.TLS)
-		switch {
-		case service.GRPC != nil:
-			paths = append(paths, &service.GRPC.DescriptorSet)
-		case service.OpenAPI != nil && !strings.Contains(service.OpenAPI.Spec, "://"):
-			paths = append(paths, &service.OpenAPI.Spec)
-		case service.MCP != nil && len(service.MCP.Command) > 0:
-			if service.MCP.Dir == "" {
-				service.MCP.Dir = folder
-			}
+		if file := service.file(); file != nil {
+			paths = append(paths, file)
+		}
+		if service.MCP != nil && len(service.MCP.Command) > 0 {
+			service.MCP.Dir = cmp.Or(service.MCP.Dir, folder)
 			paths = append(paths, &service.MCP.Dir)
 		}
 	}
@@ -171,6 +168,9 @@ func (s *Settings) BackendAddress() (host string, port int, err error) {
 	}
 	return splitAddress(s.BackendListen)
 }
+
+// FileIsEmpty reports whether there is a file, and it sets nothing.
+func (s *Settings) FileIsEmpty() bool { return s.file != "" && s.lines == nil }
 
 // errorAt blames the value at a path such as "backends[0]".
 func (s *Settings) errorAt(path string, err error) error {

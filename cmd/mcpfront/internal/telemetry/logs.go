@@ -4,9 +4,12 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc/grpclog"
 )
 
 const traceKey = "trace_id"
@@ -18,6 +21,21 @@ func NewLogger(out io.Writer, level slog.Leveler, asJSON bool) *slog.Logger {
 		return slog.New(traced{slog.NewJSONHandler(out, options)})
 	}
 	return slog.New(traced{slog.NewTextHandler(out, options)})
+}
+
+// CaptureGRPCLog sends gRPC's own errors, which it would print as they are, to
+// the default logger at debug level. Call it before any use of gRPC.
+func CaptureGRPCLog() {
+	if os.Getenv("GRPC_GO_LOG_SEVERITY_LEVEL") == "" {
+		grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, debugLines{}))
+	}
+}
+
+type debugLines struct{}
+
+func (debugLines) Write(line []byte) (int, error) {
+	slog.Debug("gRPC reports", "message", strings.TrimSpace(string(line)))
+	return len(line), nil
 }
 
 type traced struct{ slog.Handler }

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -36,6 +37,8 @@ const (
 	flushTimeout = 2 * time.Second
 	// complaintInterval is the least time between two log lines about exporting.
 	complaintInterval = 5 * time.Minute
+	// quietVerbosity leaves only the errors of the SDK's own log, such as a variable that it cannot read.
+	quietVerbosity = 8
 )
 
 // The values of OTEL_EXPORTER_OTLP_PROTOCOL.
@@ -60,6 +63,7 @@ func Start(ctx context.Context, service, version string) (*Exporters, error) {
 			slog.Warn("telemetry is not being exported", "error", err, "quiet_for", complaintInterval.String())
 		})
 	}))
+	otel.SetLogger(logr.FromSlogHandler(slog.Default().Handler()).V(quietVerbosity))
 	otel.SetTextMapPropagator(propagation.TraceContext{})
 	process, err := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", service),

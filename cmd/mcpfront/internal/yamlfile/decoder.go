@@ -4,86 +4,63 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 )
 
 type decoder struct {
-	env     Lookup
-	lines   Lines
-	aliases map[*ast.AliasNode]ast.Node
+	env   Lookup
+	lines Lines
 }
 
-// linkAliases finds what each alias stands for. An anchor counts only after its
-// own end, so no alias can contain itself.
-func (d *decoder) linkAliases(node ast.Node, anchors map[string]ast.Node) {
-	switch node := node.(type) {
-	case *ast.AnchorNode:
-		d.linkAliases(node.Value, anchors)
-		anchors[node.Name.GetToken().Value] = node.Value
-	case *ast.AliasNode:
-		d.aliases[node] = anchors[node.Value.GetToken().Value]
-	case *ast.MappingNode:
-		for _, pair := range node.Values {
-			d.linkAliases(pair.Value, anchors)
-		}
-	case *ast.SequenceNode:
-		for _, item := range node.Values {
-			d.linkAliases(item, anchors)
+// checkAliases refuses an alias inside its own anchor, so that following aliases ends.
+func checkAliases(node *yaml.Node, outer []*yaml.Node) error {
+	if node.Kind == yaml.AliasNode && slices.Contains(outer, node.Alias) {
+		return errorAt(node, "", "an alias cannot be inside its own anchor")
+	}
+	for _, inner := range node.Content {
+		if err := checkAliases(inner, append(outer, node)); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-func (d *decoder) resolve(node ast.Node, path string) (ast.Node, error) {
-	switch node := node.(type) {
-	case *ast.AnchorNode:
-		return d.resolve(node.Value, path)
-	case *ast.AliasNode:
-		if d.aliases[node] == nil {
-			return nil, errorAt(node, path, `no anchor above has this name; put text that starts with "*" in quotes`)
-		}
-		return d.resolve(d.aliases[node], path)
-	case *ast.TagNode:
-		if node.Start.Value != "!!str" {
-			return nil, errorAt(node, path, `put text that starts with "!" in quotes`)
-		}
-		return d.resolve(node.Value, path)
-	case *ast.LiteralNode:
-		return node.Value, nil
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
 	}
-	return node, nil
+	return node
 }
 
-func (d *decoder) value(node ast.Node, into reflect.Value, path string) error {
-	node, err := d.resolve(node, path)
-	if err != nil || node.Type() == ast.NullType {
-		return err
+func isNull(node *yaml.Node) bool { return resolve(node).ShortTag() == "!!null" }
+
+func (d *decoder) value(node *yaml.Node, into reflect.Value, path string) error {
+	if node = resolve(node); isNull(node) {
+		return nil
+	}
+	if !strings.HasPrefix(node.ShortTag(), "!!") {
+		return errorAt(node, path, `put text that starts with "!" in quotes`)
 	}
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	switch node := node.(type) {
-	case *ast.MappingNode:
-		if into.Kind() == reflect.Struct || into.Kind() == reflect.Map {
-			return d.mapping(node, into, path)
-		}
-	case *ast.SequenceNode:
-		if into.Kind() == reflect.Slice {
-			return d.sequence(node, into, path)
-		}
-	default:
-		if isScalar(into.Type()) {
-			return d.scalar(node, into, path)
-		}
+	switch {
+	case node.Kind == yaml.MappingNode && (into.Kind() == reflect.Struct || into.Kind() == reflect.Map):
+		return d.mapping(node, into, path)
+	case node.Kind == yaml.SequenceNode && into.Kind() == reflect.Slice:
+		return d.sequence(node, into, path)
+	case node.Kind == yaml.ScalarNode && isScalar(into.Type()):
+		return d.scalar(node, into, path)
 	}
 	return errorAt(node, path, "expected "+describe(into.Type()))
 }
 
-func (d *decoder) scalar(node ast.Node, into reflect.Value, path string) error {
-	// The token keeps what was written: version 1.10 does not become 1.1.
-	text, err := expand(node.GetToken().Value, d.env)
+func (d *decoder) scalar(node *yaml.Node, into reflect.Value, path string) error {
+	// The node keeps what was written: version 1.10 does not become 1.1.
+	text, err := expand(node.Value, d.env)
 	if err == nil {
 		err = setScalar(into, text)
 	}
@@ -93,12 +70,12 @@ func (d *decoder) scalar(node ast.Node, into reflect.Value, path string) error {
 	return nil
 }
 
-func (d *decoder) sequence(node *ast.SequenceNode, into reflect.Value, path string) error {
-	into.Set(reflect.MakeSlice(into.Type(), len(node.Values), len(node.Values)))
-	for i, item := range node.Values {
+func (d *decoder) sequence(node *yaml.Node, into reflect.Value, path string) error {
+	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
-		d.lines[itemPath] = item.GetToken().Position.Line
-		if item.Type() == ast.NullType {
+		d.lines[itemPath] = item.Line
+		if isNull(item) {
 			return errorAt(item, itemPath, "this item is empty")
 		}
 		if err := d.value(item, into.Index(i), itemPath); err != nil {
@@ -108,8 +85,8 @@ func (d *decoder) sequence(node *ast.SequenceNode, into reflect.Value, path stri
 	return nil
 }
 
-func (d *decoder) mapping(node *ast.MappingNode, into reflect.Value, path string) error {
-	pairs, err := d.pairs(node, path)
+func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string) error {
+	pairs, err := pairsOf(node, path)
 	if err != nil {
 		return err
 	}
@@ -117,25 +94,25 @@ func (d *decoder) mapping(node *ast.MappingNode, into reflect.Value, path string
 		into.Set(reflect.MakeMap(into.Type()))
 	}
 	for _, pair := range pairs {
-		key := pair.Key.GetToken().Value
-		keyPath := key
-		if path != "" {
-			keyPath = path + "." + key
-		}
-		d.lines[keyPath] = pair.Key.GetToken().Position.Line
+		key := pair.key.Value
+		keyPath := strings.TrimPrefix(path+"."+key, ".")
+		d.lines[keyPath] = pair.key.Line
 		var target reflect.Value
 		if into.Kind() == reflect.Map {
 			target = reflect.New(into.Type().Elem()).Elem()
 		} else if field, ok := Fields(into.Type())[key]; ok {
 			target = into.FieldByIndex(field.Index)
 		} else {
-			return errorAt(pair.Key, path, unknownKey(key, pair.Value.Type() != ast.NullType, into.Type()))
+			return errorAt(pair.key, path, unknownKey(key, !isNull(pair.value), into.Type()))
 		}
 		// Such a key switches something on, as "tls" does: its author would not expect it off.
-		if target.Kind() == reflect.Pointer && pair.Value.GetToken().Type == token.ImplicitNullType {
-			return errorAt(pair.Key, keyPath, "nothing is indented under this key: add its keys, write {} for none, or remove it")
+		if target.Kind() == reflect.Pointer && isNull(pair.value) && pair.value.Value == "" {
+			return errorAt(pair.key, keyPath, "nothing is indented under this key: add its keys, write {} for none, or remove it")
 		}
-		if err := d.value(pair.Value, target, keyPath); err != nil {
+		if into.Kind() == reflect.Map && isNull(pair.value) && strings.Contains(key, ":") {
+			return errorAt(pair.key, path, "a colon needs a space after it")
+		}
+		if err := d.value(pair.value, target, keyPath); err != nil {
 			return err
 		}
 		if into.Kind() == reflect.Map {
@@ -145,36 +122,38 @@ func (d *decoder) mapping(node *ast.MappingNode, into reflect.Value, path string
 	return nil
 }
 
-// pairs returns a mapping's own pairs, then those that "<<" adds to them.
-func (d *decoder) pairs(node *ast.MappingNode, path string) ([]*ast.MappingValueNode, error) {
-	var pairs []*ast.MappingValueNode
-	var sources []ast.Node
-	for _, pair := range node.Values {
-		if !pair.Key.IsMergeKey() {
-			pairs = append(pairs, pair)
-		} else if list, ok := pair.Value.(*ast.SequenceNode); ok {
-			sources = append(sources, list.Values...)
-		} else {
-			sources = append(sources, pair.Value)
+type pair struct{ key, value *yaml.Node }
+
+// pairsOf returns a mapping's own pairs, then those that "<<" adds to them.
+func pairsOf(node *yaml.Node, path string) (pairs []pair, err error) {
+	var sources []*yaml.Node
+	lines := map[string]int{}
+	for next := range slices.Chunk(node.Content, 2) {
+		key, value := resolve(next[0]), next[1]
+		switch first, repeated := lines[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			return nil, errorAt(key, path, `a key must be text; put a value that starts with "{" or "[" in quotes`)
+		case repeated:
+			return nil, errorAt(key, path, fmt.Sprintf("this key is already set on line %d", first))
+		case key.ShortTag() != "!!merge":
+			pairs, lines[key.Value] = append(pairs, pair{key, value}), key.Line
+		case value.Kind == yaml.SequenceNode:
+			sources = append(sources, value.Content...)
+		default:
+			sources = append(sources, value)
 		}
 	}
 	for _, source := range sources {
-		resolved, err := d.resolve(source, path)
-		if err != nil {
-			return nil, err
-		}
-		mapping, ok := resolved.(*ast.MappingNode)
-		if !ok {
+		if resolve(source).Kind != yaml.MappingNode {
 			return nil, errorAt(source, path, `"<<" takes keys with values`)
 		}
-		merged, err := d.pairs(mapping, path)
+		merged, err := pairsOf(resolve(source), path)
 		if err != nil {
 			return nil, err
 		}
-		for _, pair := range merged {
-			same := func(p *ast.MappingValueNode) bool { return p.Key.GetToken().Value == pair.Key.GetToken().Value }
-			if !slices.ContainsFunc(pairs, same) {
-				pairs = append(pairs, pair)
+		for _, next := range merged {
+			if _, set := lines[next.key.Value]; !set {
+				pairs, lines[next.key.Value] = append(pairs, next), next.key.Line
 			}
 		}
 	}

@@ -3,16 +3,15 @@
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,62 +27,69 @@ type Lines map[string]int
 // ${NAME} in a value is replaced after parsing, so it never adds structure.
 func Decode[T any](data []byte, into *T, env Lookup) (Lines, error) {
 	root, err := parse(data)
-	if err != nil {
+	if err != nil || root == nil {
 		return nil, err
 	}
-	d := decoder{env: env, lines: Lines{}, aliases: map[*ast.AliasNode]ast.Node{}}
-	if root == nil {
-		return d.lines, nil
+	if err := checkAliases(root, nil); err != nil {
+		return nil, err
 	}
-	d.linkAliases(root, map[string]ast.Node{})
+	d := decoder{env: env, lines: Lines{}}
 	return d.lines, d.value(root, reflect.ValueOf(into).Elem(), "")
 }
 
 // parse returns the file's one document, or nil if it is empty.
-func parse(data []byte) (ast.Node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+func parse(data []byte) (root *yaml.Node, err error) {
+	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
+	if err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil {
-		return nil, syntaxError(err, text)
-	}
-	var root ast.Node
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxError(err, strings.Split(text, "\n"))
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case root != nil:
+			return nil, errorAt(document.Content[0], "", `a second document starts here: remove the "---"`)
+		default:
+			root = document.Content[0]
 		}
-		if root != nil {
-			return nil, errorAt(doc.Body, "", `a second document starts here: remove the "---"`)
-		}
-		root = doc.Body
 	}
-	return root, nil
 }
 
-// syntaxError leaves out the excerpt that the parser's own message has.
-func syntaxError(err error, text string) error {
-	syntax, ok := errors.AsType[yaml.Error](err)
-	if !ok || syntax.GetToken() == nil {
+// syntaxError adds the usual cause to the parser's message.
+func syntaxError(err error, lines []string) error {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok || syntax.Mark.Line < 1 {
 		return errors.New("the file is not valid YAML")
 	}
-	number, message := syntax.GetToken().Position.Line, syntax.GetMessage()
-	if lines := strings.Split(text, "\n"); number >= 1 && number <= len(lines) {
-		switch line := lines[number-1]; {
-		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-			message = "YAML is indented with spaces, and this line has a tab"
-		case strings.Contains(line, "${"):
-			message += `; inside [] or {}, write "${NAME}" in quotes`
-		}
+	number, message := min(syntax.Mark.Line, len(lines)), syntax.Message
+	if start := syntax.ContextMark.Line; start > 0 && start < number {
+		message += fmt.Sprintf(", %s that starts on line %d", syntax.ContextMsg, start)
+	}
+	switch line := lines[number-1]; {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		message = "YAML is indented with spaces, and this line has a tab"
+	case strings.HasPrefix(line, "```"):
+		message = "remove the ``` lines of Markdown"
+	case strings.Contains(message, "anchor") || strings.Contains(syntax.ContextMsg, "alias"):
+		message = `no anchor above has this name; put text that starts with "*" in quotes`
+	case strings.Contains(line, "${"):
+		message += `; inside [] or {}, write "${NAME}" in quotes`
+	}
+	// The parser may notice one only some lines later.
+	if i := slices.IndexFunc(lines[:number], func(line string) bool { return strings.Contains(line, ":\u00a0") }); i >= 0 {
+		number, message = i+1, "a colon is followed by a no-break space: type a plain one"
 	}
 	return fmt.Errorf("line %d: %s", number, message)
 }
 
-func errorAt(node ast.Node, path, message string) error {
+func errorAt(node *yaml.Node, path, message string) error {
 	if path != "" {
 		message = path + ": " + message
 	}
-	return fmt.Errorf("line %d: %s", node.GetToken().Position.Line, message)
+	return fmt.Errorf("line %d: %s", node.Line, message)
 }

@@ -1,0 +1,116 @@
+package cli_test
+
+import (
+	"context"
+	stdjson "encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpfront/mcpfront/internal/testenv"
+)
+
+func TestToolsReadsEveryPage(t *testing.T) {
+	t.Parallel()
+	demo := env{"MCPFRONT_PAGE_SIZE=3"}.start(t, "demo")
+	text := demo.client("tools").want(0, "reserveStock productCode= quantity=\n", "getLowStockAlert [threshold=]\n", "search_posts").stdout
+	var tools []struct {
+		Name string `json:"name"`
+	}
+	must(t, json.Unmarshal([]byte(demo.client("tools", "--json").want(0).stdout), &tools))
+	if len(tools) <= 3 || 2*len(tools) != strings.Count(text, "\n") {
+		t.Fatalf("the JSON has %d tools, and the text is\n%s", len(tools), text)
+	}
+}
+
+func TestCallTellsAToolErrorFromAFailure(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo")
+	demo.client("call", "reserveStock", "productCode=COMIC_BOOKS", "quantity=2").want(0, `"available":598`)
+	demo.client("call", "getStockByProduct", `{"productCode":"COMIC_BOOKS"}`, "--json").want(0, `"structuredContent":{"available":598}`)
+	piped := env{"MCPFRONT_URL=" + demo.MCP}.command(t, "call", "getStockByProduct", "-")
+	piped.Stdin = strings.NewReader("\uFEFF{\"productCode\":\r\n\"POSTERS\"}\r\n")
+	finish(t, piped).prints("{\"available\":8}\n")
+
+	if got := demo.client("call", "getStockByProduct", "productCode=42").want(3, `"42"`); got.stdout != "" {
+		t.Errorf("a tool error went to stdout: %s", got.stdout)
+	}
+	demo.client("call", "getStockByProduct", "--json").want(3, `"isError":true`, "productCode")
+	demo.client("call", "noSuchTool").want(1, "noSuchTool", "-32602")
+	demo.client("call", "getStockByProduct", "{oops").want(2, "invalid JSON")
+	demo.client("call", "getStockByProduct", "COMIC_BOOKS").want(2, "NAME=VALUE")
+	run(t, "tools", "--url", demo.MCP+"x").want(1, "404")
+	run(t, "tools", "--url", "http://"+testenv.Address(t)).want(1, "cannot reach", "refused")
+	run(t, "tools", "--url", testenv.Address(t)).want(1, "--url must look like")
+}
+
+func TestCallConfirmsOnlyWithYes(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo")
+	demo.client("call", "cancelOrder", "orderId=ORD-1002").want(1, "--yes")
+	demo.client("call", "cancelOrder", "orderId=ORD-1002", "--yes").want(0, `"status":"cancelled"`)
+}
+
+func TestClientSendsItsToken(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo", "--config", testenv.WriteFile(t, "front.yaml", tokenConfig(firstToken)+"  rules: [{tools: [reserveStock], scopes: [stock.write]}]"))
+	demo.client("tools").want(1, "401", "--token")
+	demo.client("tools", "--token", secondToken).want(1, "did not accept the token").without(secondToken)
+	demo.client("call", "reserveStock", "productCode=POSTERS", "quantity=1", "--token", firstToken).want(1, "stock.write")
+	env{"MCPFRONT_TOKEN=" + firstToken}.run(t, "tools", "--url", demo.MCP).want(0, "getStockByProduct")
+}
+
+func TestListenPrintsChanges(t *testing.T) {
+	t.Parallel()
+	front := start(t, "serve")
+	lists := front.listen()
+	testenv.StartCommand(t, env{}.command(t, "demo", "--register", front.Registry))
+	lists.WaitLog("changed tools\n")
+	front.eventually("reserveStock", "tools")
+	front.eventually("search_posts", "tools")
+
+	text, asJSON := front.listen("blog://latest", "stock://POSTERS"), front.listen("stock://POSTERS", "--json")
+	front.client("call", "reserveStock", "productCode=POSTERS", "quantity=1").want(0)
+	text.WaitLog("updated stock://POSTERS\n")
+	asJSON.WaitLog(`{"method":"notifications/resources/updated","params":{`)
+	if status := text.Stop(); status != 0 {
+		t.Errorf("exit status %d after a signal, want 0", status)
+	}
+	front.Kill()
+	if status := asJSON.Wait(); status != 1 {
+		t.Errorf("exit status %d after the server died, want 1", status)
+	}
+}
+
+// The official SDK's handler speaks an older revision unless it is stateless.
+func TestClientKeepsDigitsWithAnyServer(t *testing.T) {
+	t.Parallel()
+	const schema = `{"type":"object","properties":{"n":{"type":"integer","maximum":9223372036854775807},"s":{"type":"string"}}}`
+	foreign := mcp.NewServer(&mcp.Implementation{Name: "foreign"}, &mcp.ServerOptions{
+		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
+		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
+	})
+	foreign.AddResource(&mcp.Resource{URI: "echo://last", Name: "last"}, nil)
+	foreign.AddTool(&mcp.Tool{Name: "echo", InputSchema: stdjson.RawMessage(schema)}, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{StructuredContent: call.Params.Arguments}, foreign.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: "echo://last"})
+	})
+	pick := func(*http.Request) *mcp.Server { return foreign }
+	routes := http.NewServeMux()
+	routes.Handle("/stateless", mcp.NewStreamableHTTPHandler(pick, &mcp.StreamableHTTPOptions{Stateless: true}))
+	routes.Handle("/sessions", mcp.NewStreamableHTTPHandler(pick, nil))
+	routes.Handle("/sse", mcp.NewSSEHandler(pick, nil))
+	base := serveHTTP(t, routes)
+	for _, path := range []string{"/stateless", "/sessions", "/sse"} {
+		remote := &server{t: t, MCP: base + path}
+		listener := remote.listen("echo://last")
+		remote.client("tools", "--json").want(0, schema)
+		remote.client("call", "echo", "n=9007199254740993", "s=12").prints(`{"n":9007199254740993,"s":"12"}` + "\n")
+		listener.WaitLog("updated echo://last")
+		if status := listener.Stop(); status != 0 {
+			t.Errorf("%s: the listener's exit status is %d, want 0", path, status)
+		}
+	}
+}

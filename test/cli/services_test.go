@@ -1,0 +1,87 @@
+package cli_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+	reflectionpb "google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/descriptorpb"
+)
+
+func listenLoopback(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+func serveGRPC(t *testing.T, service *grpc.Server) string {
+	listener := listenLoopback(t)
+	go func() { _ = service.Serve(listener) }()
+	t.Cleanup(service.Stop)
+	return listener.Addr().String()
+}
+
+// healthTool is the adapter's name for the Check method of startHealthService.
+const healthTool = "Health_Check"
+
+// startHealthService runs grpc-go's health service, as one that knows nothing
+// of MCP. It is in a package of its own, as adapters pass over gRPC's.
+func startHealthService(t *testing.T, options ...grpc.ServerOption) string {
+	file := protodesc.ToFileDescriptorProto(healthpb.File_grpc_health_v1_health_proto)
+	file = &descriptorpb.FileDescriptorProto{
+		Name: new("clinic.proto"), Package: new("clinic"), Syntax: file.Syntax, Dependency: []string{file.GetName()}, Service: file.GetService(),
+	}
+	described, err := protodesc.NewFile(file, protoregistry.GlobalFiles)
+	must(t, err)
+	files := new(protoregistry.Files)
+	must(t, files.RegisterFile(described))
+
+	service, moved := grpc.NewServer(options...), healthpb.Health_ServiceDesc
+	moved.ServiceName = "clinic.Health"
+	service.RegisterService(&moved, health.NewServer())
+	reflectionpb.RegisterServerReflectionServer(service, reflection.NewServerV1(reflection.ServerOptions{Services: service, DescriptorResolver: files}))
+	return serveGRPC(t, service)
+}
+
+const petsDocument = `openapi: 3.0.3
+info: {title: Pets, version: "1"}
+servers: [{url: "%s"}]
+paths:
+  /pets/{id}:
+    get:
+      operationId: getPet
+      summary: One pet.
+      parameters: [{name: id, in: path, required: true, schema: {type: integer, maximum: 9223372036854775807}}]
+      responses: {"200": {description: The pet.}}
+  /photos:
+    post:
+      operationId: addPhoto
+      requestBody: {required: true, content: {image/png: {schema: {type: string, format: binary}}}}
+      responses: {"204": {description: Stored.}}
+`
+
+// startPets runs a REST service, and returns its OpenAPI document.
+func startPets(t *testing.T) string {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /pets/{id}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"id":%s}`, r.PathValue("id"))
+	})
+	return fmt.Sprintf(petsDocument, serveHTTP(t, routes))
+}
+
+func serveHTTP(t *testing.T, handler http.Handler) string {
+	listener, service := listenLoopback(t), &http.Server{Handler: handler}
+	go func() { _ = service.Serve(listener) }()
+	t.Cleanup(func() { service.Close() })
+	return "http://" + listener.Addr().String()
+}
