@@ -174,5 +174,5 @@ func clientRequest(ctx context.Context) *http.Request {
 			header.Set(name, address)
 		}
 	}
-	return &http.Request{Header: header, Host: header.Get("Host"), RemoteAddr: net.JoinHostPort(address, "0")}
+	return &http.Request{Header: header, RemoteAddr: net.JoinHostPort(address, "0")}
 }

@@ -92,7 +92,7 @@ func (b *Backend) Attach(server grpc.ServiceRegistrar, config Config) (run func(
 // ServeInProcess is how a frontend runs the backend inside its own process: put
 // the backend in the frontend's Config.Embedded. It logs to [slog.Default].
 func (b *Backend) ServeInProcess(ctx context.Context, listener net.Listener, registry pb.RegistryServiceClient) error {
-	return raw.NewInstance(b.raw(), nil, nil, 0).Serve(ctx, raw.InProcess(registry), raw.Port{Listener: listener, Address: "in-process:1"})
+	return raw.NewInstance(b.raw(), nil, nil, 0).Serve(ctx, raw.InProcess(registry), raw.Port{Listener: listener, Address: raw.InProcessAddress})
 }
 
 func (b *Backend) prepare(config Config) (*raw.Instance, *raw.Frontends, error) {

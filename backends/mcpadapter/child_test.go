@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.uber.org/goleak"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
@@ -31,9 +32,10 @@ import (
 func TestMain(m *testing.M) {
 	switch role := os.Getenv("ROLE"); role {
 	case "":
-		os.Exit(m.Run())
+		goleak.VerifyTestMain(m)
 	case "broken":
-		fmt.Fprintln(os.Stderr, "API_KEY is not set")
+		fmt.Fprint(os.Stderr, "starting\nAPI_KEY ")
+		fmt.Fprint(os.Stderr, "is not set")
 		os.Exit(3)
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM)
@@ -170,6 +172,26 @@ func TestShutdownStopsWhatTheCommandStartedEvenIfItResists(t *testing.T) {
 	await(t, worker, "refused")
 }
 
+func TestHeldQuestionIsAskedAgainUntilAnsweredAndOnlyOnce(t *testing.T) {
+	t.Parallel()
+	options := answering("unused")
+	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
+	client := adapt(t, child("rough"), adapter.Options{}, frontend.Config{}).Connect(t, options, nil)
+	params := &mcp.CallToolParams{Name: "ask"}
+	round := func() *mcp.CallToolResult {
+		result, err := client.CallTool(t.Context(), params)
+		check(t, err)
+		return result
+	}
+	params.RequestState = round().RequestState
+	params.InputResponses = mcp.InputResponseMap{}
+	for key := range round().InputRequests {
+		params.InputResponses[key] = &mcp.ElicitResult{Action: "decline"}
+	}
+	contains(t, fmt.Sprint(round().StructuredContent), "action:decline")
+	contains(t, round().Content[0].(*mcp.TextContent).Text, "answered already")
+}
+
 func TestQuestionOnASharedStreamIsNeverShownToAnotherCaller(t *testing.T) {
 	t.Parallel()
 	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{Auth: frontend.Auth{Tokens: []frontend.Token{
@@ -186,7 +208,7 @@ func TestQuestionOnASharedStreamIsNeverShownToAnotherCaller(t *testing.T) {
 	}
 	waiter, asker := front.Connect(t, options, bearer("1")), front.Connect(t, answering("blue"), bearer("2"))
 	waited := make(chan string)
-	go func() { waited <- waiter.CallWith(mcp.Meta{mcp.MetaKeyLogLevel: "info"}, "wait", `{}`) }()
+	go func() { waited <- waiter.CallWith(withLogs, "wait", `{}`) }()
 	await(t, heard.String, "log info waiting")
 	contains(t, asker.Call("ask", `{}`), "cannot tell which call")
 	contains(t, <-waited, "waited")

@@ -22,6 +22,8 @@ import (
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )
 
+var withLogs = mcp.Meta{"io.modelcontextprotocol/logLevel": "info"}
+
 var forwarding = frontend.Config{Backends: map[string]frontend.BackendSettings{"other": {ForwardHeaders: []string{"X-User"}}}}
 
 // goServer is a server of the official Go SDK. Stateless, it speaks 2026-07-28; otherwise 2025-11-25.
@@ -108,7 +110,7 @@ func TestConcurrentCallsGetTheirOwnQuestionsAndLogs(t *testing.T) {
 			arrived.Done()
 			arrived.Wait()
 			user := request.Extra.Header.Get("X-User")
-			err := request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "warning", Data: user})
+			err := request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "warning", Data: user}) //nolint:staticcheck // Deprecated in MCP, and still in use.
 			question := &mcp.ElicitParams{Message: "Who?", RequestedSchema: jsontext.Value(`{"type":"object","properties":{"name":{"type":"string"}}}`)}
 			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"who": question}, RequestState: user}, err
 		})
@@ -121,7 +123,7 @@ func TestConcurrentCallsGetTheirOwnQuestionsAndLogs(t *testing.T) {
 			options.ElicitationHandler = answering(user).ElicitationHandler
 			client := front.Connect(t, options, http.Header{"X-User": {user}})
 			calls.Go(func() {
-				contains(t, client.CallWith(mcp.Meta{mcp.MetaKeyLogLevel: "info"}, "ask", `{}`), user+" is "+user)
+				contains(t, client.CallWith(withLogs, "ask", `{}`), user+" is "+user)
 			})
 		}
 		calls.Wait()

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -18,6 +17,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )
@@ -41,7 +41,7 @@ func TestFullRulesAreEnforced(t *testing.T) {
 	deep := strings.Repeat(`{"name":"a","young":[`, 9) + `{"name":""}` + strings.Repeat("]}", 9)
 	client.Fails(t, "createPet", deep, strings.Repeat("young.0.", 9)+"name: minLength")
 	client.Fails(t, "createPet", `{"name":"Rex","chip":9007199254740993124}`, "chip: maximum")
-	client.Fails(t, "createPet", `{"nmae":"Rex"}`, "nmae", "missing property 'name'")
+	client.Fails(t, "createPet", `{"nickname":"Rex"}`, "nickname", "missing property 'name'")
 	client.Fails(t, "listPets", `{"page_size":0}`, "page_size: exclusiveMinimum")
 	client.Fails(t, "listPets", `{"Host":"other.test"}`, "Host")
 	client.Fails(t, "renamePet", `{"name":"a","reason":"b"}`, "body_name")
@@ -50,7 +50,7 @@ func TestFullRulesAreEnforced(t *testing.T) {
 }
 
 func TestResponses(t *testing.T) {
-	var log tooltest.Log
+	log := fronttest.NewLog(t)
 	elsewhere := listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
 	api := listen(t, func(w http.ResponseWriter, r *http.Request) {
 		switch path.Base(r.URL.Path) {
@@ -78,7 +78,7 @@ func TestResponses(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	options := adapter.Options{MaxMessageBytes: 1 << 20, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	options := adapter.Options{MaxMessageBytes: 1 << 20, Logger: log.Logger()}
 	client := connect(t, openapiadapter.Config{Spec: pets, BaseURL: api}, options)
 
 	for name, want := range map[string][2]string{
@@ -104,10 +104,10 @@ func TestResponses(t *testing.T) {
 }
 
 func TestUnreachableAPIStaysAnonymous(t *testing.T) {
-	var log tooltest.Log
+	log := fronttest.NewLog(t)
 	address := testenv.Address(t)
 	config := openapiadapter.Config{Spec: pets, BaseURL: "http://user:secret@" + address + "?key=secret"}
-	client := connect(t, config, adapter.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	client := connect(t, config, adapter.Options{Logger: log.Logger()})
 	lacks(t, tooltest.Text(client.Fails(t, "createPet", `{"name":"Rex"}`, "did not run")), address)
 	holds(t, log.String(), address)
 	lacks(t, log.String(), "secret")

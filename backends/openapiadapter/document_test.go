@@ -81,9 +81,9 @@ paths:
 }
 
 func TestUnreadableDocumentsSayWhy(t *testing.T) {
-	laughs := "a0: &a0 [x]\n"
+	laughs := []byte("a0: &a0 [x]\n")
 	for i := range 40 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		laughs = fmt.Appendf(laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
 		"":                              "it is empty",
@@ -94,7 +94,7 @@ func TestUnreadableDocumentsSayWhy(t *testing.T) {
 		"openapi: 4.0.0":                "version 4.0.0",
 		"swaggerVersion: 1.2":           "Swagger 1.2",
 		"openapi: 3.1.0":                `no "paths"`,
-		laughs:                          "aliases",
+		string(laughs):                  "aliases",
 	} {
 		holds(t, fmt.Sprint(load(t, text).Err()), "api.yaml: ", want)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
 	"github.com/mcpfront/mcpfront/internal/testenv"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -28,7 +29,7 @@ func start(t testing.TB, config openapiadapter.Config, options adapter.Options) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	tooltest.Run(t, a.Run)
+	fronttest.Run(t, a.Run)
 	<-a.Loaded()
 	return a
 }

@@ -46,7 +46,7 @@ func summary(result *mcpfrontv1.ToolResult) string {
 	case block.GetAudio() != nil:
 		return "audio " + block.GetAudio().GetMimeType()
 	case block.GetEmbedded() != nil:
-		return fmt.Sprint("blob ", block.GetEmbedded().GetUri(), " ", block.GetEmbedded().GetBlob())
+		return fmt.Sprintf("blob %s %d", block.GetEmbedded().GetUri(), block.GetEmbedded().GetBlob())
 	default:
 		return "text " + block.GetText()
 	}

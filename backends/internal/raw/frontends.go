@@ -37,6 +37,9 @@ type frontend struct {
 	conn    *grpc.ClientConn
 }
 
+// InProcessAddress is registered by an instance inside a frontend, which ignores it.
+const InProcessAddress = "in-process:1"
+
 // InProcess is the frontend in whose process the instance runs.
 func InProcess(registry pb.RegistryServiceClient) *Frontends {
 	return &Frontends{all: []frontend{{address: "in-process", client: registry}}, inProcess: true}

@@ -102,7 +102,7 @@ func (l *lease) register(ctx context.Context, digest string) error {
 	if err != nil {
 		return err
 	}
-	if l.term == 0 {
+	if l.term == 0 && l.address != InProcessAddress {
 		l.logger.Info("registered", "frontend", l.frontend().address, "address", l.address)
 	}
 	l.term = cmp.Or(max(granted.GetLease().AsDuration(), 0), assumedLease)

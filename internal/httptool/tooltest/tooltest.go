@@ -3,82 +3,45 @@
 package tooltest
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"log/slog"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 )
 
 // Client is connected to a frontend that ends with the test.
 type Client struct {
 	*mcp.ClientSession
-	// Header goes with every request.
-	Header http.Header
-	// Updated gets the URIs of the resources that the client hears of.
-	Updated chan string
+	header http.Header
 }
 
-// Serve runs a frontend, and returns once its embedded backends are listed.
+// Serve runs a frontend until its embedded backends are listed, and returns a
+// client that sends header with every request.
 func Serve(t *testing.T, config frontend.Config, header http.Header) *Client {
 	t.Helper()
-	config.Logger = slog.New(slog.DiscardHandler)
-	front, err := frontend.New(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	stopped := Run(t, front.Run)
-	select {
-	case <-front.Ready():
-	case <-stopped:
-		t.FailNow()
-	}
-	server := httptest.NewServer(front)
-	t.Cleanup(server.Close)
-	c := &Client{Header: header, Updated: make(chan string, 16)}
-	c.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
-		ResourceUpdatedHandler: func(_ context.Context, update *mcp.ResourceUpdatedNotificationRequest) {
-			c.Updated <- update.Params.URI
-		},
-	}).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.URL + "/mcp", HTTPClient: &http.Client{Transport: c}}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { c.Close() })
-	return c
-}
-
-// Run calls run in the background until the test ends. The channel closes when it has returned.
-func Run(t testing.TB, run func(context.Context) error) <-chan struct{} {
-	ctx, cancel := context.WithCancel(context.Background())
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		if err := run(ctx); err != nil {
-			t.Error(err)
-		}
-	}()
+	c := &Client{header: header}
+	transport := &mcp.StreamableClientTransport{Endpoint: fronttest.Start(t, config).URL, HTTPClient: &http.Client{Transport: c}}
+	var err error
+	c.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	fronttest.Check(t, err)
 	t.Cleanup(func() {
-		cancel()
-		<-stopped
+		c.Close()
+		http.DefaultClient.CloseIdleConnections()
 	})
-	return stopped
+	return c
 }
 
 // RoundTrip implements [http.RoundTripper].
 func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	maps.Copy(request.Header, c.Header)
+	maps.Copy(request.Header, c.header)
 	return http.DefaultTransport.RoundTrip(request)
 }
 
@@ -127,26 +90,6 @@ func Text(result *mcp.CallToolResult) string {
 		}
 	}
 	return text.String()
-}
-
-// Log is a log that a test can read while it is written.
-type Log struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-// Write implements [io.Writer].
-func (l *Log) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(line)
-}
-
-// String returns all that was written.
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }
 
 // Echo answers with the request as it would stand on the wire.

@@ -94,7 +94,7 @@ func roundTrips(t *rapid.T, descriptor protoreflect.MessageDescriptor) {
 func randomFile(t *rapid.T) string {
 	var text strings.Builder
 	text.WriteString(`syntax = "proto3"; package random; enum E { ZERO = 0; ONE = 1; MINUS = -1; }`)
-	for _, name := range strings.Fields("any duration empty field_mask struct timestamp wrappers") {
+	for name := range strings.FieldsSeq("any duration empty field_mask struct timestamp wrappers") {
 		fmt.Fprintf(&text, `import "google/protobuf/%s.proto";`, name)
 	}
 	known := rapid.Map(rapid.SampledFrom(knownTypes), func(name string) string { return "google.protobuf." + name })

@@ -123,15 +123,16 @@ func TestArgumentsAreHeldToTheFullRules(t *testing.T) {
 
 func TestSchemaOfAWideAndDeepMessageStaysSmall(t *testing.T) {
 	// Written out, M0 would have 12^30 fields.
-	text := `syntax = "proto3"; message M30 {}`
+	var text strings.Builder
+	text.WriteString(`syntax = "proto3"; message M30 {}`)
 	for level := range 30 {
-		text += fmt.Sprintf("message M%d {", level)
+		fmt.Fprintf(&text, "message M%d {", level)
 		for number := 1; number <= 12; number++ {
-			text += fmt.Sprintf("M%d f%d = %d;", level+1, number, number)
+			fmt.Fprintf(&text, "M%d f%d = %d;", level+1, number, number)
 		}
-		text += "}"
+		text.WriteString("}")
 	}
-	published, _, err := protoschema.Input(compile(t, "wide.proto", text).ByName("M0"))
+	published, _, err := protoschema.Input(compile(t, "wide.proto", text.String()).ByName("M0"))
 	check(t, err)
 	if len(published) > 20_000 || !strings.Contains(string(published), "A M2, with the fields: f1, f2") {
 		t.Errorf("%d bytes: %.500s", len(published), published)

@@ -55,7 +55,8 @@ func startChild(config Config) (*child, error) {
 	}
 	isolate(command)
 	c := &child{config: config, command: command, writing: make(chan struct{}, 1), exited: make(chan struct{})}
-	command.Stderr = (*stderr)(c)
+	printed := &stderr{child: c}
+	command.Stderr = printed
 	if err := c.start(); err != nil {
 		if strings.Contains(config.Command[0], " ") {
 			err = fmt.Errorf("%w; command is a list, with each argument an item of its own", err)
@@ -68,6 +69,7 @@ func startChild(config Config) (*child, error) {
 	go func() {
 		defer close(c.exited)
 		_ = command.Wait() // ProcessState has the outcome.
+		printed.flush()
 		signalGroup(command.Process, syscall.SIGKILL)
 	}()
 	return c, nil
@@ -183,12 +185,23 @@ func (c *child) log(stream string, line []byte) {
 	}
 }
 
-// stderr logs what a child writes there.
-type stderr child
+// stderr logs what a child writes there, line by line.
+type stderr struct {
+	child *child
+	line  []byte
+}
 
 func (s *stderr) Write(output []byte) (int, error) {
-	for line := range bytes.Lines(output) {
-		(*child)(s).log("stderr", bytes.TrimSpace(line))
+	for part := range bytes.Lines(output) {
+		s.line = append(s.line, part[:min(len(part), maxLogLine-len(s.line))]...)
+		if part[len(part)-1] == '\n' {
+			s.flush()
+		}
 	}
 	return len(output), nil
+}
+
+func (s *stderr) flush() {
+	s.child.log("stderr", bytes.TrimSpace(s.line))
+	s.line = s.line[:0]
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -121,8 +120,7 @@ func (s *Session) release(id string) *question {
 func (s *Session) resume(ctx context.Context, id string, round *pb.Call, given translate.Meta) (jsontext.Value, error) {
 	q := s.release(id)
 	if q == nil {
-		return nil, raw.Refuse(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE,
-			"the question was answered already, has expired, or is held by another replica; make the call again")
+		return nil, public("the question was answered already, has expired, or is held by another replica; make the call again")
 	}
 	answer, ok := given[q.Method]
 	if !ok {

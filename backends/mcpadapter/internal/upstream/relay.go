@@ -153,7 +153,7 @@ func (s *Session) meta(ctx context.Context, c *call, round *pb.Call) mcp.Meta {
 		declared, _ := json.Marshal(capabilitiesOf(round)) // It was decoded from JSON.
 		meta[mcp.MetaKeyClientCapabilities] = jsontext.Value(declared)
 		if level := round.GetLogLevel(); level != pb.LogLevel_LOG_LEVEL_UNSPECIFIED {
-			meta[mcp.MetaKeyLogLevel] = strings.ToLower(strings.TrimPrefix(level.String(), logLevelPrefix))
+			meta[mcp.MetaKeyLogLevel] = strings.ToLower(strings.TrimPrefix(level.String(), logLevelPrefix)) //nolint:staticcheck // Deprecated in MCP, and still in use.
 		}
 	}
 	return meta

@@ -119,9 +119,9 @@ func open(ctx context.Context, config Config, how attempt) (*Session, error) {
 		return s, err
 	}
 	s.workers.Go(func() { s.end(s.explain(cmp.Or(s.client.Wait(), errors.New("the server closed the connection")))) })
-	if !s.modern() && s.capabilities().Logging != nil {
+	if !s.modern() && s.capabilities().Logging != nil { //nolint:staticcheck // Deprecated in MCP, and still in use.
 		// The level is the session's, so each call filters for itself.
-		if err := s.client.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}); err != nil {
+		if err := s.client.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}); err != nil { //nolint:staticcheck // Deprecated in MCP, and still in use.
 			config.Logger.Debug("the server refused a log level")
 		}
 	}
@@ -137,7 +137,7 @@ func (s *Session) connect(ctx context.Context, how attempt) (err error) {
 		// No roots: they would be one caller's, and the session is everybody's.
 		Capabilities: &mcp.ClientCapabilities{
 			Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}},
-			Sampling:    &mcp.SamplingCapabilities{},
+			Sampling:    &mcp.SamplingCapabilities{}, //nolint:staticcheck // Deprecated in MCP, and still in use.
 		},
 		MultiRoundTrip:             &mcp.MultiRoundTripOptions{Disabled: true},
 		ToolListChangedHandler:     func(context.Context, *mcp.ToolListChangedRequest) { signal(s.changed) },

@@ -110,6 +110,9 @@ func isBinary(mediaType string) bool {
 // asTyped mends a listed value whose author forgot its quotes, or added some.
 func (s *Schema) asTyped(value any) any {
 	text := document.Text(value)
+	if _, isNumber := value.(json.Number); isNumber && !number.MatchString(text) {
+		return text
+	}
 	if len(s.types) != 1 || text == "" {
 		return value
 	}

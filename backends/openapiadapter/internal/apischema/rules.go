@@ -20,7 +20,9 @@ func (s *Schema) Rules() (*schema.Schema, error) {
 	w := rulesWriter{names: map[*Schema]string{}}
 	root := document.Node{"allOf": []any{w.inline(s, nil)}}
 	definitions := document.Node{}
-	for i := 0; i < len(w.queue); i++ {
+	// Writing one definition can queue more.
+	for len(definitions) < len(w.queue) {
+		i := len(definitions)
 		definitions[strconv.Itoa(i)] = w.inline(w.queue[i], nil)
 	}
 	if w.written > maxRules {

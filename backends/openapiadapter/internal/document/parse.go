@@ -154,8 +154,8 @@ func scalar(node *yaml.Node) any {
 			if _, err := strconv.Atoi(node.Value); err != nil || node.Value[0] != '0' {
 				return json.Number(whole.String())
 			}
-		} else if real, err := strconv.ParseFloat(node.Value, 64); err == nil && strings.Contains(node.Value, ".") {
-			return json.Number(strconv.FormatFloat(real, 'f', -1, 64))
+		} else if fraction, err := strconv.ParseFloat(node.Value, 64); err == nil && strings.Contains(node.Value, ".") {
+			return json.Number(strconv.FormatFloat(fraction, 'f', -1, 64))
 		}
 	}
 	return node.Value
