@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -43,24 +42,25 @@ func (f *Frontend) compileGuard(config Auth) (*auth.Guard, error) {
 	}
 	var err error
 	if config.OIDC != nil {
-		guard.Issuer, err = f.issuer(*config.OIDC)
+		guard.Audience = config.OIDC.Audience
+		guard.Issuer, err = f.issuer(config.OIDC.Issuer)
 	}
 	return guard, err
 }
 
-// issuer keeps the one in use, with its keys and verified tokens, if the config has not changed.
-func (f *Frontend) issuer(config OIDC) (*auth.Issuer, error) {
-	u, err := url.Parse(config.Issuer)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, fmt.Errorf(`auth.oidc.issuer: %q must be a URL such as "https://login.example.com"`, config.Issuer)
+// issuer keeps the one in use, with its keys and verified tokens, if its URL has not changed.
+func (f *Frontend) issuer(url string) (*auth.Issuer, error) {
+	if old := f.guard.Load(); old != nil && old.Issuer != nil && old.Issuer.URL == url {
+		return old.Issuer, nil
+	}
+	issuer, err := auth.NewIssuer(url, f.config.Logger)
+	if err != nil {
+		return nil, fmt.Errorf("auth.oidc.issuer: %w", err)
 	}
 	if f.config.PublicURL == "" {
 		return nil, errors.New("auth.oidc needs public_url, the URL for which tokens are issued")
 	}
-	if old := f.guard.Load(); old != nil && old.Issuer != nil && old.Issuer.URL == config.Issuer && old.Issuer.Audience == config.Audience {
-		return old.Issuer, nil
-	}
-	return auth.NewIssuer(config.Issuer, config.Audience), nil
+	return issuer, nil
 }
 
 func checkToken(token string) error {

@@ -34,10 +34,11 @@ func NewOrigins(list []string) (*Origins, error) {
 	})}
 	for _, origin := range list {
 		origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
-		if u, err := url.Parse(origin); err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*") {
+		u, err := url.Parse(origin)
+		if err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*") {
 			return nil, fmt.Errorf(`allowed_origins: %q must be a scheme and a host, such as "https://app.example.com"`, origin)
 		}
-		o.allowed = append(o.allowed, origin)
+		o.allowed = append(o.allowed, canonicalOrigin(u))
 	}
 	return o, nil
 }
@@ -62,12 +63,28 @@ func (s *Site) CheckHost(r *http.Request) *wire.Error {
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); !ok || !local.IP.IsLoopback() {
 		return nil
 	}
-	host := (&url.URL{Host: r.Host}).Hostname()
-	if strings.EqualFold(host, "localhost") || strings.EqualFold(host, s.publicHost) {
-		return nil
-	}
-	if address, err := netip.ParseAddr(host); err == nil && address.IsLoopback() {
+	if host := (&url.URL{Host: r.Host}).Hostname(); isLoopback(host) || strings.EqualFold(host, s.publicHost) {
 		return nil
 	}
 	return wire.Refuse(http.StatusForbidden, "host", "the host %s is not allowed on a loopback address, unless public_url names it", wire.Quote(r.Host))
+}
+
+func isLoopback(host string) bool {
+	if strings.EqualFold(host, "localhost") {
+		return true
+	}
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback()
+}
+
+// canonicalOrigin writes a URL's scheme and host as browsers and OAuth clients do.
+func canonicalOrigin(u *url.URL) string {
+	host := strings.ToLower(u.Host)
+	switch u.Scheme {
+	case "https":
+		host = strings.TrimSuffix(host, ":443")
+	case "http":
+		host = strings.TrimSuffix(host, ":80")
+	}
+	return u.Scheme + "://" + host
 }

@@ -28,15 +28,14 @@ var (
 	Local = &Caller{unrestricted: true}
 )
 
-// NewCaller returns an authenticated caller.
+// NewCaller returns a caller that was let in. One with no issuer and no subject
+// is told apart by its address, as [Anonymous] is.
 func NewCaller(issuer, subject string, scopes []string, expires time.Time) *Caller {
-	return &Caller{
-		Issuer:  issuer,
-		Subject: subject,
-		Key:     strconv.Quote(issuer) + subject,
-		Scopes:  slices.Compact(slices.Sorted(slices.Values(scopes))),
-		Expires: expires,
+	caller := &Caller{Issuer: issuer, Subject: subject, Scopes: slices.Compact(slices.Sorted(slices.Values(scopes))), Expires: expires}
+	if issuer != "" || subject != "" {
+		caller.Key = strconv.Quote(issuer) + subject
 	}
+	return caller
 }
 
 // May reports whether the caller has all of the scopes.
@@ -48,5 +47,3 @@ func (c *Caller) May(scopes []string) bool {
 	}
 	return true
 }
-
-func (c *Caller) expired() bool { return !c.Expires.IsZero() && !time.Now().Before(c.Expires) }

@@ -3,8 +3,10 @@ package auth
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -12,6 +14,7 @@ import (
 var (
 	errNoToken      = errors.New("no bearer token was sent")
 	errUnknownToken = errors.New("the token is not known")
+	errTwoTokens    = errors.New("the Authorization header was sent more than once")
 	errExpired      = errors.New("the token has expired")
 )
 
@@ -21,6 +24,8 @@ type Guard struct {
 	// Tokens holds the callers of static tokens, by the token's SHA-256.
 	Tokens map[[sha256.Size]byte]*Caller
 	Issuer *Issuer
+	// Audience is empty if the issuer's tokens name the endpoint's URL.
+	Audience string
 	// Verify, if set, decides alone.
 	Verify func(*http.Request) (*Caller, error)
 }
@@ -33,8 +38,9 @@ func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error
 	if !g.Enabled() {
 		return Anonymous, nil
 	}
-	caller, err := g.identify(r, at)
-	if err == nil && caller.expired() {
+	now := time.Now()
+	caller, err := g.identify(r, at, now)
+	if err == nil && !caller.Expires.IsZero() && !now.Before(caller.Expires) {
 		err = errExpired
 	}
 	if err == nil {
@@ -44,7 +50,7 @@ func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error
 	refusal.Challenge = `Bearer error="invalid_token", ` + g.metadataParameter(r, at)
 	switch {
 	case errors.Is(err, errIssuerDown):
-		refusal = wire.Unavailable("issuer_unreachable", "the token cannot be checked now, as its issuer does not answer")
+		refusal = wire.Unavailable("issuer_unreachable", "the token cannot be checked now, as its issuer's keys cannot be fetched")
 	case bearer(r) == "":
 		refusal.Message = `this server needs a token; send it as "Authorization: Bearer <token>"`
 		refusal.Challenge = "Bearer " + g.metadataParameter(r, at)
@@ -53,7 +59,11 @@ func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error
 	return nil, refusal
 }
 
-func (g *Guard) identify(r *http.Request, at Endpoint) (*Caller, error) {
+func (g *Guard) identify(r *http.Request, at Endpoint, now time.Time) (*Caller, error) {
+	if len(r.Header["Authorization"]) > 1 {
+		// A backend with forward_headers would get the unchecked one too.
+		return nil, errTwoTokens
+	}
 	if g.Verify != nil {
 		return g.Verify(r)
 	}
@@ -61,20 +71,29 @@ func (g *Guard) identify(r *http.Request, at Endpoint) (*Caller, error) {
 	if token == "" {
 		return nil, errNoToken
 	}
-	verified := g.Issuer.recall(token)
+	verified := g.Issuer.recall(token, now)
 	if verified == nil {
 		if caller := g.Tokens[sha256.Sum256([]byte(token))]; caller != nil {
 			return caller, nil
 		}
-		if g.Issuer == nil || strings.Count(token, ".") != 2 {
+		if g.Issuer == nil {
 			return nil, errUnknownToken
 		}
 		var err error
-		if verified, err = g.Issuer.verify(r.Context(), token); err != nil {
+		if verified, err = g.Issuer.verify(token, now); err != nil {
 			return nil, err
 		}
 	}
-	return verified.caller, g.Issuer.checkAudience(verified.audience, g.Site, at)
+	return verified.caller, g.checkAudience(verified.audience, at)
+}
+
+func (g *Guard) checkAudience(audience []string, at Endpoint) error {
+	for _, named := range audience {
+		if g.Audience == "" && g.Site.covers(named, at) || g.Audience != "" && named == g.Audience {
+			return nil
+		}
+	}
+	return fmt.Errorf("the token is for the audience %.200q", audience)
 }
 
 func bearer(r *http.Request) string {

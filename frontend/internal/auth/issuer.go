@@ -1,139 +1,122 @@
 package auth
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/go-json-experiment/json"
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 )
 
 const (
 	rememberedTokens = 20_000
-	issuerTimeout    = 5 * time.Second
-	// keyLifetime is how long a key that the issuer has withdrawn is still believed.
-	keyLifetime = 15 * time.Minute
+	// clockSkew is how far the issuer's clock may be ahead. An expiry gets no such grace.
+	clockSkew = 5 * time.Minute
 )
 
 var (
-	errIssuerDown = errors.New("the issuer does not answer")
-	algorithms    = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.EdDSA}
+	errIssuerDown = errors.New("the issuer's keys cannot be fetched")
+	algorithms    = []jose.SignatureAlgorithm{jose.RS256, jose.RS384, jose.RS512, jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.EdDSA}
 )
 
 // Issuer verifies the JWTs of an OIDC issuer, which it first contacts when a token arrives.
 type Issuer struct {
 	URL string
-	// Audience is empty if tokens are issued for the endpoint's URL.
-	Audience string
 
-	client      *http.Client
-	remembered  *lru.Cache[string, *verified]
-	discovering singleflight.Group
-	discovered  atomic.Pointer[discovery]
-}
-
-type discovery struct {
-	verifier *oidc.IDTokenVerifier
-	until    time.Time
+	keys       keyring
+	remembered *lru.Cache[string, *verified]
 }
 
 type verified struct {
 	caller   *Caller
 	audience []string
+	// signer is the key's name in a [keySet].
+	signer string
 }
 
-// NewIssuer returns the issuer at url.
-func NewIssuer(url, audience string) *Issuer {
-	remembered, _ := lru.New[string, *verified](rememberedTokens) // It fails only for a size below one.
-	client := &http.Client{Timeout: issuerTimeout, Transport: paced{rate.NewLimiter(2, 4)}}
-	return &Issuer{URL: url, Audience: audience, client: client, remembered: remembered}
-}
-
-// paced keeps forged tokens, each of which has the keys fetched again, from flooding the issuer.
-type paced struct{ limiter *rate.Limiter }
-
-func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
-	if err := p.limiter.Wait(r.Context()); err != nil {
-		return nil, err
+// NewIssuer checks the issuer's URL.
+func NewIssuer(issuer string, logger *slog.Logger) (*Issuer, error) {
+	u, err := url.Parse(issuer)
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || strings.ContainsAny(issuer, "?#") {
+		return nil, errors.New(`it must be a URL such as "https://login.example.com", with no password or query`)
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
+		return nil, fmt.Errorf("%q needs https, or anyone on the way could swap its keys; http is for loopback only", issuer)
+	}
+	remembered, _ := lru.New[string, *verified](rememberedTokens) // It fails only for a size below one.
+	return &Issuer{
+		URL: issuer, remembered: remembered,
+		keys: keyring{issuer: issuer, client: http.DefaultClient, logger: logger, pace: rate.NewLimiter(1, 3)},
+	}, nil
 }
 
-// recall returns what verify found earlier, or nil. The issuer may be nil.
-func (i *Issuer) recall(token string) *verified {
+// recall returns what verify found earlier, unless the key has been withdrawn
+// since. The issuer may be nil.
+func (i *Issuer) recall(token string, now time.Time) *verified {
 	if i == nil {
 		return nil
 	}
-	found, _ := i.remembered.Get(token)
-	return found
+	if found, known := i.remembered.Get(token); known {
+		if _, published := i.keys.current(now)[found.signer]; published {
+			return found
+		}
+	}
+	return nil
 }
 
-func (i *Issuer) verify(ctx context.Context, token string) (*verified, error) {
-	verifier, err := i.verifier()
+func (i *Issuer) verify(token string, now time.Time) (*verified, error) {
+	signed, err := jose.ParseSignedCompact(token, algorithms)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errIssuerDown, err)
+		// The library's error would quote parts of what may be some other credential.
+		return nil, errors.New("the token is not known, and is no JWT with an RSA, ECDSA or EdDSA signature")
 	}
-	parsed, err := verifier.Verify(ctx, token)
+	// The claims come first, so that a stale or foreign token costs no network call.
+	found, err := i.readClaims(signed.UnsafePayloadWithoutVerification(), now)
 	if err != nil {
-		// The library has no type for this error.
-		if strings.Contains(err.Error(), "fetching keys") {
-			err = fmt.Errorf("%w: %w", errIssuerDown, err)
-		}
 		return nil, err
 	}
-	var claims struct {
-		Scope scopeClaim `json:"scope"`
-		Scp   scopeClaim `json:"scp"`
+	if found.signer = i.keys.current(now).signer(signed); found.signer == "" {
+		keys, err := i.keys.refresh()
+		if err != nil {
+			return nil, err
+		}
+		if found.signer = keys.signer(signed); found.signer == "" {
+			return nil, errors.New("none of the issuer's keys signed the token")
+		}
 	}
-	if err := parsed.Claims(&claims); err != nil {
-		return nil, fmt.Errorf("read the token's scopes: %w", err)
-	}
-	if parsed.Subject == "" {
-		return nil, errors.New("the token has no subject")
-	}
-	found := &verified{NewCaller(i.URL, parsed.Subject, slices.Concat(claims.Scope, claims.Scp), parsed.Expiry), parsed.Audience}
 	i.remembered.Add(token, found)
 	return found, nil
 }
 
-// verifier keeps the keys that it has for as long as the issuer is down.
-func (i *Issuer) verifier() (*oidc.IDTokenVerifier, error) {
-	known := i.discovered.Load()
-	if known != nil && time.Now().Before(known.until) {
-		return known.verifier, nil
+func (i *Issuer) readClaims(payload []byte, now time.Time) (*verified, error) {
+	var claims struct {
+		jwt.Claims
+		Scope scopeClaim `json:"scope"`
+		Scp   scopeClaim `json:"scp"`
 	}
-	_, err, _ := i.discovering.Do("", func() (any, error) {
-		provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), i.client), i.URL)
-		if err == nil {
-			verifier := provider.Verifier(&oidc.Config{SkipClientIDCheck: true, SupportedSigningAlgs: algorithms})
-			i.discovered.Store(&discovery{verifier, time.Now().Add(keyLifetime)})
-		} else if known != nil {
-			i.discovered.Store(&discovery{known.verifier, time.Now().Add(time.Minute)})
-		}
-		return nil, err
-	})
-	if known = i.discovered.Load(); known == nil {
-		return nil, err
+	switch err := json.Unmarshal(payload, &claims); {
+	case err != nil:
+		return nil, fmt.Errorf("read the token's claims: %w", err)
+	case claims.Issuer != i.URL:
+		return nil, fmt.Errorf("the token is from the issuer %.200q", claims.Issuer)
+	case claims.Subject == "" || claims.Expiry == nil:
+		return nil, errors.New(`the token lacks "sub" or "exp"`)
+	case !now.Before(claims.Expiry.Time()):
+		return nil, errExpired
+	case claims.NotBefore.Time().After(now.Add(clockSkew)):
+		return nil, errors.New("the token is not valid yet")
 	}
-	return known.verifier, nil
-}
-
-func (i *Issuer) checkAudience(audience []string, site *Site, at Endpoint) error {
-	for _, named := range audience {
-		if i.Audience == "" && site.covers(named, at) || i.Audience != "" && named == i.Audience {
-			return nil
-		}
-	}
-	return fmt.Errorf("the token is for the audience %.200q", audience)
+	caller := NewCaller(i.URL, claims.Subject, slices.Concat(claims.Scope, claims.Scp), claims.Expiry.Time())
+	return &verified{caller: caller, audience: claims.Audience}, nil
 }
 
 // scopeClaim is a list, or a string with spaces: issuers differ.

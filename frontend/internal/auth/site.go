@@ -56,7 +56,7 @@ func NewSite(path, publicURL string) (*Site, error) {
 		strings.Contains(u.Host, `"`) || !pathPattern.MatchString(u.Path) {
 		return nil, fmt.Errorf(`public_url must look like "https://mcp.example.com%s"`, path)
 	}
-	site.public, site.publicOrigin, site.publicHost = newPaths(u.Path), u.Scheme+"://"+u.Host, u.Hostname()
+	site.public, site.publicOrigin, site.publicHost = newPaths(u.Path), canonicalOrigin(u), u.Hostname()
 	return site, nil
 }
 
@@ -85,6 +85,14 @@ func (s *Site) MessagePath() string { return s.public.mcp + "/" + MessageName }
 // that names a view is good for that view alone.
 func (s *Site) covers(audience string, at Endpoint) bool {
 	path, ours := strings.CutPrefix(audience, s.publicOrigin)
+	if !ours || strings.HasPrefix(path, ":") {
+		// It may be another spelling of the origin.
+		u, err := url.Parse(audience)
+		if err != nil || u.User != nil || strings.ContainsAny(audience, "?#") {
+			return false
+		}
+		path, ours = u.EscapedPath(), canonicalOrigin(u) == s.publicOrigin
+	}
 	named, found := s.public.locate(path)
 	return ours && found && (named.View == "" || named.View == at.View)
 }

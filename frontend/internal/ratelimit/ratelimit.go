@@ -55,25 +55,32 @@ func New(client redis.UniversalClient, prefix string, up func() bool) *Limiter {
 	return l
 }
 
-// Allow counts a request for r.Entry against each limit that selects it.
+// Allow counts a request for r.Entry against each limit that selects it. The
+// narrowest allowances come first, so that a caller who is over its own limit
+// does not use up what it shares with others.
 func (l *Limiter) Allow(ctx context.Context, limits []Limit, r *request.Request) *wire.Error {
-	for i := range limits {
-		limit := &limits[i]
-		if !limit.IsEmpty() && !limit.Selects(r.Entry, r.Params.URI) {
-			continue
-		}
-		if wait := l.take(ctx, limit, limit.key(r)); wait > 0 {
-			seconds := int(math.Ceil(wait.Seconds()))
-			refusal := wire.Refuse(http.StatusTooManyRequests, "rate_limit",
-				"over the limit of %d calls every %s (rate_limits); try again in %d s", limit.Calls, limit.Every, seconds)
-			refusal.RetryAfter = wait
-			refusal.Data = wire.Marshal(struct {
-				RetryAfterMs int64 `json:"retryAfterMs"`
-			}{wait.Milliseconds() + 1})
-			return refusal
+	for _, per := range [...]struct{ caller, tool bool }{{true, true}, {true, false}, {false, true}} {
+		for i := range limits {
+			limit := &limits[i]
+			if limit.PerCaller != per.caller || limit.PerTool != per.tool || !limit.IsEmpty() && !limit.Selects(r.Entry, r.Params.URI) {
+				continue
+			}
+			if wait := l.take(ctx, limit, limit.key(r)); wait > 0 {
+				return limit.refuse(wait)
+			}
 		}
 	}
 	return nil
+}
+
+func (l *Limit) refuse(wait time.Duration) *wire.Error {
+	refusal := wire.Refuse(http.StatusTooManyRequests, "rate_limit",
+		"over the limit of %d calls every %s (rate_limits); try again in %d s", l.Calls, l.Every, int(math.Ceil(wait.Seconds())))
+	refusal.RetryAfter = wait
+	refusal.Data = wire.Marshal(struct {
+		RetryAfterMs int64 `json:"retryAfterMs"`
+	}{wait.Milliseconds() + 1})
+	return refusal
 }
 
 func (l *Limit) key(r *request.Request) string {
