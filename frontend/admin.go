@@ -70,7 +70,7 @@ func (f *Frontend) state() observe.State {
 	listens := f.dispatcher.Listens
 	state := observe.State{
 		Backends: f.registry.Backends(), Redis: f.registry.Redis(), Entries: map[string]int{}, Listeners: listens.Count(),
-		Published: f.registry.Published(), Delivered: listens.Delivered(), Merged: f.hub.Merged(),
+		Totals: observe.Totals{Published: f.registry.Published(), Delivered: listens.Delivered(), Merged: f.hub.Merged()},
 	}
 	for kind := range catalog.Prefix {
 		state.Entries[kind.String()] = f.registry.Catalog().Count(kind)

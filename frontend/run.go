@@ -78,10 +78,11 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	if f.started.Swap(true) {
 		return errors.New("the frontend has been run before")
 	}
-	watching, err := f.dispatcher.Observer.Watch(f.state)
+	stopWatching, err := f.dispatcher.Observer.Watch(f.state)
 	if err != nil {
 		return err
 	}
+	defer stopWatching()
 	stop, fail := context.WithCancel(ctx)
 	defer fail()
 	core, stopCore := context.WithCancel(context.WithoutCancel(ctx))
@@ -110,7 +111,7 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	close(f.stopped)
 	err = errors.Join(err, embedded.Wait())
 	stopCore()
-	err = errors.Join(err, group.Wait(), watching.Unregister())
+	err = errors.Join(err, group.Wait())
 	if f.redis != nil {
 		_ = f.redis.Close() // Nothing is left to lose.
 	}
@@ -125,6 +126,8 @@ func (f *Frontend) becomeReady(ctx context.Context, conditions []<-chan struct{}
 			return
 		}
 	}
+	// Otherwise the first listeners would all be told to list again.
+	f.registry.Settle(ctx)
 	close(f.ready)
 }
 

@@ -13,8 +13,9 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// maxPipelined bounds the calls in flight on stdio. Beyond it, the input waits.
-const maxPipelined = 4096
+// maxPipelined bounds the calls in flight on stdio. Beyond it the next request
+// waits, which at this size spares it the default max_calls_per_backend.
+const maxPipelined = 1024
 
 // ServeStdio is [Frontend.Run] with a client on standard input and output. It
 // keeps the real standard output to itself: from then on, whatever the process
@@ -25,6 +26,7 @@ func (f *Frontend) ServeStdio(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer out.Close()
 	return f.run(ctx, func(stop context.Context) error {
 		f.servePipe(stop, os.Stdin, out)
 		return nil
@@ -35,12 +37,14 @@ func (f *Frontend) ServeStdio(ctx context.Context) error {
 type pipe struct {
 	*Frontend
 	out *stdio.Output
+	// stop ends when the process is told to shut down.
+	stop context.Context
 	// session is nil without legacy clients.
 	session *legacy.Pipe
 }
 
 func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) {
-	p := &pipe{Frontend: f, out: stdio.NewOutput(out)}
+	p := &pipe{Frontend: f, out: stdio.NewOutput(out), stop: stop}
 	if f.legacy != nil {
 		p.session = f.legacy.NewPipe()
 	}
@@ -72,9 +76,6 @@ func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) 
 }
 
 func (p *pipe) take(ctx context.Context, line stdio.Line) {
-	for p.calls.Load() >= maxPipelined {
-		time.Sleep(time.Millisecond)
-	}
 	r := &request.Request{Guard: p.guard.Load(), Caller: auth.Local, Stream: p.out, Started: time.Now()}
 	var refusal *wire.Error
 	if line.TooLong {
@@ -83,7 +84,7 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 		r.Message, refusal = wire.Decode(line.Data, p.config.Limits.MaxJSONDepth)
 	}
 	if refusal == nil && (r.Message == nil || r.IsRequest()) {
-		refusal = p.awaitReady(ctx)
+		refusal = p.awaitTurn()
 	}
 	if refusal == nil {
 		refusal = p.start(ctx, r, line.Data)
@@ -93,16 +94,23 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 	}
 }
 
+// awaitTurn holds a request until the frontend is ready and has room for it.
+func (p *pipe) awaitTurn() *wire.Error {
+	for p.calls.Load() >= maxPipelined && p.stop.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	return p.awaitReady(p.stop)
+}
+
 // start takes a message, or with r.Message nil the batch in line. A request
 // can be cancelled before the next line is read.
 func (p *pipe) start(ctx context.Context, r *request.Request, line []byte) *wire.Error {
-	switch {
-	case r.Message != nil && r.Method == wire.Cancelled:
+	if r.Message != nil && r.Method == wire.Cancelled {
+		// It does not say of which era its request is, so the session gets it too.
 		p.dispatcher.Cancels.Cancel(ctx, r, "")
-		if p.session != nil {
-			p.session.Cancel(ctx, r)
-		}
-	case p.session != nil && (r.Message == nil || !r.IsModern("")):
+	}
+	switch {
+	case p.session != nil && (r.Message == nil || !r.IsRequest() || !r.IsModern("")):
 		return p.session.Take(ctx, r, line)
 	case r.IsRequest():
 		ctx, done := p.dispatcher.Cancels.Track(ctx, r, "")

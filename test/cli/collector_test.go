@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -118,4 +119,13 @@ func (c *collector) find(t *testing.T, service string, matches func(span) bool) 
 		t.Fatalf("%d spans of %s match, want 1 among %v", len(found), service, c.spans)
 	}
 	return found[0]
+}
+
+func (c *collector) has(metric string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.metrics[metric] {
+		return fmt.Errorf("the metric %s was not exported", metric)
+	}
+	return nil
 }

@@ -44,7 +44,7 @@ func TestOneTraceCrossesTheProcesses(t *testing.T) {
 				reached.Store(strings.Join(metadata.ValueFromIncomingContext(ctx, "traceparent"), ","))
 				return next(ctx, in)
 			}))
-			front := settings.start(t, "serve")
+			front := append(settings, "OTEL_METRIC_EXPORT_INTERVAL=200").start(t, "serve")
 			examples := testenv.StartCommand(t, settings.command(t, "demo", "--register", front.Registry))
 			adapter := testenv.StartCommand(t, append(settings, "OTEL_SERVICE_NAME=pulse").command(t, "adapt", "--grpc", service, "--register", front.Registry))
 			front.eventually("reserveStock", "tools")
@@ -56,6 +56,7 @@ func TestOneTraceCrossesTheProcesses(t *testing.T) {
 			listener.WaitLog("updated")
 			front.client("call", "noSuchTool").want(1)
 			checkScrape(t, front)
+			checkExportedMetrics(t, otlp)
 			// Each sends what it holds as it exits.
 			for _, process := range []*testenv.Process{examples, adapter, front.Process} {
 				process.Stop()
@@ -77,23 +78,29 @@ func TestOneTraceCrossesTheProcesses(t *testing.T) {
 			if front.line(`"msg":"audit"`, "reserveStock", traceID) == "" {
 				t.Error("the audit record lacks the trace id")
 			}
-			checkExportedMetrics(t, otlp)
 		})
 	}
 }
 
+func TestExportAtExitHasTheLastCounts(t *testing.T) {
+	t.Parallel()
+	otlp := startCollector(t, "grpc")
+	env{"OTEL_EXPORTER_OTLP_ENDPOINT=" + otlp.endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"}.start(t, "serve").Stop()
+	if err := otlp.has("mcpfront.notifications.published"); err != nil {
+		t.Error(err)
+	}
+}
+
 func checkExportedMetrics(t *testing.T, otlp *collector) {
-	otlp.mu.Lock()
-	defer otlp.mu.Unlock()
 	for _, name := range []string{
 		"mcp.server.operation.duration", "mcpfront.calls.in_flight", "mcpfront.instances", "mcpfront.listeners",
 		"mcpfront.notifications.published", "mcpfront.notifications.delivered", "mcpfront.notifications.merged",
 		"mcpfront.bus.reconnects", "mcpfront.catalog.entries", "mcpfront.refusals",
 	} {
-		if !otlp.metrics[name] {
-			t.Errorf("the metric %s was not exported", name)
-		}
+		testenv.Eventually(t, func() error { return otlp.has(name) })
 	}
+	otlp.mu.Lock()
+	defer otlp.mu.Unlock()
 	docs := readFile(t, testenv.Path(t, "docs", "observability.md"))
 	for name := range otlp.metrics {
 		if !strings.Contains(docs, "`"+name+"`") {

@@ -44,8 +44,10 @@ func TestCrashedBackendStaysListedForItsGrace(t *testing.T) {
 	wantError(t, err, "did not run")
 
 	for i, listener := range listeners {
-		listener.hear(toolsChanged, "")
-		check(t, f.direct(i).lists())
+		// The first may still be of the backend's arrival.
+		for listener.hear(toolsChanged, ""); f.direct(i).lists() != nil; {
+			listener.hear(toolsChanged, "")
+		}
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 // maxRounds bounds a backend's requests for input in one call.
 const maxRounds = 32
 
+var errClientGone = errors.New("the client has gone")
+
 // call plays the part of a 2026-07-28 client: it puts a backend's requests for
 // input to the legacy client, and sends the request again with the answers.
 func (l *Layer) call(ctx context.Context, x exchange) (wire.Result, *wire.Error) {
@@ -57,6 +59,10 @@ func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (j
 	defer cancel()
 	q := l.newQuestion(ctx, x.session)
 	defer q.queue.Close()
+	// If the session is closed later than this, the question hears of it.
+	if fields, _ := l.Store.load(ctx, x.session.ID, closedField); fields[closedField] != "" {
+		return nil, errClientGone
+	}
 	if x.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
 		return nil, errors.New("there is no open stream to ask on")
 	}
@@ -70,7 +76,7 @@ func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (j
 			if answer, answered := q.take(); answered {
 				return answer.value()
 			}
-			return nil, errors.New("the client has gone")
+			return nil, errClientGone
 		case <-l.Aborted:
 			return nil, errors.New("the server is shutting down")
 		}
@@ -81,8 +87,13 @@ func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (j
 }
 
 func (r reply) value() (jsontext.Value, error) {
-	if r.Result.Kind() != '{' {
+	switch {
+	case r.Gone:
+		return nil, errClientGone
+	case !wire.IsAbsent(r.Error):
 		return nil, fmt.Errorf("the client answered with the error %.300s", r.Error)
+	case r.Result.Kind() != '{':
+		return nil, errors.New("the client's result is not an object")
 	}
 	return r.Result, nil
 }

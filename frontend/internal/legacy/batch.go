@@ -44,7 +44,7 @@ func (l *Layer) prepareBatch(ctx context.Context, x exchange, body []byte) (serv
 		case message.IsRequest():
 			pending[i] = l.prepare(ctx, exchange{&r, x.session, x.gone})
 		default:
-			l.accept(ctx, &r, x.session)
+			_ = l.accept(ctx, &r, x.session) // A batch has no place to refuse an answer.
 		}
 	}
 	return func() wire.Batch {

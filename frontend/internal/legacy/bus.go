@@ -25,6 +25,8 @@ const (
 	forward = 'f'
 	// reload asks the stream to read the state again. A question's id may follow, to be answered then.
 	reload = 'r'
+	// begun and finished enclose a request whose answer the stream is to carry.
+	begun, finished = 'b', 'e'
 )
 
 func sessionTopic(s *session) string { return topic.Session(s.ID) }
@@ -72,6 +74,8 @@ func (r relay) Send(messages ...wire.Outgoing) error {
 type reply struct {
 	Result jsontext.Value `json:"result,omitzero"`
 	Error  jsontext.Value `json:"error,omitzero"`
+	// Gone says that the session has ended, so that no answer will come.
+	Gone bool `json:"gone,omitzero"`
 }
 
 // question waits for one answer, which may land on any replica.
@@ -86,7 +90,7 @@ type question struct {
 // newQuestion returns once the answer cannot be missed. The question must be closed.
 func (l *Layer) newQuestion(ctx context.Context, s *session) *question {
 	q := &question{id: `"` + rand.Text() + `"`, layer: l, session: s, queue: l.Hub.NewQueue(l.Dispatcher.MaxMessageBytes)}
-	_ = q.queue.Listen(ctx, answerTopic(q.id)) // It fails only when ctx ends, which waiting notices.
+	_ = q.queue.Listen(ctx, answerTopic(q.id), topic.Answer(s.ID)) // It fails only when ctx ends, which waiting notices.
 	return q
 }
 
@@ -103,23 +107,31 @@ func (q *question) take() (answer reply, answered bool) {
 }
 
 // answer passes an answer on to whoever asked. One that nobody waits for is dropped.
-func (l *Layer) answer(ctx context.Context, s *session, id string, answer reply) {
-	if len(id) == idLength {
-		_ = l.send(ctx, answerTopic(id), s, wire.Marshal(answer), true) // The question then times out.
+func (l *Layer) answer(ctx context.Context, s *session, id string, answer reply) error {
+	if len(id) != idLength {
+		return nil
 	}
+	return l.send(ctx, answerTopic(id), s, wire.Marshal(answer), true)
+}
+
+// dismissQuestions ends those of a session that has been closed.
+func (l *Layer) dismissQuestions(ctx context.Context, s *session) {
+	_ = l.send(ctx, topic.Answer(s.ID), s, wire.Marshal(reply{Gone: true}), false) // Otherwise they time out.
 }
 
 // nudge has the session's stream read the state again, and waits for that. A
 // stream that does not answer has gone, and the next one reads it anyway.
-func (l *Layer) nudge(ctx context.Context, s *session) {
+func (l *Layer) nudge(ctx context.Context, s *session) error {
 	ctx, cancel := context.WithTimeout(ctx, busTimeout)
 	defer cancel()
 	q := l.newQuestion(ctx, s)
 	defer q.queue.Close()
-	if l.tell(ctx, s, reload, []byte(q.id)) == nil {
-		select {
-		case <-q.queue.Wake():
-		case <-ctx.Done():
-		}
+	if err := l.tell(ctx, s, reload, []byte(q.id)); err != nil {
+		return err
 	}
+	select {
+	case <-q.queue.Wake():
+	case <-ctx.Done():
+	}
+	return nil
 }

@@ -1,9 +1,9 @@
 package legacy
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -55,28 +55,32 @@ func downgradeBlock(block *pb.Content, version string) {
 	}
 }
 
-// wrapOutputSchema puts a tool's output under "result", since it must be an
-// object. The $id keeps the references inside the schema pointing where they did.
+// localReference finds the start of a JSON pointer into the same schema, in compact JSON.
+var localReference = regexp.MustCompile(`("\$ref":"#)([/"])`)
+
+// wrapOutputSchema puts a tool's output under "result", since it must be an object.
 func wrapOutputSchema(entry []byte) []byte {
+	type schema struct {
+		Dialect string         `json:"$schema,omitzero"`
+		ID      string         `json:"$id,omitzero"`
+		Others  jsontext.Value `json:",embed"`
+	}
 	var tool struct {
-		Output struct {
-			ID     string         `json:"$id,omitzero"`
-			Others jsontext.Value `json:",embed"`
-		} `json:"outputSchema"`
+		Output schema         `json:"outputSchema"`
 		Others jsontext.Value `json:",embed"`
 	}
 	if json.Unmarshal(entry, &tool) != nil {
 		return entry
 	}
-	if tool.Output.ID == "" && hasReference(tool.Output.Others) {
-		tool.Output.ID = "result"
+	inner := wire.Marshal(schema{ID: tool.Output.ID, Others: tool.Output.Others})
+	if tool.Output.ID == "" {
+		// Without an id of its own, its references now start from the wrapper.
+		inner = localReference.ReplaceAll(inner, []byte("${1}/properties/result${2}"))
 	}
-	wrapped := slices.Concat([]byte(`{"type":"object","required":["result"],"properties":{"result":`), wire.Marshal(tool.Output), []byte("}}"))
-	tool.Output.ID, tool.Output.Others = "", wrapped
+	tool.Output.ID = ""
+	tool.Output.Others = slices.Concat([]byte(`{"type":"object","required":["result"],"properties":{"result":`), inner, []byte("}}"))
 	return wire.Marshal(tool)
 }
-
-func hasReference(schema []byte) bool { return bytes.Contains(schema, []byte(`"$ref"`)) }
 
 // downgradeError keeps only the HTTP statuses that these clients act on. They
 // take a 404 for a lost session, and do not read the body of a 400.

@@ -20,17 +20,23 @@ type Pipe struct {
 
 // NewPipe returns a session that is silent until its client has sent initialize.
 func (l *Layer) NewPipe() *Pipe {
-	return &Pipe{layer: l, session: l.newSession(true), gone: make(chan struct{})}
+	// No other replica serves this session, so its state stays out of Redis.
+	local := &Layer{Dispatcher: l.Dispatcher, Hub: l.Hub, Store: NewStore(nil, "", nil), Go: l.Go, Aborted: l.Aborted, MaxDepth: l.MaxDepth}
+	return &Pipe{layer: local, session: l.newSession(true), gone: make(chan struct{})}
 }
 
 // Take takes a message, or with r.Message nil the batch in line. ctx must
 // last as long as the connection.
 func (p *Pipe) Take(ctx context.Context, r *request.Request, line []byte) *wire.Error {
+	if r.Message != nil && !r.IsRequest() {
+		_ = p.layer.accept(ctx, r, p.session) // Such a message gets no response.
+		return nil
+	}
 	s := *p.session
 	if refusal := p.layer.resume(ctx, r, &s); refusal != nil {
 		return refusal
 	}
-	refusal := p.layer.start(ctx, exchange{r, &s, p.gone}, line)
+	refusal := p.layer.start(ctx, exchange{r, &s, p.gone}, line, func() {})
 	if r.Message == nil || r.Method != wire.Initialize || p.opened {
 		return refusal
 	}
@@ -49,9 +55,6 @@ func (p *Pipe) Take(ctx context.Context, r *request.Request, line []byte) *wire.
 	})
 	return nil
 }
-
-// Cancel carries out a notifications/cancelled.
-func (p *Pipe) Cancel(ctx context.Context, r *request.Request) { p.layer.accept(ctx, r, p.session) }
 
 // EndInput fails the calls that wait for the client's answer.
 func (p *Pipe) EndInput() { close(p.gone) }

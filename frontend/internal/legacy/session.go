@@ -45,16 +45,18 @@ func (l *Layer) newSession(streamed bool) *session {
 	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), Streamed: streamed}
 }
 
+func (s *session) ends() time.Time { return time.Unix(s.Ends, 0) }
+
 // lifetime is how long the store keeps the session's state from now on.
 func (s *session) lifetime() time.Duration {
 	if s.Streamed {
 		return 3 * heartbeat
 	}
-	return max(time.Until(time.Unix(s.Ends, 0)), 0) + time.Second
+	return max(time.Until(s.ends()), 0) + time.Second
 }
 
 func (l *Layer) sealSession(r *request.Request, s *session) string {
-	return l.Dispatcher.Keys.SealText(wire.Marshal(s), time.Unix(s.Ends, 0), "session", r.Caller.Key, r.Endpoint.View)
+	return l.Dispatcher.Keys.SealText(wire.Marshal(s), s.ends(), "session", r.Caller.Key, r.Endpoint.View)
 }
 
 // openSession does not tell another caller's session from one that never was.

@@ -22,6 +22,8 @@ const (
 // Connect opens a session, and serves its stream.
 func (l *Layer) Connect(ctx context.Context, r *request.Request, out *wire.Responder) *wire.Error {
 	s := l.newSession(true)
+	ctx, cancel := context.WithDeadline(ctx, s.ends())
+	defer cancel()
 	st, refusal := l.openStream(ctx, r, s)
 	if refusal != nil {
 		return refusal
@@ -48,56 +50,20 @@ func (l *Layer) PostMessage(ctx context.Context, r *request.Request, body []byte
 	if refusal != nil {
 		return refusal
 	}
-	if r.Message != nil && r.IsRequest() {
+	if r.Message != nil {
+		if !r.IsRequest() {
+			return acknowledge(out, l.accept(ctx, r, s))
+		}
 		// A client asks for more scope only on seeing the status.
 		if _, refusal := l.Dispatcher.Find(r); refusal != nil && refusal.Status == http.StatusForbidden {
 			return refusal
 		}
 	}
+	// This also keeps a call from running whose answer could not be delivered.
+	if l.tell(ctx, s, begun, nil) != nil {
+		return errStoreDown
+	}
+	done := func() { _ = l.tell(ctx, s, finished, nil) } // The stream's wait for it has a limit.
 	r.Stream, r.HTTP = relay{l, s}, r.HTTP.Clone(ctx)
-	if refusal := l.start(ctx, exchange{Request: r, session: s}, body); refusal != nil {
-		return refusal
-	}
-	out.RespondEmpty(http.StatusAccepted)
-	return nil
-}
-
-// start takes a message of a streamed session, or with x.Message nil the batch
-// in body. It waits only for a request on which later ones depend.
-func (l *Layer) start(ctx context.Context, x exchange, body []byte) *wire.Error {
-	var run func()
-	switch {
-	case x.Message == nil:
-		serve, refusal := l.prepareBatch(ctx, x, body)
-		if refusal != nil {
-			return refusal
-		}
-		run = func() {
-			if batch := serve(); len(batch) > 0 {
-				l.deliver(ctx, x, batch)
-			}
-		}
-	case x.IsRequest():
-		serve := l.prepare(ctx, x)
-		run = func() {
-			if response := serve(); response != nil {
-				l.deliver(ctx, x, response)
-			}
-		}
-	default:
-		l.accept(ctx, x.Request, x.session)
-		return nil
-	}
-	if x.Message != nil && changesSession(x.Method) {
-		run()
-	} else {
-		l.Go(run)
-	}
-	return nil
-}
-
-func (l *Layer) deliver(ctx context.Context, x exchange, answer wire.Outgoing) {
-	if err := x.Stream.Send(answer); err != nil {
-		l.Dispatcher.Logger.WarnContext(ctx, "an answer did not reach its session's stream", "error", err)
-	}
+	return acknowledge(out, l.start(ctx, exchange{Request: r, session: s}, body, done))
 }

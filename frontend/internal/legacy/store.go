@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
 // The fields of a session's state.
@@ -18,8 +21,9 @@ const (
 	helloField  = "hello"
 	// streamField holds the id of the newest stream.
 	streamField = "stream"
-	// hadStreamField is set once a stream has closed.
-	hadStreamField = "had_stream"
+	// endedField holds that of a stream which has closed. Clearing streamField
+	// instead could wipe out the mark of its successor.
+	endedField = "ended"
 	// subscribedField is followed by a URI.
 	subscribedField = "sub:"
 )
@@ -33,6 +37,20 @@ var errRedisDown = errors.New("not connected to Redis")
 
 // state is what a session has changed since it began.
 type state map[string]string
+
+// streaming reports whether the session has an open stream, as far as the store knows.
+func (s state) streaming() bool { return s[streamField] != "" && s[streamField] != s[endedField] }
+
+// filter is what a session hears of: all lists, and the resources that it subscribed to.
+func (s state) filter() wire.Filter {
+	filter := wire.Filter{Tools: true, Prompts: true, Resources: true}
+	for name := range s {
+		if uri, subscribed := strings.CutPrefix(name, subscribedField); subscribed {
+			filter.URIs = append(filter.URIs, uri)
+		}
+	}
+	return filter
+}
 
 // Store holds the state of sessions. A session that has changed nothing has none.
 type Store interface {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"strings"
+	"maps"
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
@@ -20,7 +20,10 @@ const (
 	retry = 500 * time.Millisecond
 )
 
-var errSuperseded = errors.New("the session was closed, or has a newer stream")
+var (
+	errClosed   = errors.New("the session was closed")
+	errReplaced = errors.New("the session has a newer stream")
+)
 
 // stream is the long-lived stream of a session. It belongs to one goroutine.
 type stream struct {
@@ -31,11 +34,13 @@ type stream struct {
 	watch   *listen.Watch
 	inbox   *subscribe.Listener
 	// known is the state as last read, which goes back into a Redis that lost it.
+	// It is nil until the store has been told of this stream.
 	known state
-	// marked says that the store has been told of this stream.
-	marked bool
 	// due is when to read the state again without being asked.
 	due *time.Timer
+	// owed counts the answers that are still to come, and heard is the inbox's last sign of life.
+	owed  int
+	heard time.Time
 }
 
 // openStream makes r's stream the session's. It must be closed.
@@ -44,7 +49,7 @@ func (l *Layer) openStream(ctx context.Context, r *request.Request, s *session) 
 	if refusal != nil {
 		return nil, refusal
 	}
-	st := &stream{layer: l, request: r, session: s, id: rand.Text(), watch: watch, known: state{}, due: time.NewTimer(heartbeat)}
+	st := &stream{layer: l, request: r, session: s, id: rand.Text(), watch: watch, due: time.NewTimer(heartbeat)}
 	st.inbox = l.Hub.NewQueue(2 * l.Dispatcher.MaxMessageBytes)
 	_ = st.inbox.Listen(ctx, sessionTopic(s)) // It fails only when ctx ends, which run notices.
 	return st, nil
@@ -54,19 +59,19 @@ func (st *stream) close(ctx context.Context) {
 	st.due.Stop()
 	st.inbox.Close()
 	st.watch.Close()
-	ctx, store := context.WithoutCancel(ctx), st.layer.Store
+	ctx, store, s := context.WithoutCancel(ctx), st.layer.Store, st.session
 	// If these fail, the state expires, and until then a change waits for this stream in vain.
-	if st.session.Streamed {
-		_ = store.save(ctx, st.session.ID, st.session.lifetime(), state{closedField: "1", streamField: ""})
-	} else if marks, _ := store.load(ctx, st.session.ID, streamField); marks[streamField] == st.id {
-		_ = store.save(ctx, st.session.ID, st.session.lifetime(), state{streamField: "", hadStreamField: "1"})
+	if s.Streamed {
+		_ = store.save(ctx, s.ID, s.lifetime(), state{closedField: "1"})
+		st.layer.dismissQuestions(ctx, s)
+	} else if marks, _ := store.load(ctx, s.ID, streamField); marks[streamField] == st.id {
+		_ = store.save(ctx, s.ID, s.lifetime(), state{endedField: st.id})
 	}
 }
 
 // run serves the stream, which must have been loaded, until it ends.
 func (st *stream) run(ctx context.Context) {
-	for {
-		var err error
+	for err := error(nil); err == nil; {
 		select {
 		case <-st.watch.Wake():
 			err = st.watch.Deliver()
@@ -75,12 +80,25 @@ func (st *stream) run(ctx context.Context) {
 		case <-st.due.C:
 			err = st.load(ctx)
 		case <-st.watch.Done():
-			if st.watch.Ended() != nil && st.readInbox(ctx) == nil {
-				_ = st.watch.Deliver() // It ends either way.
+			if st.watch.Ended() != nil && st.watch.Deliver() == nil {
+				st.finish(ctx)
 			}
 			return
 		}
-		if err != nil {
+	}
+}
+
+// finish carries the answers that are owed when the frontend ends the stream.
+// The replica that owes one may have died, so the wait has a limit.
+func (st *stream) finish(ctx context.Context) {
+	err := st.readInbox(ctx)
+	ctx, cancel := context.WithDeadline(ctx, st.heard.Add(st.layer.Dispatcher.CallTimeout))
+	defer cancel()
+	for err == nil && st.owed > 0 {
+		select {
+		case <-st.inbox.Wake():
+			err = st.readInbox(ctx)
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -88,16 +106,23 @@ func (st *stream) run(ctx context.Context) {
 
 func (st *stream) readInbox(ctx context.Context) error {
 	for _, message := range st.inbox.Take() {
+		st.heard = time.Now()
 		var err error
 		switch payload := st.layer.open(st.session, message); {
 		case message.Gap:
-			err = st.load(ctx)
+			st.owed, err = 0, st.load(ctx)
 		case len(payload) == 0:
 		case payload[0] == forward:
 			err = st.request.Stream.Send(wire.Encoded(payload[1:]))
+		case payload[0] == begun:
+			st.owed++
+		case payload[0] == finished:
+			st.owed = max(st.owed-1, 0)
 		case payload[0] == reload:
-			err = st.load(ctx)
-			st.layer.answer(ctx, st.session, string(payload[1:]), reply{})
+			// A stream that has been replaced leaves the answer to its successor.
+			if err = st.load(ctx); !errors.Is(err, errReplaced) {
+				_ = st.layer.answer(ctx, st.session, string(payload[1:]), reply{}) // The wait for it is short.
+			}
 		}
 		if err != nil {
 			return err
@@ -108,66 +133,56 @@ func (st *stream) readInbox(ctx context.Context) error {
 
 // load reads the session's state, and watches what it asks for. Its error ends the stream.
 func (st *stream) load(ctx context.Context) error {
-	first := !st.marked
-	previous, fields, err := st.exchangeState(ctx)
-	if err != nil {
+	s, first := st.session, st.known == nil
+	before, fields, err := st.sync(ctx)
+	switch {
+	case err != nil:
 		st.due.Reset(retry)
 		return st.watch.Want(st.known.filter())
+	case fields[closedField] != "":
+		return errClosed
+	case fields[streamField] != st.id:
+		return errReplaced
 	}
-	if st.due.Stop(); st.session.Streamed {
+	if st.due.Stop(); s.Streamed {
 		st.due.Reset(heartbeat)
-	}
-	if fields[closedField] != "" || fields[streamField] != st.id {
-		return errSuperseded
 	}
 	st.known = fields
 	filter := fields.filter()
-	if err := st.watch.Want(filter); err != nil || !first || st.session.Streamed {
+	if err := st.watch.Want(filter); err != nil || !first || s.Streamed {
 		return err
 	}
-	// What changed while the session had no stream was told to nobody.
-	if previous[streamField]+previous[hadStreamField] == "" {
+	// What changed while the session had no stream was told to nobody. A client
+	// that opens its first one has only just listed.
+	if before[streamField] == "" {
 		filter = wire.Filter{URIs: filter.URIs}
 	}
 	return st.watch.Suspect(filter)
 }
 
-// exchangeState marks the stream in the store if need be, and returns the state before and after.
-func (st *stream) exchangeState(ctx context.Context) (previous, fields state, err error) {
+// sync marks the stream in the store if it is new or the store has lost it, and
+// returns the state before and after.
+func (st *stream) sync(ctx context.Context) (before, after state, err error) {
 	store, s := st.layer.Store, st.session
-	if previous, err = store.load(ctx, s.ID); err != nil {
+	if before, err = store.load(ctx, s.ID); err != nil {
 		return nil, nil, err
 	}
-	missing := state{streamField: st.id}
-	if st.marked && previous[streamField]+previous[hadStreamField]+previous[closedField] != "" {
-		if !s.Streamed {
-			return previous, previous, nil
+	if st.known != nil && before[streamField] != "" {
+		if s.Streamed {
+			err = store.save(ctx, s.ID, s.lifetime(), nil)
 		}
-		missing = nil
+		return before, before, err
 	}
-	for name, value := range st.known {
-		if missing != nil && previous[name] == "" {
-			missing[name] = value
-		}
-	}
+	missing := state{}
+	maps.Copy(missing, st.known)
+	maps.DeleteFunc(missing, func(name, _ string) bool { return before[name] != "" })
+	missing[streamField] = st.id
 	if err = store.save(ctx, s.ID, s.lifetime(), missing); err != nil {
 		return nil, nil, err
 	}
-	if previous[streamField] != "" && previous[streamField] != st.id {
+	if before.streaming() && before[streamField] != st.id {
 		_ = st.layer.tell(ctx, s, reload, nil) // Otherwise the older stream repeats notifications until it closes.
 	}
-	st.marked = true
-	fields, err = store.load(ctx, s.ID)
-	return previous, fields, err
-}
-
-// filter is what a session hears of: all lists, and the resources that it subscribed to.
-func (s state) filter() wire.Filter {
-	filter := wire.Filter{Tools: true, Prompts: true, Resources: true}
-	for name := range s {
-		if uri, subscribed := strings.CutPrefix(name, subscribedField); subscribed {
-			filter.URIs = append(filter.URIs, uri)
-		}
-	}
-	return filter
+	after, err = store.load(ctx, s.ID)
+	return before, after, err
 }

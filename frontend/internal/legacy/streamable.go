@@ -18,9 +18,7 @@ func (l *Layer) Post(ctx context.Context, r *request.Request, out *wire.Responde
 		return refusal
 	}
 	if !r.IsRequest() {
-		l.accept(ctx, r, s)
-		out.RespondEmpty(http.StatusAccepted)
-		return nil
+		return acknowledge(out, l.accept(ctx, r, s))
 	}
 	if r.Method != wire.Initialize {
 		out.KeepAlive()
@@ -35,6 +33,14 @@ func (l *Layer) Post(ctx context.Context, r *request.Request, out *wire.Responde
 	}
 	out.Respond(response)
 	return nil
+}
+
+// acknowledge answers a POST that was taken, unless it was refused.
+func acknowledge(out *wire.Responder, refusal *wire.Error) *wire.Error {
+	if refusal == nil {
+		out.RespondEmpty(http.StatusAccepted)
+	}
+	return refusal
 }
 
 // PostBatch serves a POST of a JSON array.
@@ -62,6 +68,8 @@ func (l *Layer) Get(ctx context.Context, r *request.Request, out *wire.Responder
 	if refusal != nil {
 		return refusal
 	}
+	ctx, cancel := context.WithDeadline(ctx, s.ends())
+	defer cancel()
 	st, refusal := l.openStream(ctx, r, s)
 	if refusal != nil {
 		return refusal
@@ -82,6 +90,7 @@ func (l *Layer) Delete(ctx context.Context, r *request.Request, out *wire.Respon
 		refusal = l.change(ctx, s, state{closedField: "1"})
 	}
 	if refusal == nil {
+		l.dismissQuestions(ctx, s)
 		out.RespondEmpty(http.StatusOK)
 	}
 	return refusal

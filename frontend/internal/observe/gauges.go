@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -20,12 +21,27 @@ type State struct {
 	Entries   map[string]int
 	Listeners int
 	// Redis is nil for a single replica.
-	Redis                                    *status.Redis
-	Published, Delivered, Merged, Reconnects uint64
+	Redis *status.Redis
+	Totals
 }
 
-// Watch has state read at each collection, until it is unregistered.
-func (o *Observer) Watch(state func() State) (metric.Registration, error) {
+// Totals only grow.
+type Totals struct{ Published, Delivered, Merged, Reconnects uint64 }
+
+// Watch has state read at each collection. After stop only the counters' last
+// values are reported, so that the export at a process's exit still has them.
+func (o *Observer) Watch(state func() State) (stop func(), err error) {
+	var source atomic.Pointer[func() State]
+	source.Store(&state)
+	return func() {
+		last := state()
+		source.Store(new(constant(State{Totals: last.Totals})))
+	}, o.register(func() State { return (*source.Load())() })
+}
+
+func constant(state State) func() State { return func() State { return state } }
+
+func (o *Observer) register(state func() State) error {
 	var all []metric.Observable
 	var failed error
 	keep := func(instrument metric.Int64Observable, err error) metric.Int64Observable {
@@ -50,9 +66,9 @@ func (o *Observer) Watch(state func() State) (metric.Registration, error) {
 		reconnects = counter("bus.reconnects", "Times that the bus connected to Redis again.")
 	)
 	if failed != nil {
-		return nil, failed
+		return failed
 	}
-	return o.meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+	_, err := o.meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
 		now := state()
 		for _, backend := range now.Backends {
 			name := attribute.String(backendKey, backend.Name)
@@ -76,6 +92,7 @@ func (o *Observer) Watch(state func() State) (metric.Registration, error) {
 		}
 		return nil
 	}, all...)
+	return err
 }
 
 // countByHealth always counts the healthy ones, so that an alert can see zero.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/internal/status"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -122,6 +123,19 @@ func (r *Registry) Catalog() *catalog.Snapshot { return r.current.Load() }
 
 // Announced returns the latest catalog that listeners are to know of.
 func (r *Registry) Announced() *catalog.Snapshot { return r.announcer.announced.Load() }
+
+// Settle returns once the current catalog has been announced, or ctx has ended.
+func (r *Registry) Settle(ctx context.Context) {
+	listener := r.options.Hub.NewListener()
+	defer listener.Close()
+	_ = listener.Listen(ctx, topic.Catalog) // It fails only when ctx ends.
+	for wanted := r.Catalog().Generation(); r.Announced().Generation() < wanted && ctx.Err() == nil; listener.Take() {
+		select {
+		case <-listener.Wake():
+		case <-ctx.Done():
+		}
+	}
+}
 
 // Listing returns the catalog from which a client is about to get a list.
 func (r *Registry) Listing(list catalog.List) *catalog.Snapshot {

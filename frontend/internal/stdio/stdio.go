@@ -41,13 +41,15 @@ func readLine(reader *bufio.Reader, limit int) (line Line, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
 		part, err = reader.ReadSlice('\n')
-		if line.TooLong = line.TooLong || len(line.Data)+len(part) > limit+len("\r\n"); line.TooLong {
+		if line.TooLong = line.TooLong || len(line.Data)+len(part) > limit+len("\ufeff\r\n"); line.TooLong {
 			line.Data = nil
 		} else {
 			line.Data = append(line.Data, part...)
 		}
 	}
-	line.Data = wire.Trim(line.Data)
+	if line.Data = wire.Trim(line.Data); len(line.Data) > limit {
+		line = Line{TooLong: true}
+	}
 	return line, err
 }
 
