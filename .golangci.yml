@@ -46,6 +46,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # An option of the JSON library that is newer than the linter.
+      - {linters: [staticcheck], text: "unknown `embed` tag option"}
 
 formatters:
   enable: [gofmt, goimports]

@@ -62,7 +62,7 @@ func New(config Config) (*Frontend, error) {
 		return nil, err
 	}
 	f := &Frontend{config: config, reloaded: config, created: time.Now()}
-	f.lifecycle.init()
+	f.init()
 	var errs [4]error
 	f.site, errs[0] = auth.NewSite(config.Path, config.PublicURL)
 	f.origins, errs[1] = auth.NewOrigins(config.AllowedOrigins)

@@ -96,14 +96,14 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	start(&group, f.hub.Run)
 	start(&group, f.registry.Run)
 	start(&group, f.dispatcher.Cancels.Run)
-	registered := make([]<-chan struct{}, len(f.config.Embedded))
-	for i, backend := range f.config.Embedded {
+	conditions := []<-chan struct{}{f.registry.Synced()}
+	for _, backend := range f.config.Embedded {
 		done := make(chan struct{})
-		registered[i] = done
+		conditions = append(conditions, done)
 		start(&embedded, func(ctx context.Context) error { return f.embed(ctx, backend, sync.OnceFunc(func() { close(done) })) })
 	}
 	group.Go(func() error {
-		f.becomeReady(core, append(registered, f.registry.Synced()))
+		f.becomeReady(core, conditions)
 		return nil
 	})
 

@@ -56,9 +56,10 @@ func (f *Frontend) newServers(listeners Listeners) *servers {
 	s := &servers{Frontend: f, listeners: listeners, mcp: f.newServer(f), admin: f.newServer(f.AdminHandler())}
 	s.mcp.TLSConfig = f.config.TLS.Clone()
 	s.mcp.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			s.connections.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			s.connections.Add(-1)
 		}
 	}

@@ -48,11 +48,12 @@ func (h *Hub) Run(ctx context.Context) error {
 	for {
 		select {
 		case message, ok := <-messages:
-			if !ok {
+			switch {
+			case !ok:
 				messages = nil
-			} else if !message.Gap {
+			case !message.Gap:
 				h.Deliver(message)
-			} else {
+			default:
 				h.each(message.Topic, func(l *Listener) {
 					l.add(message)
 					untold[l] = struct{}{}

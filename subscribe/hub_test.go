@@ -3,6 +3,7 @@ package subscribe
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,12 +30,12 @@ func listening(t *testing.T, l *Listener, topics ...string) *Listener {
 func expect(t *testing.T, l *Listener, want string) {
 	t.Helper()
 	synctest.Wait()
-	var got string
+	var got strings.Builder
 	for _, m := range l.Take() {
-		got += fmt.Sprintf("%s=%s,%t ", m.Topic, m.Data, m.Gap)
+		fmt.Fprintf(&got, "%s=%s,%t ", m.Topic, m.Data, m.Gap)
 	}
-	if got != want {
-		t.Errorf("got %q, want %q", got, want)
+	if got.String() != want {
+		t.Errorf("got %q, want %q", got.String(), want)
 	}
 }
 

@@ -51,7 +51,7 @@ func TestBadConfigIsRefusedWithItsLine(t *testing.T) {
 			run(t, "check", "--config", testenv.WriteFile(t, "front.yaml", config)).want(1, want).without("hunter2")
 		})
 	}
-	run(t, append([]string{"serve", "--config", testenv.WriteFile(t, "front.yaml", "nmae: a")}, freePorts...)...).want(1, "front.yaml: line 1: ")
+	run(t, append([]string{"serve", "--config", testenv.WriteFile(t, "front.yaml", "nam: a")}, freePorts...)...).want(1, "front.yaml: line 1: ")
 	run(t, "check", "--config", "missing.yaml").want(1, "cannot read the config file missing.yaml")
 	empty := testenv.WriteFile(t, "front.yaml", "")
 	env{"MCPFRONT_PAGE_SIZE=many"}.run(t, "check", "--config", empty).want(1, "MCPFRONT_PAGE_SIZE: expected a whole number")

@@ -117,7 +117,8 @@ func (c *goClient) cancelRecount() {
 		_, err := c.try(ctx, "recountStock", `{"seconds":600}`)
 		ended <- err
 	}()
-	for !strings.HasSuffix(fronttest.Receive(c.t, c.progress), "of 2400") {
+	for said := ""; !strings.HasSuffix(said, "of 2400"); {
+		said = fronttest.Receive(c.t, c.progress)
 	}
 	cancel()
 	if err := fronttest.Receive(c.t, ended); !errors.Is(err, context.Canceled) {

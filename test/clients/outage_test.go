@@ -156,9 +156,10 @@ func TestStreamsPutTheirSessionsBackIntoAnEmptyRedis(t *testing.T) {
 // logsOnlyErrors fails on a replica that has not noticed yet that Redis is back.
 func logsOnlyErrors(c *session) error {
 	events := c.client().Legacy("tools/call", `"name":"log"`)
-	if events.Status == http.StatusServiceUnavailable {
+	switch events.Status {
+	case http.StatusServiceUnavailable:
 		return fmt.Errorf("refused: %s", events.Line())
-	} else if events.Status == http.StatusAccepted {
+	case http.StatusAccepted:
 		events = c.stream
 	}
 	var err error

@@ -89,6 +89,10 @@ func TestStdioRequestsRunConcurrentlyAndCanBeCancelled(t *testing.T) {
 	p.exits()
 }
 
+func TestStdioNeedsNoScope(t *testing.T) {
+	startProgram(t, probeProgram(t)).call("1", "guarded", `{"text":"hi"}`).Next().Succeeded("hi")
+}
+
 func TestStdioSubscriptionsShareTheOutput(t *testing.T) {
 	p := startProgram(t, probeProgram(t))
 	for _, id := range []string{"1", `"two"`} {

@@ -67,7 +67,7 @@ func (f *fleet) useLegacySession() {
 	transport := &mcp.StreamableClientTransport{Endpoint: "http://" + f.balanced.address + "/mcp", HTTPClient: &http.Client{Transport: plainTransport}}
 	session, err := legacy.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
 	check(t, err)
-	check(t, session.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "debug"}))
+	check(t, session.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "debug"})) //nolint:staticcheck // The session is a legacy one.
 	check(t, session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "work://legacy"}))
 	f.touch("work://legacy")
 	if uri := receive(t, changes); uri != "work://legacy" {

@@ -89,11 +89,12 @@ func describe(r *request.Request, result wire.Result, err *wire.Error) labels {
 			about.prompt = r.Entry.Key
 		}
 	}
-	if err == wire.ErrCancelled {
+	switch {
+	case err == wire.ErrCancelled:
 		about.errorType = "cancelled"
-	} else if err != nil {
+	case err != nil:
 		about.errorType = strconv.Itoa(err.Code)
-	} else if isToolError(result) {
+	case isToolError(result):
 		about.errorType = "tool_error"
 	}
 	return about

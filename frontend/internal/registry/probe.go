@@ -75,12 +75,13 @@ func (r *Registry) probe(ctx context.Context, suspect member) {
 	if alive || m.lapsed.IsZero() || ctx.Err() != nil {
 		return
 	}
-	if time.Since(m.lapsed) > r.options.CrashGrace {
+	switch {
+	case time.Since(m.lapsed) > r.options.CrashGrace:
 		r.drop(m.key(), "its lease lapsed")
-	} else if !m.dead {
+	case !m.dead:
 		r.options.Logger.Warn("instance let its lease lapse, and gets no calls", "backend", m.backend, "instance", m.id, "address", m.address)
 		m.setDead(true)
-	} else {
+	default:
 		return
 	}
 	// Each replica finds this out by itself.

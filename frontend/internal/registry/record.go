@@ -3,6 +3,7 @@ package registry
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ func (a announcement) binding() []string { return []string{"instance", a.key(), 
 // of returns a's record. That is this one if nothing has changed, so that a
 // renewal is no news to the fleet.
 func (r record) of(a announcement, keys *seal.Keys) record {
-	payload := append(a.token[:], a.secret...)
+	payload := slices.Concat(a.token[:], []byte(a.secret))
 	stamp := keys.Digest(append(a.binding(), string(payload))...)
 	if bytes.Equal(r.Stamp, stamp[:]) {
 		return r
