@@ -11,7 +11,7 @@ FUZZTIME ?= 10s
 AGAINST ?= $(shell git describe --tags --abbrev=0 2>/dev/null || echo HEAD)
 
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
-MODULES := . $(patsubst %/go.mod,%,$(wildcard test/bench/go.mod))
+MODULES := . test/bench
 RACE_PACKAGES := ./subscribe/... ./frontend/...
 
 # Each is program:conda-forge package. Those missing from PATH go into .tools.
@@ -52,7 +52,8 @@ fuzz: ## Run each fuzz test (of PACKAGES) for FUZZTIME
 	done
 
 .PHONY: bench
-bench: ## Run the benchmarks (ARGS adds flags)
+bench: ## Compare the frontend with other servers, on Linux (ARGS adds flags)
+	@$(MAKE) tools WANTED='$(filter redis-server:%,$(TEST_TOOLS))'
 	cd test/bench && go run . $(ARGS)
 
 .PHONY: lint

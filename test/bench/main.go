@@ -1,0 +1,77 @@
+//go:build linux
+
+// Bench compares mcpfront with the floor and with other MCP servers, in one
+// run. docs/performance.md describes the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"time"
+)
+
+type bench struct {
+	*machine
+	backends *backends
+	rounds   int
+	// span is how long one server is loaded in one round.
+	span time.Duration
+}
+
+func main() {
+	b := &bench{}
+	flag.IntVar(&b.rounds, "rounds", 11, "how often each server is measured")
+	flag.DurationVar(&b.span, "span", time.Second, "how long one measurement lasts")
+	only := flag.String("only", "", "a pattern of the parts to run: calls, latency, results, catalog, listeners, idle, fleet")
+	soak := flag.Duration("soak", 0, "run only a soak test, for this long")
+	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
+	flag.Parse()
+	wanted, err := regexp.Compile(*only)
+	check(err)
+
+	b.machine = newMachine(*binary)
+	defer cleanUp()
+	b.backends = startBackends()
+	if *soak > 0 {
+		b.soak(*soak)
+		return
+	}
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{
+		{"calls", b.calls}, {"latency", b.latency}, {"results", b.results}, {"catalog", b.catalog},
+		{"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet},
+	} {
+		if wanted.MatchString(part.name) {
+			part.run()
+			b.stopAll()
+		}
+	}
+}
+
+// check ends the run after an error or a wrong answer, since no figure could be trusted.
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		cleanUp()
+		os.Exit(1)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// await repeats attempt until it succeeds, for up to a minute.
+func await(attempt func() error) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
+		if err := attempt(); err == nil || time.Now().After(deadline) {
+			check(err)
+			return
+		}
+	}
+}
