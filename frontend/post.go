@@ -46,6 +46,7 @@ func (f *Frontend) post(ctx context.Context, w http.ResponseWriter, r *request.R
 		out.KeepAlive()
 		if response := f.dispatcher.Serve(ctx, r); response != nil {
 			out.Respond(response)
+			r.Loan.Return()
 		} else {
 			out.Abandon()
 		}

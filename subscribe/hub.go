@@ -4,6 +4,7 @@ package subscribe
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,10 @@ type Hub struct {
 }
 
 type topic struct {
-	listeners  map[*Listener]struct{}
+	// listeners are mostly in the order of their arrival, and so of their memory,
+	// which makes telling them much faster than a map's order would.
+	listeners  []*Listener
+	places     map[*Listener]int
 	subscribed <-chan struct{}
 }
 
@@ -112,7 +116,7 @@ func (h *Hub) each(name string, visit func(*Listener)) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if t := h.topics[name]; t != nil {
-		for listener := range t.listeners {
+		for _, listener := range t.listeners {
 			visit(listener)
 		}
 	}
@@ -124,10 +128,12 @@ func (h *Hub) join(l *Listener, name string) <-chan struct{} {
 	defer h.mu.Unlock()
 	t := h.topics[name]
 	if t == nil {
-		t = &topic{listeners: map[*Listener]struct{}{}, subscribed: h.bus.Subscribe(name)}
+		t = &topic{places: map[*Listener]int{}, subscribed: h.bus.Subscribe(name)}
 		h.topics[name] = t
 	}
-	t.listeners[l] = struct{}{}
+	if _, joined := t.places[l]; !joined {
+		t.places[l], t.listeners = len(t.listeners), append(t.listeners, l)
+	}
 	return t.subscribed
 }
 
@@ -135,7 +141,10 @@ func (h *Hub) leave(l *Listener, name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := h.topics[name]
-	delete(t.listeners, l)
+	place, last := t.places[l], len(t.listeners)-1
+	t.listeners[place], t.places[t.listeners[last]] = t.listeners[last], place
+	t.listeners = slices.Delete(t.listeners, last, last+1)
+	delete(t.places, l)
 	if len(t.listeners) == 0 {
 		delete(h.topics, name)
 		h.bus.Unsubscribe(name)

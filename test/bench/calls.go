@@ -33,10 +33,11 @@ func (b *bench) calls() {
 	const resource = "https://mcp.example.com/mcp"
 	issuer, token := startIssuer(resource)
 	defer issuer.Close()
+	plain := b.startServing("mcpfront", "")
 	guarded := b.startServing("mcpfront, with a JWT and a scope rule", fmt.Sprintf(
 		"public_url: %s\nauth: {oidc: {issuer: %q}, rules: [{tools: ['get*'], scopes: [stock.read]}]}\n", resource, issuer.URL))
 	guarded.headers = "Authorization: Bearer " + token + "\r\n"
-	all := b.costs(connections, b.startFloor().smallCall(), b.startServing("mcpfront", "").smallCall(), guarded.smallCall(),
+	all := b.costs(connections, b.startFloor().smallCall(), plain.smallCall(), guarded.smallCall(),
 		b.startPeer("mark3labs/mcp-go", "mcpgo").smallCall(), b.startPeer("the official Go SDK", "sdk").smallCall())
 	judge("mcpfront / floor", all[1].over(all[0]), "", 1.5)
 	judge("with a JWT / without", all[2].over(all[1]), "", 1.1)

@@ -48,7 +48,7 @@ func (s *server) connect() *connection {
 
 func (c *connection) send(request []byte) *http.Response {
 	must(c.Write(request))
-	return must(http.ReadResponse(c.reader, nil)) //nolint:bodyclose // The connection is closed instead.
+	return must(http.ReadResponse(c.reader, nil))
 }
 
 // exchange returns the response's body, which is good until the next one.

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -20,6 +21,7 @@ var errNoOutcome = errors.New("the stream ended without an outcome")
 
 type reply[T any] interface {
 	*T
+	proto.Message
 	GetEvent() *pb.Event
 }
 
@@ -36,7 +38,9 @@ func forward[T any, R reply[T]](
 			return outcome{err: err}
 		}
 		for {
-			message, err := stream.Recv()
+			message := R(new(T))
+			r.Loan.Message = message
+			err := stream.RecvMsg(&r.Loan)
 			if errors.Is(err, io.EOF) {
 				err = errNoOutcome
 			}
@@ -44,7 +48,9 @@ func forward[T any, R reply[T]](
 				return outcome{err: err, sent: true}
 			}
 			ended := outcome{sent: true}
-			if event := R(message).GetEvent(); event != nil {
+			if event := message.GetEvent(); event != nil {
+				// Its text may outlive the request, in a span.
+				r.Loan.Keep()
 				ended = d.relay(r, event)
 			} else {
 				ended.result, ended.err = translate(message)

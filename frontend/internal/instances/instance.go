@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	_ "google.golang.org/grpc/health" // Turns on the health check of serviceConfig.
 
+	"github.com/mcpfront/mcpfront/frontend/internal/loan"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -67,7 +68,7 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 		grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(streamWindow),
 		grpc.WithStaticConnWindowSize(connectionWindow),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes), grpc.ForceCodecV2(loan.Codec())),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
 			MinConnectTimeout: 3 * time.Second,

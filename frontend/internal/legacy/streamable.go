@@ -32,6 +32,7 @@ func (l *Layer) Post(ctx context.Context, r *request.Request, out *wire.Responde
 		out.Header().Set(wire.SessionHeader, l.sealSession(r, s))
 	}
 	out.Respond(response)
+	r.Loan.Return()
 	return nil
 }
 

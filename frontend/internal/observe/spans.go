@@ -62,7 +62,7 @@ func (o *Observer) describeSpan(span trace.Span, r *request.Request, about label
 	}
 	if output, ok := result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {
 		add("gen_ai.tool.call.arguments", string(r.Params.Arguments))
-		add("gen_ai.tool.call.result", output.Summary())
+		add("gen_ai.tool.call.result", strings.Clone(output.Summary())) // The result is on loan.
 	}
 	if err != nil {
 		span.SetStatus(codes.Error, err.Message)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/loan"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -39,6 +40,8 @@ type Request struct {
 	Problem string
 	// Progress is the last progress event that the client was sent.
 	Progress *pb.Progress
+	// Loan holds a large result. The transport may return it once the response is written and recorded.
+	Loan loan.Loan
 }
 
 // Header is nil over stdio.

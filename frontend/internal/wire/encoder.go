@@ -105,17 +105,7 @@ func writeText[T string | []byte](e *Encoder, s T) {
 	for len(s) > 0 {
 		n := chunkEnd(s)
 		e.makeRoom()
-		// Each chunk is quoted over the byte before it, which is then put back.
-		start := len(e.buf) - 1
-		if start < 0 {
-			e.buf, _ = jsontext.AppendQuote(e.buf, s[:n])
-			e.buf = append(e.buf[:0], e.buf[1:len(e.buf)-1]...)
-		} else {
-			before := e.buf[start]
-			e.buf, _ = jsontext.AppendQuote(e.buf[:start], s[:n]) // Invalid UTF-8 becomes U+FFFD.
-			e.buf[start], e.buf = before, e.buf[:len(e.buf)-1]
-		}
-		e.escapeSeparators(start + 1)
+		e.buf = appendEscaped(e.buf, s[:n])
 		s = s[n:]
 	}
 	e.literal(`"`)
@@ -123,7 +113,7 @@ func writeText[T string | []byte](e *Encoder, s T) {
 
 // raw writes valid JSON.
 func (e *Encoder) raw(value []byte) {
-	value = bytes.Trim(value, " \t\r\n")
+	value = bytes.TrimSpace(value)
 	for len(value) > 0 {
 		n := chunkEnd(value)
 		e.makeRoom()
@@ -155,11 +145,12 @@ func (e *Encoder) base64(data []byte) {
 
 // chunkEnd is the length of the next chunk, which splits no character.
 func chunkEnd[T string | []byte](s T) int {
-	n := min(len(s), chunk)
-	for n < len(s) && n > chunk-utf8.UTFMax && !utf8.RuneStart(s[n]) {
-		n--
+	for n := chunk; chunk < len(s) && n > chunk-utf8.UTFMax; n-- {
+		if utf8.RuneStart(s[n]) {
+			return n
+		}
 	}
-	return n
+	return min(len(s), chunk)
 }
 
 var separators = [...]struct{ plain, escaped []byte }{

@@ -2,11 +2,13 @@ package wire_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -86,6 +88,29 @@ func FuzzHeaderMatchesOnlyTheNameThatItSpells(f *testing.F) {
 		}
 		if wire.CheckContentType(header) == nil && !strings.Contains(strings.ToLower(value), "application/json") {
 			t.Error("it is taken for JSON")
+		}
+	})
+}
+
+func FuzzTextArrivesWholeOnOneLine(f *testing.F) {
+	var everyByte []byte
+	for b := range 256 {
+		everyByte = append(append(everyByte, "plain words"[:b%11]...), byte(b))
+	}
+	f.Add(string(everyByte), uint16(0))
+	// The encoder takes 48 KiB at a time.
+	f.Add("é\u0085\u2028\u2029😀\"\\\xf0\x9f", uint16(48<<10-12))
+	f.Add("\u2029\x9f\x98\x80", uint16(48<<10-5))
+	f.Fuzz(func(t *testing.T, text string, offset uint16) {
+		text = strings.Repeat("x", int(offset)) + text
+		var line bytes.Buffer
+		err := wire.WriteLine(&line, wire.Call{Method: text})
+		var got struct{ Method string }
+		if err := cmp.Or(err, json.Unmarshal(line.Bytes(), &got)); err != nil || got.Method != string([]rune(text)) || !utf8.Valid(line.Bytes()) {
+			t.Errorf("got %q, with the error %v", got.Method, err)
+		}
+		if strings.ContainsAny(strings.TrimSuffix(line.String(), "\n"), "\r\n\u0085\u2028\u2029") {
+			t.Error("the line is broken")
 		}
 	})
 }
