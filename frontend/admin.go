@@ -2,7 +2,9 @@ package frontend
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
@@ -63,7 +65,28 @@ func (f *Frontend) report() status.Report {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
+	report.Warnings = append(report.Warnings, f.unmatched(snapshot)...)
 	return report
+}
+
+// unmatched shows typos: one in a rule leaves a tool unprotected.
+func (f *Frontend) unmatched(snapshot *catalog.Snapshot) (warnings []string) {
+	f.reloading.Lock()
+	config := f.reloaded
+	f.reloading.Unlock()
+	check := func(setting string, selector Selector) {
+		warnings = append(warnings, snapshot.Unmatched(setting, catalog.Selector(selector))...)
+	}
+	for i, rule := range config.Auth.Rules {
+		check(fmt.Sprintf("auth.rules[%d]", i), rule.Selector)
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Views)) {
+		check("views."+name, config.Views[name].Selector)
+	}
+	for i, limit := range config.RateLimits {
+		check(fmt.Sprintf("rate_limits[%d]", i), limit.Selector)
+	}
+	return warnings
 }
 
 func (f *Frontend) state() observe.State {

@@ -50,7 +50,7 @@ type Config struct {
 	Secrets []string `yaml:"secrets"`
 
 	Auth Auth `yaml:"auth"`
-	// RegistryTokens admit backends. With none, the registry listens on loopback only.
+	// RegistryTokens admit backends. Nil: any backend, on loopback only.
 	RegistryTokens []RegistryToken `yaml:"registry_tokens"`
 	// Views are subsets of the catalog, each served at Path/<its name>.
 	Views      map[string]View `yaml:"views"`
@@ -125,7 +125,7 @@ type Limits struct {
 	SessionTTL time.Duration `yaml:"session_ttl"`
 }
 
-// Auth says who may call. With no Tokens, OIDC or Verify, everybody may.
+// Auth says who may call. If Tokens, OIDC and Verify are all nil, everybody may.
 type Auth struct {
 	// None lets [Frontend.Serve] listen beyond loopback without authentication.
 	None   bool    `yaml:"-"`

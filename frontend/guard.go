@@ -14,10 +14,13 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 )
 
-func (a *Auth) enabled() bool { return len(a.Tokens) > 0 || a.OIDC != nil || a.Verify != nil }
+func (a *Auth) enabled() bool { return a.Tokens != nil || a.OIDC != nil || a.Verify != nil }
 
 func (f *Frontend) compileGuard(config Auth) (*auth.Guard, error) {
-	guard := &auth.Guard{Site: f.site, Tokens: map[[sha256.Size]byte]*auth.Caller{}}
+	guard := &auth.Guard{Site: f.site}
+	if config.Tokens != nil {
+		guard.Tokens = map[[sha256.Size]byte]*auth.Caller{}
+	}
 	if config.None && config.enabled() {
 		return nil, errors.New("auth: none leaves no room for tokens or oidc")
 	}
@@ -73,6 +76,18 @@ func checkToken(token string) error {
 	return nil
 }
 
+// stayClosed keeps the removal of the last token from letting everybody in.
+func (f *Frontend) stayClosed(next *Config) {
+	if f.reloaded.Auth.enabled() && !next.Auth.enabled() && !next.Auth.None {
+		next.Auth.Tokens = []Token{}
+		f.config.Logger.Warn(`no token or issuer is left, so no client gets in; "auth: none" lets everybody in`)
+	}
+	if f.reloaded.RegistryTokens != nil && next.RegistryTokens == nil {
+		next.RegistryTokens = []RegistryToken{}
+		f.config.Logger.Warn("no registry token is left, so no backend gets in until there is one, or a restart (registry_tokens)")
+	}
+}
+
 // exposure holds the addresses of the listeners that other machines can reach.
 type exposure struct{ mcp, registry net.Addr }
 
@@ -90,7 +105,7 @@ func (e exposure) check(config Config) error {
 	if e.mcp != nil && !config.Auth.enabled() && !config.Auth.None {
 		return fmt.Errorf(`listening on %s, beyond loopback, needs auth; set auth.tokens or auth.oidc, or "auth: none" to let everybody in`, e.mcp)
 	}
-	if e.registry != nil && len(config.RegistryTokens) == 0 {
+	if e.registry != nil && config.RegistryTokens == nil {
 		return fmt.Errorf("a registry on %s, beyond loopback, needs a token for backends; set registry_tokens", e.registry)
 	}
 	return nil

@@ -31,10 +31,12 @@ type settings struct {
 }
 
 // Reload takes over the Auth, RegistryTokens, Views, RateLimits and Backends of
-// a config. Listeners whose caller has lost access end. After an error nothing has changed.
+// a config. Listeners whose caller has lost access end. Only Auth.None turns
+// authentication off. After an error nothing has changed.
 func (f *Frontend) Reload(config Config) error {
 	f.reloading.Lock()
 	defer f.reloading.Unlock()
+	f.stayClosed(&config)
 	next, err := f.compile(config)
 	if err != nil {
 		return err
@@ -120,8 +122,10 @@ func compileBackends(backends map[string]BackendSettings) (map[string]catalog.Ba
 	return compiled, nil
 }
 
-func compileRegistryTokens(tokens []RegistryToken) (registry.Tokens, error) {
-	compiled := registry.Tokens{}
+func compileRegistryTokens(tokens []RegistryToken) (compiled registry.Tokens, err error) {
+	if tokens != nil {
+		compiled = registry.Tokens{}
+	}
 	for i, token := range tokens {
 		if err := checkToken(token.Token); err != nil {
 			return nil, fmt.Errorf("registry_tokens[%d]: %w", i, err)

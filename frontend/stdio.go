@@ -13,9 +13,13 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// maxPipelined bounds the calls in flight on stdio. Beyond it the next request
-// waits, which at this size spares it the default max_calls_per_backend.
-const maxPipelined = 1024
+const (
+	// maxPipelined bounds the calls in flight on stdio. Beyond it the next request
+	// waits, which at this size spares it the default max_calls_per_backend.
+	maxPipelined = 1024
+	// maxStall bounds that wait: the calls may need an answer that lies further on in the input.
+	maxStall = 2 * time.Second
+)
 
 // ServeStdio is [Frontend.Run] with a client on standard input and output. It
 // keeps the real standard output to itself: from then on, whatever the process
@@ -41,6 +45,8 @@ type pipe struct {
 	stop context.Context
 	// session is nil without legacy clients.
 	session *legacy.Pipe
+	// lastTurn is when there was last room for a request.
+	lastTurn time.Time
 }
 
 func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) {
@@ -97,8 +103,12 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 // awaitTurn holds a request until the frontend is ready and has room for it.
 func (p *pipe) awaitTurn() *wire.Error {
 	for p.calls.Load() >= maxPipelined && p.stop.Err() == nil {
+		if time.Since(p.lastTurn) > maxStall {
+			return wire.Unavailable("stdio_limit", "%d requests are in flight, which is the limit on stdio", maxPipelined)
+		}
 		time.Sleep(time.Millisecond)
 	}
+	p.lastTurn = time.Now()
 	return p.awaitReady(p.stop)
 }
 

@@ -50,6 +50,9 @@ func (o Options) validate() error {
 	if o.MaxMessageBytes < 0 {
 		return errors.New("max_message_bytes cannot be negative")
 	}
+	if o.Include != nil && len(o.Include) == 0 {
+		return errors.New("include is empty; leave it out to publish everything")
+	}
 	owners := map[string]string{}
 	for _, old := range slices.Sorted(maps.Keys(o.Rename)) {
 		name := o.Rename[old]

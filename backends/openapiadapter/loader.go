@@ -156,12 +156,12 @@ func (l *loader) server(declared string) (*url.URL, error) {
 		}
 		server = l.specURL.ResolveReference(server)
 	case declared == "":
-		return nil, errors.New("the document names no server; set base_url")
+		return nil, errors.New("the document names no server; set base_url, or --base-url")
 	case server.Scheme == "" && server.Host != "":
 		server.Scheme = "https"
 	}
 	if err != nil || !isHTTP(server) {
-		return nil, fmt.Errorf("the document's server %q is not a whole http or https URL; set base_url", declared)
+		return nil, fmt.Errorf("the document's server %q is not a whole http or https URL; set base_url, or --base-url", declared)
 	}
 	// Whoever serves the document must not choose where credentials go.
 	if l.specURL != nil && len(l.client.headers) > 0 && !sameOrigin(server, l.specURL) {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/grpc"
+
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/frontend"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -21,7 +23,9 @@ type adapterSet struct {
 	// patience is how long an adapter may read its service before it joins without tools.
 	patience time.Duration
 	byName   map[string]*runningAdapter
-	added    sync.WaitGroup
+	// first are those that it started with, in the config's order.
+	first []*runningAdapter
+	added sync.WaitGroup
 }
 
 // newAdapterSet returns the adapters of the settings. The caller runs these first ones.
@@ -29,7 +33,7 @@ func newAdapterSet(settings *config.Settings, patience time.Duration) (*adapterS
 	adapters, err := settings.Adapters()
 	set := &adapterSet{patience: patience, byName: map[string]*runningAdapter{}}
 	for _, adapter := range adapters {
-		set.add(adapter)
+		set.first = append(set.first, set.add(adapter))
 	}
 	return set, err
 }
@@ -37,12 +41,17 @@ func newAdapterSet(settings *config.Settings, patience time.Duration) (*adapterS
 func (s *adapterSet) add(adapter config.Adapter) *runningAdapter {
 	a := &runningAdapter{Adapter: adapter, patience: s.patience, retirePredecessor: func() {}}
 	a.retired, a.retire = context.WithCancel(context.Background())
+	a.registered, a.markRegistered = context.WithCancel(a.retired)
 	s.byName[adapter.Name] = a
 	return a
 }
 
+// embedded returns the first adapters, which register in order: a name that two have goes to the earlier.
 func (s *adapterSet) embedded() (embedded []frontend.Backend) {
-	for _, adapter := range s.byName {
+	for i, adapter := range s.first {
+		if i > 0 {
+			adapter.turn = s.first[i-1].registered.Done()
+		}
 		embedded = append(embedded, lasting{adapter})
 	}
 	return embedded
@@ -83,11 +92,32 @@ type runningAdapter struct {
 	retire   context.CancelFunc
 	// retirePredecessor stops the adapter that this one replaces, if there is one.
 	retirePredecessor func()
+	// turn, if set, is closed when it may register. registered ends once it has, or never will.
+	turn           <-chan struct{}
+	registered     context.Context
+	markRegistered context.CancelFunc
+}
+
+// watchedRegistry reports each registration.
+type watchedRegistry struct {
+	mcpfrontv1.RegistryServiceClient
+	registered func()
+}
+
+func (w watchedRegistry) Register(ctx context.Context, request *mcpfrontv1.RegisterRequest, options ...grpc.CallOption) (*mcpfrontv1.RegisterResponse, error) {
+	defer w.registered()
+	return w.RegistryServiceClient.Register(ctx, request, options...)
 }
 
 // ServeInProcess makes it a [frontend.Backend].
 func (a *runningAdapter) ServeInProcess(ctx context.Context, listener net.Listener, registry mcpfrontv1.RegistryServiceClient) error {
-	return a.run(ctx, func(ctx context.Context) error { return a.Backend().ServeInProcess(ctx, listener, registry) })
+	defer a.markRegistered()
+	return a.run(ctx, func(ctx context.Context) error {
+		if a.turn != nil {
+			<-a.turn
+		}
+		return a.Backend().ServeInProcess(ctx, listener, watchedRegistry{registry, a.markRegistered})
+	})
 }
 
 // lasting is a backend for [frontend.Config.Embedded], whose end would stop the frontend.

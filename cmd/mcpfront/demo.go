@@ -85,8 +85,9 @@ func (p *process) serveDemo(ctx context.Context, examples []*backends.Backend) e
 	for _, example := range examples {
 		own.Backends = append(own.Backends, example.Name())
 	}
+	var guarded bool
 	r, err := p.newReplica(os.Stdout, servePatience, func(c *frontend.Config) {
-		if len(c.RegistryTokens) > 0 {
+		if guarded = guarded || c.RegistryTokens != nil; guarded {
 			c.RegistryTokens = append(slices.Clone(c.RegistryTokens), own)
 		}
 	})

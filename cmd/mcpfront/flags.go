@@ -14,6 +14,7 @@ type configFlags struct {
 	Config    string   `short:"c" env:"MCPFRONT_CONFIG" placeholder:"FILE" predictor:"file" help:"The config file, in YAML."`
 	GRPC      []string `name:"grpc" sep:"none" placeholder:"HOST:PORT" help:"Publish the methods of a gRPC service that has reflection. Repeatable."`
 	OpenAPI   []string `name:"openapi" sep:"none" placeholder:"FILE_OR_URL" predictor:"file" help:"Publish the operations of an OpenAPI document. Repeatable."`
+	BaseURL   string   `placeholder:"URL" help:"Where the API of --openapi is, in place of the document's server."`
 	LogLevel  string   `placeholder:"info" help:"debug, info, warn or error."`
 	LogFormat string   `placeholder:"text" help:"text or json."`
 }
@@ -23,7 +24,7 @@ func (f configFlags) source(more ...map[string]string) config.Source {
 	for _, keys := range more {
 		maps.Copy(flags, keys)
 	}
-	return config.Source{File: f.Config, Flags: flags, GRPC: f.GRPC, OpenAPI: f.OpenAPI}
+	return config.Source{File: f.Config, Flags: flags, GRPC: f.GRPC, OpenAPI: f.OpenAPI, BaseURL: f.BaseURL}
 }
 
 type frontendFlags struct {

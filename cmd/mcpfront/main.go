@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -89,6 +90,9 @@ func report(err error) int {
 	return exitFailure
 }
 
+// sameSignal is the time within which two signals count as one.
+const sameSignal = 5 * time.Millisecond
+
 // untilSignal returns a context that the first signal ends. The second ends the process.
 func untilSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -97,7 +101,10 @@ func untilSignal() context.Context {
 	go func() {
 		<-signals
 		cancel(errors.New("interrupted"))
-		<-signals
+		// Programs such as timeout signal both the process and its group.
+		for first := time.Now(); time.Since(first) < sameSignal; {
+			<-signals
+		}
 		flushAudit()
 		os.Exit(report(errors.New("stopped by a second signal, without finishing the drain")))
 	}()

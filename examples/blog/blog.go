@@ -15,7 +15,7 @@ type search struct {
 }
 
 type matches struct {
-	Posts []Post `json:"posts"`
+	Posts []entry `json:"posts"`
 }
 
 // New returns the blog, with fresh data.

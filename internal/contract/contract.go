@@ -3,8 +3,10 @@
 package contract
 
 import (
+	"crypto/rand"
 	"fmt"
 	"regexp"
+	"strings"
 )
 
 // The gRPC metadata with which a frontend proves itself to an instance.
@@ -34,3 +36,6 @@ func CheckName(name string, limit int) error {
 	}
 	return nil
 }
+
+// NewReference returns what a client is told of a failure whose cause goes to a log.
+func NewReference() string { return strings.ToLower(rand.Text()[:12]) }

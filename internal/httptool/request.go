@@ -174,6 +174,12 @@ func (o *Operation) place(d *draft, p Param, value jsontext.Value) (err error) {
 		fields, err = p.fields(value, escape)
 		d.query = append(d.query, fields...)
 	}
+	// An exploded object must not slip a value past another parameter's schema.
+	for _, f := range fields {
+		if f.name != p.Name && slices.ContainsFunc(o.Params, func(other Param) bool { return other.In == p.In && other.Name == f.name }) {
+			return fmt.Errorf("cannot hold %q, which is a parameter of its own", f.name)
+		}
+	}
 	return err
 }
 

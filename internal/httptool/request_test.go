@@ -67,6 +67,7 @@ func TestValuesInURL(t *testing.T) {
 		`{"id":"a/b?c#d %2F+é","q":"a&b=c d+"}`: "/a%2Fb%3Fc%23d%20%252F%2B%C3%A9?q=a%26b%3Dc%20d%2B",
 		`{"id":"me@x.test:1","a&b":true}`:       "/me@x.test:1?a%26b=true",
 		`{"id":"...","a":null,"b":[],"c":""}`:   "/...?c=",
+		`{"id":3.0,"n":10.00}`:                  "/3?n=10",
 		`{"id":"{id}"}`:                         "/%7Bid%7D",
 	} {
 		if got := build(t, item, arguments, nil).URL.RequestURI(); got != "/v1/items"+want {
@@ -91,6 +92,15 @@ func TestRefusedArguments(t *testing.T) {
 		if _, err := item.Request(t.Context(), base, []byte(arguments), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", arguments, err, want)
 		}
+	}
+}
+
+func TestExplodedObjectCannotSetAnotherParameter(t *testing.T) {
+	search := Operation{Method: "GET", Path: "/", Params: []Param{
+		{Argument: "filter", Name: "filter", In: InQuery, Explode: true}, {Argument: "admin", Name: "admin", In: InQuery},
+	}}
+	if _, err := search.Request(t.Context(), base, []byte(`{"filter":{"admin":true}}`), nil); err == nil || !strings.Contains(err.Error(), `cannot hold "admin"`) {
+		t.Errorf("the error is %v", err)
 	}
 }
 
@@ -164,7 +174,7 @@ func TestBodies(t *testing.T) {
 		{Body{MediaType: "application/json", Always: true}, `{"id":1}`, `{}`},
 		{
 			Body{MediaType: "application/x-www-form-urlencoded", Styles: map[string]Param{"meta": {Style: DeepObject}}},
-			arguments, `id=9007199254740993123&tags=a%20b&tags=c&meta%5Bn%5D=1.0`,
+			arguments, `id=9007199254740993123&tags=a%20b&tags=c&meta%5Bn%5D=1`,
 		},
 	} {
 		operation.Body = test.body

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"log/slog"
@@ -17,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/mcpfront/mcpfront/internal/contract"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -75,7 +75,7 @@ func statusLine(response *http.Response) string {
 // hide sends a server's failure to the log, since its body may hold a stack or a query.
 func hide(ctx context.Context, response *http.Response, log *slog.Logger) *mcpfrontv1.ToolResult {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxLogged))
-	reference := strings.ToLower(rand.Text()[:10])
+	reference := contract.NewReference()
 	log.ErrorContext(ctx, "the API failed", "reference", reference, "method", response.Request.Method,
 		"path", response.Request.URL.EscapedPath(), "status", response.StatusCode, "body", string(body))
 	return failed("%s. The details are in the service's log, under reference %s.", statusLine(response), reference)

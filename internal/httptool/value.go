@@ -84,6 +84,10 @@ func compact(value jsontext.Value) (string, error) {
 func withoutExponent(number []byte) (string, error) {
 	at := bytes.IndexAny(number, "eE")
 	if at < 0 {
+		// JSON Schema takes 3.0 for an integer, and few APIs do.
+		if whole, fraction, _ := bytes.Cut(number, []byte(".")); len(bytes.Trim(fraction, "0")) == 0 {
+			number = whole
+		}
 		return string(number), nil
 	}
 	exponent, err := strconv.Atoi(string(number[at+1:]))

@@ -62,3 +62,13 @@ func TestWarningsNameWhatProvidersRefuse(t *testing.T) {
 	}
 	holds(t, "a plain schema", schema.Warnings([]byte(`{"type":"object","properties":{"a":{"type":"string"}}}`)), "[]")
 }
+
+func TestBoundsAreWrittenInPlainDigits(t *testing.T) {
+	compiled, err := schema.Compile([]byte(`{"maximum":2147483647}`))
+	if err == nil {
+		err = compiled.Validate([]byte("99999999999.5"))
+	}
+	if want := "maximum: got 99999999999.5, want 2147483647"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,7 +142,7 @@ func describe(err error) error {
 	printer := message.NewPrinter(language.English)
 	lines := make([]string, 0, maxProblems+1)
 	for _, problem := range found[:min(len(found), maxProblems)] {
-		text := problem.ErrorKind.LocalizedString(printer)
+		text := word(problem.ErrorKind, printer)
 		if len(problem.InstanceLocation) > 0 {
 			text = strings.Join(problem.InstanceLocation, ".") + ": " + text
 		}
@@ -153,6 +154,28 @@ func describe(err error) error {
 		lines = append(lines, fmt.Sprintf("and %d more", len(found)-maxProblems))
 	}
 	return errors.New(strings.Join(lines, "; "))
+}
+
+// word writes bounds in plain digits, where the library has "2.5×10⁰⁹".
+func word(problem jsonschema.ErrorKind, printer *message.Printer) string {
+	var got, want *big.Rat
+	switch bound := problem.(type) {
+	case *kind.Minimum:
+		got, want = bound.Got, bound.Want
+	case *kind.Maximum:
+		got, want = bound.Got, bound.Want
+	case *kind.ExclusiveMinimum:
+		got, want = bound.Got, bound.Want
+	case *kind.ExclusiveMaximum:
+		got, want = bound.Got, bound.Want
+	default:
+		return problem.LocalizedString(printer)
+	}
+	digits := func(number *big.Rat) string {
+		decimals, _ := number.FloatPrec()
+		return number.FloatString(decimals)
+	}
+	return fmt.Sprintf("%s: got %s, want %s", problem.KeywordPath()[0], digits(got), digits(want))
 }
 
 // shorten cuts the middle out: a message starts with the field, may quote a

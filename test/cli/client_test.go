@@ -44,7 +44,7 @@ func TestCallTellsAToolErrorFromAFailure(t *testing.T) {
 	demo.client("call", "getStockByProduct", "COMIC_BOOKS").want(2, "NAME=VALUE")
 	run(t, "tools", "--url", demo.MCP+"x").want(1, "404")
 	run(t, "tools", "--url", "http://"+testenv.Address(t)).want(1, "cannot reach", "refused")
-	run(t, "tools", "--url", testenv.Address(t)).want(1, "--url must look like")
+	run(t, "tools", "--url", testenv.Address(t)).want(2, "--url must look like")
 }
 
 func TestCallConfirmsOnlyWithYes(t *testing.T) {

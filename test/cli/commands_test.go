@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -224,4 +225,17 @@ func TestFrontendOutlivesTheReaderOfItsAuditLog(t *testing.T) {
 	demo.WaitLog("audit records are being lost")
 	_, err = get(t.Context(), http.DefaultClient, demo.Admin+"/healthz")
 	must(t, err)
+}
+
+func TestEarlierAdapterOwnsANameThatTwoHave(t *testing.T) {
+	t.Parallel()
+	document := `{"openapi":"3.0.0","paths":{"/pet":{"get":{"operationId":"getPet"}}}}`
+	// The earlier one takes longer to load.
+	slow := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(200 * time.Millisecond)
+		_, _ = io.WriteString(w, document)
+	}))
+	config := testenv.WriteFile(t, "front.yaml", fmt.Sprintf("backends: [{name: z, openapi: {spec: %q, base_url: %[1]q}}]", slow))
+	run(t, "check", "--config", config, "--openapi", testenv.WriteFile(t, "pets.json", document), "--base-url", slow).
+		want(0, "z: 1 tool", `backend "z" claimed the tool "getPet" first`)
 }

@@ -56,12 +56,28 @@ func TestBadReloadLeavesTheOldConfig(t *testing.T) {
 		tokenConfig(secondToken) + "veiws: {}":                          `line 3: unknown key \"veiws\"`,
 		tokenConfig(secondToken) + "views: {message: {tools: [a]}}":     "reserved",
 		tokenConfig(secondToken) + "backends: [{name: a, openapi: {}}]": "line 3: backends[0]",
-		"": "is empty",
+		"":                 "is empty",
+		"# Only a comment": "is empty",
 	} {
 		front.hangUp(path, config, cause)
 		front.client("tools", "--token", firstToken).want(0)
 		front.client("tools").want(1, "401")
 	}
+}
+
+func TestRemovingTheLastTokenLetsNobodyIn(t *testing.T) {
+	t.Parallel()
+	start(t, "serve", "--config", testenv.WriteFile(t, "front.yaml", "auth:\n  tokens:\n  # - name: gone")).client("tools").want(1, "401")
+	path := testenv.WriteFile(t, "front.yaml", tokenConfig(firstToken)+"registry_tokens: [{token: a}]")
+	front := start(t, "serve", "--config", path)
+	for _, config := range []string{"{}", "{auth: {tokens: []}, registry_tokens: []}"} {
+		front.hangUp(path, config, "config reloaded")
+		front.client("tools", "--token", firstToken).want(1, "401")
+		front.client("tools").want(1, "401")
+		run(t, "demo", "--register", front.Registry).want(1, "registry_tokens")
+	}
+	front.hangUp(path, "auth: none", "config reloaded")
+	front.client("tools").want(0)
 }
 
 // The kubelet writes a new folder, and swaps the link through which the file's own link leads.

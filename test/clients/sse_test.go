@@ -73,3 +73,15 @@ func TestDrainLetsAnSSEStreamCarryItsLastAnswers(t *testing.T) {
 	fronttest.Receive(t, stopped)
 	c.client().Legacy("ping", "").Is(http.StatusNotFound)
 }
+
+func TestSSEStreamEndsRatherThanLoseAnAnswer(t *testing.T) {
+	t.Parallel()
+	s := newFleet(t, frontend.Config{})
+	c := s.sse(newest, "{}")
+	c.send("tools/call", hold).Next().Has("notifications/progress")
+	s.redis.Do("CLIENT", "KILL", "TYPE", "pubsub")
+	for m := c.stream.Next(); m.Text != ""; m = c.stream.Next() {
+		m.Has("list_changed")
+	}
+	s.next().Call("release", "{}").Succeeded()
+}

@@ -186,6 +186,20 @@ func TestLegacyClientOnStdio(t *testing.T) {
 	p.exits()
 }
 
+func TestFullPipelineStillReadsItsInput(t *testing.T) {
+	p := startProgram(t, probeProgram(t))
+	p.legacy("0", "initialize", hello(newest, answersAll)).Next().Succeeded()
+	for id := range 1024 {
+		p.legacy(fmt.Sprint(id+1), "tools/call", `"name":"confirm"`).Next().Has("elicitation/create")
+	}
+	p.legacy(`"over"`, "ping", "").Next().Failed(503, "limit on stdio")
+	p.in.Close()
+	for range 1024 {
+		p.out.Next().ToolError("gone")
+	}
+	p.exits()
+}
+
 func TestStdioOpensNoSocket(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		testenv.Skip(t, "it needs /proc")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/internal/testenv"
 )
 
 func TestInitializeNegotiatesFromItsBody(t *testing.T) {
@@ -112,4 +113,12 @@ func TestQuestionNeedsAClientThatTakesAStream(t *testing.T) {
 	t.Parallel()
 	c := newSingle(t, frontend.Config{}).initialize("/mcp", newest, answersAll)
 	c.client().With("Accept", "application/json").Legacy("tools/call", `"name":"confirm"`).Answer().ToolError("no open stream")
+}
+
+func TestSessionEndsWithTheOneReplicaThatHeldItsState(t *testing.T) {
+	t.Parallel()
+	config := frontend.Config{Secrets: []string{testenv.Secret}}
+	c := newSingle(t, config).initialize("/mcp", newest, "{}")
+	c.site = newSingle(t, config)
+	c.client().Legacy("ping", "").Is(http.StatusNotFound)
 }

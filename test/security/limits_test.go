@@ -21,7 +21,7 @@ func TestRateLimitSaysWhenToTryAgain(t *testing.T) {
 	alice, bob := s.as("alice", allScopes), s.as("bob", allScopes)
 	alice.Call("open", "{}").Succeeded()
 	s.as("alice", "").Legacy("tools/call", `"name":"open"`).Answer().Succeeded()
-	for _, refused := range []*fronttest.Response{alice.Send("tools/call", `"name":"open"`), alice.Legacy("resources/read", `"uri":"vault://open"`)} {
+	for _, refused := range []*fronttest.Response{alice.Send("tools/call", `"name":"open"`), alice.Legacy("resources/subscribe", `"uri":"vault://open"`)} {
 		wantHeader(t, refused.Is(http.StatusTooManyRequests), "Retry-After", "1")
 		refused.Next().Has("2 calls every 1h0m0s (rate_limits)", `"retryAfterMs":1`)
 	}
@@ -31,6 +31,15 @@ func TestRateLimitSaysWhenToTryAgain(t *testing.T) {
 	bob.Call("open", "{}").Succeeded()
 	s.as("carol", "").Call("open", "{}").Failed(http.StatusTooManyRequests, "3 calls")
 	bob.Call("secret", "{}").Succeeded()
+}
+
+func TestCallThatWasLetInCanBeConfirmedButNotReplayed(t *testing.T) {
+	s := startSite(t, frontend.Config{RateLimits: []frontend.RateLimit{{Calls: 1, Every: time.Hour}}})
+	s.Capabilities = `{"elicitation":{}}`
+	c := s.as("alice", "")
+	confirmed := confirmation(c)
+	c.Send("tools/call", confirmed).Answer().Succeeded("confirmed")
+	c.Send("tools/call", confirmed).Is(http.StatusTooManyRequests)
 }
 
 func TestListenersOfOneCallerAreCapped(t *testing.T) {

@@ -51,14 +51,40 @@ func TestRuleForPartOfATemplateHoldsForReadsAndCompletions(t *testing.T) {
 	admin.Send("completion/complete", complete).Answer().Succeeded(`["admins","notes"]`)
 }
 
+func TestEscapingAURIGetsRoundNoScope(t *testing.T) {
+	rule := frontend.Rule{Selector: frontend.Selector{Resources: []string{"raw://admin*"}}, Scopes: []string{"admin"}}
+	s := startSite(t, frontend.Config{Auth: frontend.Auth{Rules: []frontend.Rule{rule}}})
+	read := func(context.Context, backends.Read) ([]backends.Contents, error) {
+		return []backends.Contents{{Text: "words"}}, nil
+	}
+	s.vault.AddTemplate(backends.Template{URITemplate: "vault://{+path}"}, read)
+	s.vault.AddPrefix(backends.Prefix{URI: "raw://"}, read)
+	c := s.as("bob", "")
+	waitReadable(t, c, "raw://a")
+	waitReadable(t, c, "vault://%6Fpen")
+	for _, uri := range []string{"vault://%73ecret", "vault://%73ecret/7", "vault://secret%2F7", "raw://%61dmin?%"} {
+		c.Send("resources/read", fmt.Sprintf(`"uri":%q`, uri)).Is(http.StatusForbidden)
+	}
+}
+
+func TestPatternThatMatchesNothingIsReported(t *testing.T) {
+	s := startSite(t, frontend.Config{
+		Backends:   map[string]frontend.BackendSettings{"vault": {Prefix: "v_"}},
+		Views:      map[string]frontend.View{"small": {Selector: frontend.Selector{Backends: []string{"vault", "valut"}}}},
+		RateLimits: []frontend.RateLimit{{Selector: frontend.Selector{Tools: []string{"v_*"}, Prompts: []string{"open"}}, Calls: 1}},
+	})
+	s.URL = "http://" + s.Admin + "/status.json"
+	s.Do(http.MethodGet, "").Next().
+		Has(`auth.rules[0]: no tool matches \"secret*\"`, `views.small: no backend matches \"valut\"`, `rate_limits[0]: no prompt matches \"open\"`).
+		Lacks(`matches \"v_*`, `matches \"vault\"`)
+}
+
 func TestSealedValuesSurviveARefreshAndAreUselessToOthers(t *testing.T) {
 	s := startSite(t, frontend.Config{PageSize: 1, Auth: frontend.Auth{Tokens: []frontend.Token{{Name: "alice", Token: "static"}}}})
 	s.Capabilities = `{"elicitation":{}}`
 	first, refreshed := s.as("alice", ""), s.as("alice", allScopes)
 	cursor := fmt.Sprintf(`"cursor":%q`, first.Send("tools/list", "").Answer().Result.NextCursor)
-	asked := first.Call("confirm", "{}").Result
-	confirmed := fmt.Sprintf(`"name":"confirm","requestState":%q,"inputResponses":{%q:{"action":"accept","content":{"confirm":true}}}`,
-		asked.RequestState, slices.Collect(maps.Keys(asked.InputRequests))[0])
+	confirmed := confirmation(first)
 	session := initialize(first, "2025-11-25")
 
 	// The static token has the same name, but not the same issuer.
@@ -106,4 +132,11 @@ func waitReadable(t *testing.T, c fronttest.Client, uri string) {
 		}
 		return nil
 	})
+}
+
+// confirmation makes a call that asks, and returns the params of its second round.
+func confirmation(c fronttest.Client) string {
+	asked := c.Call("confirm", "{}").Result
+	return fmt.Sprintf(`"name":"confirm","requestState":%q,"inputResponses":{%q:{"action":"accept","content":{"confirm":true}}}`,
+		asked.RequestState, slices.Collect(maps.Keys(asked.InputRequests))[0])
 }

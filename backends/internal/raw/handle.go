@@ -2,10 +2,8 @@ package raw
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
-	"strings"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
@@ -17,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -82,7 +81,7 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 		return nil, status.FromContextError(ctx.Err()).Err()
 	}
 	markFailed(ctx, "-32603")
-	reference := strings.ToLower(rand.Text()[:12])
+	reference := contract.NewReference()
 	Logger(ctx).ErrorContext(ctx, "call failed", "reference", reference, "method", op.name, "target", op.target, "error", err)
 	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
 }

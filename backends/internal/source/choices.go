@@ -25,10 +25,11 @@ type Choices struct {
 
 // Apply returns what is to be published of offer, and what is not, with reasons.
 func (c Choices) Apply(offer Offer) ([]raw.Offer, []*mcpfrontv1.Omission) {
-	s := &selection{Choices: c, skipped: slices.Clone(offer.Skipped), left: map[string][]string{}}
+	s := &selection{Choices: c, skipped: slices.Clone(offer.Skipped), left: map[string][]string{}, origins: map[string][]string{}}
 	for i, name := range defaultNames(offer.Tools) {
 		s.addTool(offer.Tools[i], name)
 	}
+	s.dropClashes()
 	for _, other := range offer.Others {
 		if s.admit(other.Name) {
 			s.offers = append(s.offers, other.Offer)
@@ -49,6 +50,8 @@ type selection struct {
 	left map[string][]string
 	// known holds every name by which an option may refer to something.
 	known []string
+	// origins holds the operations that would be published, by name.
+	origins map[string][]string
 }
 
 func (s *selection) addTool(tool Tool, name string) {
@@ -69,6 +72,17 @@ func (s *selection) addTool(tool Tool, name string) {
 			declared.Description = description
 		}
 		s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call})
+		s.origins[name] = append(s.origins[name], tool.Origin)
+	}
+}
+
+// dropClashes publishes neither tool, so that a name never comes to mean another operation.
+func (s *selection) dropClashes() {
+	for _, name := range slices.Sorted(maps.Keys(s.origins)) {
+		if origins := s.origins[name]; len(origins) > 1 {
+			s.offers = slices.DeleteFunc(s.offers, func(offer raw.Offer) bool { return offer.(raw.Tool).Declared.GetName() == name })
+			s.skip(name, "after rename it would name both "+strings.Join(origins, " and "))
+		}
 	}
 }
 
@@ -107,7 +121,7 @@ func (s *selection) skip(name, reason string) { s.skipped = append(s.skipped, Om
 
 // Omit returns an omission whose text protobuf can carry.
 func Omit(name, reason string) *mcpfrontv1.Omission {
-	return &mcpfrontv1.Omission{Name: strings.ToValidUTF8(name, "\uFFFD"), Reason: strings.ToValidUTF8(reason, "\uFFFD")}
+	return &mcpfrontv1.Omission{Name: raw.ValidText(name), Reason: raw.ValidText(reason)}
 }
 
 func matches(patterns, names []string) bool {

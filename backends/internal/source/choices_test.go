@@ -94,3 +94,11 @@ func TestNamesArePortableUniqueAndIndependentOfOrder(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestRenameOntoAnotherToolPublishesNeither(t *testing.T) {
+	offer := source.Offer{Tools: []source.Tool{tool("drop", "DELETE /pet", ""), tool("get", "GET /pet", ""), tool("list", "GET /pets", "")}}
+	got := apply(source.Choices{Rename: map[string]string{"drop": "get"}}, offer)
+	if diff := cmp.Diff([]string{"list", "get: after rename it would name both DELETE /pet and GET /pet"}, got); diff != "" {
+		t.Error(diff)
+	}
+}

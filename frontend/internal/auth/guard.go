@@ -31,7 +31,7 @@ type Guard struct {
 }
 
 // Enabled reports whether callers must authenticate.
-func (g *Guard) Enabled() bool { return len(g.Tokens) > 0 || g.Issuer != nil || g.Verify != nil }
+func (g *Guard) Enabled() bool { return g.Tokens != nil || g.Issuer != nil || g.Verify != nil }
 
 // Authenticate returns the caller of a request to an endpoint.
 func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error) {

@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpfront/mcpfront/internal/glob"
@@ -64,8 +66,20 @@ func (s Selector) Selects(entry *Entry, uri string) bool {
 		return false
 	}
 	// A backend decodes a template's values, so escaping must not get round a rule.
-	unescaped, err := url.PathUnescape(uri)
-	return glob.Any(s.Resources, uri) || err == nil && glob.Any(s.Resources, unescaped)
+	return glob.Any(s.Resources, uri) || glob.Any(s.Resources, unescape(uri))
+}
+
+var escaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
+// unescape leaves a stray "%" as it is, and decodes the rest all the same.
+func unescape(uri string) string {
+	if !strings.Contains(uri, "%") {
+		return uri
+	}
+	return escaped.ReplaceAllStringFunc(uri, func(escape string) string {
+		plain, _ := url.PathUnescape(escape) // The pattern has checked it.
+		return plain
+	})
 }
 
 // scopes returns all that is needed to use uri, which may be empty, through the entry.

@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/mcpfront/mcpfront/internal/glob"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
@@ -83,5 +85,29 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 				subject, min(pageSize, clientToolLimit), clientToolLimit))
 		}
 	}
+	return warnings
+}
+
+// Unmatched names the patterns of a setting that select nothing just now. Those
+// for resources are left out, as they may be meant for part of a template.
+func (s *Snapshot) Unmatched(setting string, selector Selector) (warnings []string) {
+	check := func(noun string, patterns []string, names iter.Seq[string]) {
+	next:
+		for _, pattern := range patterns {
+			for name := range names {
+				if glob.Any([]string{pattern}, name) {
+					continue next
+				}
+			}
+			warnings = append(warnings, fmt.Sprintf("%s: no %s matches %q at present; a pattern needs the published name, with any prefix", setting, noun, pattern))
+		}
+	}
+	var backends []string
+	for _, source := range s.sources {
+		backends = append(backends, source.Backend.Name)
+	}
+	check("backend", selector.Backends, slices.Values(backends))
+	check("tool", selector.Tools, maps.Keys(s.byKey[Tool]))
+	check("prompt", selector.Prompts, maps.Keys(s.byKey[Prompt]))
 	return warnings
 }

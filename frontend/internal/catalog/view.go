@@ -106,13 +106,25 @@ func (v *View) Resolve(uri string) (*Entry, []string) {
 	if entry == nil || !v.holds(entry, uri) {
 		return nil, nil
 	}
-	return entry, v.snapshot.policy.scopes(entry, uri)
+	scopes := v.snapshot.policy.scopes(entry, uri)
+	// The backend decodes the URI, and may take it for another entry of its own.
+	if plain := unescape(uri); plain != uri {
+		if other := v.snapshot.Resolve(plain); other != nil && other != entry && other.Backend == entry.Backend {
+			if !v.holds(other, plain) {
+				return nil, nil
+			}
+			scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(scopes, v.snapshot.policy.scopes(other, plain)))))
+		}
+	}
+	return entry, scopes
 }
 
 // Withholds reports whether a URI has an owner, but lies outside the view or needs scopes that may denies.
 func (v *View) Withholds(uri string, may func(scopes []string) bool) bool {
-	entry := v.snapshot.Resolve(uri)
-	return entry != nil && (!v.holds(entry, uri) || !may(v.snapshot.policy.scopes(entry, uri)))
+	if entry, scopes := v.Resolve(uri); entry != nil {
+		return !may(scopes)
+	}
+	return v.snapshot.Resolve(uri) != nil
 }
 
 // Scopes lists every scope that an entry needs.

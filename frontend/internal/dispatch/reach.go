@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -124,7 +124,7 @@ func (d *Dispatcher) explain(ctx context.Context, r *request.Request, last outco
 		d.Logger.WarnContext(ctx, "backend call exhausted a resource", "backend", backend, "error", last.err)
 		return fail(r, "too_large", "backend %q is overloaded, or a message was over the limit of %d bytes (max_message_bytes); %s", backend, d.MaxMessageBytes, last.fate())
 	default:
-		reference := rand.Text()[:10]
+		reference := contract.NewReference()
 		d.Logger.ErrorContext(ctx, "backend call failed", "backend", backend, "name", r.Entry.Key, "reference", reference, "error", last.err)
 		return wire.Result{}, broken(r, reference)
 	}

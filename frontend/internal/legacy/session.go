@@ -56,13 +56,13 @@ func (s *session) lifetime() time.Duration {
 }
 
 func (l *Layer) sealSession(r *request.Request, s *session) string {
-	return l.Dispatcher.Keys.SealText(wire.Marshal(s), s.ends(), "session", r.Caller.Key, r.Endpoint.View)
+	return l.Dispatcher.Keys.SealText(wire.Marshal(s), s.ends(), "session", r.Caller.Key, r.Endpoint.View, l.Store.identity())
 }
 
 // openSession does not tell another caller's session from one that never was.
 func (l *Layer) openSession(r *request.Request, token string) (*session, *wire.Error) {
 	s := &session{}
-	payload, err := l.Dispatcher.Keys.OpenText(token, "session", r.Caller.Key, r.Endpoint.View)
+	payload, err := l.Dispatcher.Keys.OpenText(token, "session", r.Caller.Key, r.Endpoint.View, l.Store.identity())
 	if err != nil || json.Unmarshal(payload, s) != nil || s.Streamed != r.Endpoint.SSE {
 		return nil, errNoSession
 	}

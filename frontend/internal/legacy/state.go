@@ -79,6 +79,10 @@ func (l *Layer) subscribe(ctx context.Context, x exchange) *wire.Error {
 	if _, refusal := l.Dispatcher.Find(x.Request); refusal != nil {
 		return refusal
 	}
+	x.Params.RequestState = "" // It is unchecked, and would choose another allowance.
+	if refusal := l.Dispatcher.Limiter.Allow(ctx, *l.Dispatcher.Rates.Load(), x.Request); refusal != nil {
+		return refusal
+	}
 	accepted, _ := l.Dispatcher.Listens.Accept(x.Request, wire.Filter{URIs: []string{x.Params.URI}})
 	if len(accepted.URIs) == 0 {
 		return wire.InvalidParams("the URI is too long to subscribe to")

@@ -2,6 +2,7 @@ package legacy
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"strings"
@@ -58,6 +59,8 @@ type Store interface {
 	load(ctx context.Context, id string, names ...string) (state, error)
 	// save sets fields, removes those whose value is empty, and sets the lifetime.
 	save(ctx context.Context, id string, lifetime time.Duration, fields state) error
+	// identity is bound into session ids, so that none outlives a store in memory.
+	identity() string
 }
 
 // NewStore returns a store in Redis, or with a nil client one in memory. up
@@ -67,7 +70,7 @@ func NewStore(client redis.UniversalClient, prefix string, up func() bool) Store
 		return redisStore{client, prefix + ":v1:session:", up}
 	}
 	sessions, _ := simplelru.NewLRU[string, remembered](memorySessions, nil) // It fails only for a size below one.
-	return &memoryStore{sessions: sessions}
+	return &memoryStore{id: rand.Text(), sessions: sessions}
 }
 
 type redisStore struct {
@@ -75,6 +78,8 @@ type redisStore struct {
 	prefix string
 	up     func() bool
 }
+
+func (redisStore) identity() string { return "" }
 
 func (s redisStore) load(ctx context.Context, id string, names ...string) (state, error) {
 	if !s.up() {
@@ -117,6 +122,7 @@ func (s redisStore) save(ctx context.Context, id string, lifetime time.Duration,
 }
 
 type memoryStore struct {
+	id       string
 	mu       sync.Mutex
 	sessions *simplelru.LRU[string, remembered]
 }
@@ -125,6 +131,8 @@ type remembered struct {
 	fields state
 	until  time.Time
 }
+
+func (s *memoryStore) identity() string { return s.id }
 
 // current needs mu.
 func (s *memoryStore) current(id string) state {

@@ -21,8 +21,9 @@ const (
 )
 
 var (
-	errClosed   = errors.New("the session was closed")
-	errReplaced = errors.New("the session has a newer stream")
+	errClosed     = errors.New("the session was closed")
+	errAnswerLost = errors.New("an answer may have been lost")
+	errReplaced   = errors.New("the session has a newer stream")
 )
 
 // stream is the long-lived stream of a session. It belongs to one goroutine.
@@ -109,8 +110,11 @@ func (st *stream) readInbox(ctx context.Context) error {
 		st.heard = time.Now()
 		var err error
 		switch payload := st.layer.open(st.session, message); {
+		case message.Gap && st.owed > 0:
+			// Otherwise the client would wait for ever.
+			err = errAnswerLost
 		case message.Gap:
-			st.owed, err = 0, st.load(ctx)
+			err = st.load(ctx)
 		case len(payload) == 0:
 		case payload[0] == forward:
 			err = st.request.Stream.Send(wire.Encoded(payload[1:]))

@@ -83,6 +83,8 @@ func (l *Limit) refuse(wait time.Duration) *wire.Error {
 	return refusal
 }
 
+// key gives the rounds that answer a question an allowance of their own, so that
+// a call that was let in can be confirmed. Their state must have been checked.
 func (l *Limit) key(r *request.Request) string {
 	var caller, tool string
 	if l.PerCaller {
@@ -91,7 +93,7 @@ func (l *Limit) key(r *request.Request) string {
 	if l.PerTool {
 		tool = r.Entry.Kind.String() + " " + r.Entry.Key
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %d %q %q", l.Selector, l.Calls, l.Burst, l.Every, caller, tool))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %d %q %q %t", l.Selector, l.Calls, l.Burst, l.Every, caller, tool, r.Params.RequestState != ""))
 	return hex.EncodeToString(sum[:16])
 }
 

@@ -15,11 +15,11 @@ import (
 type TokenHash = [sha256.Size]byte
 
 // Tokens maps each registry token to the patterns of the backends that it
-// covers. With no token, any backend may register.
+// covers. If it is nil, any backend may register.
 type Tokens map[TokenHash][]string
 
 func (t Tokens) cover(token TokenHash, backend string) bool {
-	return len(t) == 0 || glob.Any(t[token], backend)
+	return t == nil || glob.Any(t[token], backend)
 }
 
 // authorize checks the token of an RPC that speaks for a backend.

@@ -4,7 +4,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -66,7 +65,7 @@ func (c *Client) sdk(options mcp.ClientOptions) *mcp.Client {
 func (c *Client) connect(ctx context.Context, sdk *mcp.Client, notified func(message)) (*session, error) {
 	endpoint, err := url.Parse(c.URL)
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
-		return nil, errors.New("--url must look like http://127.0.0.1:9000/mcp")
+		return nil, fmt.Errorf("%w: --url must look like http://127.0.0.1:9000/mcp", ErrArguments)
 	}
 	s := &session{http: &transport{endpoint: endpoint, token: strings.TrimSpace(c.Token)}, notified: notified}
 	var wire mcp.Transport = &mcp.StreamableClientTransport{

@@ -73,9 +73,14 @@ func (s *Settings) Adapters() ([]Adapter, error) {
 func (s Service) adapter(name string, maxMessageBytes int) (_ *adapter.Adapter, err error) {
 	// Unlike a service that is down, a missing file is a mistake.
 	if file := s.file(); file != nil && *file != "" {
-		if _, err := os.Stat(*file); err != nil {
+		if info, err := os.Stat(*file); err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", *file, errors.Unwrap(err))
+		} else if info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder", *file)
 		}
+	}
+	if s.TLS != nil && s.isPlainHTTP() {
+		return nil, errors.New("tls has no effect on an http:// URL; write https://")
 	}
 	options := s.Options
 	options.MaxMessageBytes, options.Logger = maxMessageBytes, slog.Default()
@@ -100,6 +105,13 @@ func (s Service) file() *string {
 		return &s.OpenAPI.Spec
 	}
 	return nil
+}
+
+func (s Service) isPlainHTTP() bool {
+	if s.OpenAPI != nil {
+		return strings.HasPrefix(s.OpenAPI.BaseURL, "http://") && !strings.HasPrefix(s.OpenAPI.Spec, "https://")
+	}
+	return s.MCP != nil && strings.HasPrefix(s.MCP.URL, "http://")
 }
 
 func (s Service) hosts() []string {

@@ -60,13 +60,13 @@ func (source Source) reload(current reading, started *Settings, apply func(*Sett
 	if current.err != nil {
 		return current.err
 	}
-	// More likely a failed write than a wish to drop all tokens and rules.
-	if len(bytes.TrimSpace(current.content)) == 0 {
-		return errors.New(source.File + " is empty; write {} for no settings")
-	}
 	next, err := source.parse(current.content)
 	if err != nil {
 		return err
+	}
+	// More likely a failed write than a wish to drop all rules and backends.
+	if next.FileIsEmpty() {
+		return errors.New(source.File + " is empty; write {} for no settings")
 	}
 	if err := apply(next); err != nil {
 		return err

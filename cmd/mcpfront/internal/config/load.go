@@ -30,6 +30,8 @@ type Source struct {
 	Flags map[string]string
 	// GRPC and OpenAPI each add adapters.
 	GRPC, OpenAPI []string
+	// BaseURL is that of the one document in OpenAPI.
+	BaseURL string
 }
 
 // Load reads the settings: flags over the environment over the file.
@@ -69,8 +71,11 @@ func (source Source) parse(content []byte) (_ *Settings, err error) {
 	for _, target := range source.GRPC {
 		s.addService("grpc", Service{GRPC: &grpcadapter.Config{Target: target}})
 	}
+	if source.BaseURL != "" && len(source.OpenAPI) != 1 {
+		return nil, errors.New("--base-url goes with exactly one --openapi")
+	}
 	for _, spec := range source.OpenAPI {
-		s.addService("openapi", Service{OpenAPI: &openapiadapter.Config{Spec: spec}})
+		s.addService("openapi", Service{OpenAPI: &openapiadapter.Config{Spec: spec, BaseURL: source.BaseURL}})
 	}
 	return s, s.check()
 }
@@ -137,7 +142,8 @@ func (s *Settings) check() error {
 		addresses[fmt.Sprintf("register[%d]", i)] = address
 	}
 	for _, key := range slices.Sorted(maps.Keys(addresses)) {
-		if _, _, err := splitAddress(addresses[key]); err != nil {
+		example := cmp.Or(map[string]string{"listen": defaults().Listen, "admin_listen": defaults().AdminListen}[key], defaults().RegistryListen)
+		if _, _, err := splitAddress(addresses[key], example); err != nil {
 			return s.errorAt(key, err)
 		}
 	}
@@ -152,11 +158,11 @@ func (s *Settings) check() error {
 	return nil
 }
 
-func splitAddress(address string) (host string, port int, err error) {
+func splitAddress(address, example string) (host string, port int, err error) {
 	host, digits, err := net.SplitHostPort(address)
 	number, portErr := strconv.ParseUint(digits, 10, 16)
 	if err != nil || portErr != nil {
-		return "", 0, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:9000", address)
+		return "", 0, fmt.Errorf("%q is not HOST:PORT, such as %s", address, example)
 	}
 	return host, int(number), nil
 }
@@ -166,7 +172,7 @@ func (s *Settings) BackendAddress() (host string, port int, err error) {
 	if host := strings.Trim(s.BackendListen, "[]"); host != "" && !strings.Contains(host, ":") || net.ParseIP(host) != nil {
 		return host, 0, nil
 	}
-	return splitAddress(s.BackendListen)
+	return splitAddress(s.BackendListen, "0.0.0.0:9100")
 }
 
 // FileIsEmpty reports whether there is a file, and it sets nothing.

@@ -99,6 +99,13 @@ func (f *LogFormat) UnmarshalText(text []byte) error {
 func (s *Settings) Policy() frontend.Config {
 	config := s.Core
 	config.Auth, config.NoLegacyClients = s.Auth.Auth, !s.LegacyClients
+	// A list whose last token has been taken out admits nobody.
+	if _, listed := s.lines["auth.tokens"]; listed && !config.Auth.None {
+		config.Auth.Tokens = append([]frontend.Token{}, config.Auth.Tokens...)
+	}
+	if _, listed := s.lines["registry_tokens"]; listed {
+		config.RegistryTokens = append([]frontend.RegistryToken{}, config.RegistryTokens...)
+	}
 	config.Backends = map[string]frontend.BackendSettings{}
 	for _, backend := range s.Backends {
 		config.Backends[backend.Name] = backend.Settings
