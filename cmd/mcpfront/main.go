@@ -90,7 +90,7 @@ func report(err error) int {
 	return exitFailure
 }
 
-// sameSignal is the time within which two signals count as one.
+// sameSignal is the time within which a repeated signal counts as one.
 const sameSignal = 5 * time.Millisecond
 
 // untilSignal returns a context that the first signal ends. The second ends the process.
@@ -99,11 +99,11 @@ func untilSignal() context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		<-signals
+		first, at := <-signals, time.Now()
 		cancel(errors.New("interrupted"))
 		// Programs such as timeout signal both the process and its group.
-		for first := time.Now(); time.Since(first) < sameSignal; {
-			<-signals
+		for next := <-signals; next == first && time.Since(at) < sameSignal; {
+			next = <-signals
 		}
 		flushAudit()
 		os.Exit(report(errors.New("stopped by a second signal, without finishing the drain")))
