@@ -21,6 +21,7 @@ const (
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
 	compiled *jsonschema.Schema
+	quick    *quick
 	// Headers are the arguments that a client mirrors into Mcp-Param headers.
 	// Only [CompileInput] finds them.
 	Headers []Header
@@ -64,7 +65,7 @@ func compile(raw []byte) (*Schema, node, error) {
 	if err != nil {
 		return nil, nil, explain(err)
 	}
-	return &Schema{compiled: compiled}, root, nil
+	return &Schema{compiled: compiled, quick: newQuick(root)}, root, nil
 }
 
 func decodeSchema(raw []byte) (node, error) {

@@ -34,6 +34,9 @@ func (s *Schema) Validate(raw []byte) error {
 // tool should get them. Models often put a number or an object in quotes: where
 // the schema allows no string, such a value is decoded once and checked again.
 func (s *Schema) Admit(raw []byte) ([]byte, error) {
+	if s.quick.passes(raw) {
+		return raw, nil
+	}
 	value, err := decode(raw)
 	if err != nil {
 		return nil, err

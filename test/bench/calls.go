@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -15,13 +16,27 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// costs measures the jobs' CPU under full load, and prints it.
+// turns is how often the servers alternate within a round, as a shared machine's speed changes by the second.
+const turns = 20
+
+// costs measures the CPU for one job under full load, in microseconds, and prints it.
 func (b *bench) costs(connections int, jobs ...*job) []series {
-	var measurements []func() float64
-	for _, j := range jobs {
-		measurements = append(measurements, func() float64 { return j.cost(connections, b.span) })
+	all := make([]series, len(jobs))
+	for round := range b.rounds + 1 {
+		before, done := make([]time.Duration, len(jobs)), make([]int, len(jobs))
+		for i, j := range jobs {
+			before[i] = j.cpu()
+		}
+		for turn := range turns * len(jobs) {
+			i := (round + turn) % len(jobs)
+			done[i] += jobs[i].flood(connections, b.span/turns)
+		}
+		for i, j := range jobs {
+			if round > 0 {
+				all[i] = append(all[i], (j.cpu()-before[i]).Seconds()*1e6/float64(done[i]))
+			}
+		}
 	}
-	all := b.interleave(measurements...)
 	for i, j := range jobs {
 		show(j.name, all[i], "µs")
 	}
@@ -46,23 +61,26 @@ func (b *bench) calls() {
 }
 
 func (b *bench) latency() {
-	floor, front := b.startFloor().smallCall(), b.startServing("mcpfront", "").smallCall()
-	rate := float64(front.flood(connections, 3*time.Second)) / 3 / 2
+	jobs := []*job{b.startFloor().smallCall(), b.startServing("mcpfront", "").smallCall()}
+	jobs[0].flood(connections, b.span)
+	rate := float64(jobs[1].flood(connections, 3*time.Second)) / 3 / 2
 	heading(fmt.Sprintf("Latency at %.0f calls a second, which is half of what mcpfront takes here", rate))
-	var medians [2]series
-	p99 := func(i int, j *job) func() float64 {
-		return func() float64 {
-			took := j.pace(rate, 2*b.span)
-			medians[i] = append(medians[i], took[len(took)/2])
-			return took[len(took)*99/100]
+	var p50, p99 [2]series
+	for range b.rounds {
+		var took [2][]float64
+		for turn := range turns {
+			took[turn%2] = append(took[turn%2], jobs[turn%2].pace(rate, 4*b.span/turns)...)
+		}
+		for i, all := range took {
+			slices.Sort(all)
+			p50[i], p99[i] = append(p50[i], all[len(all)/2]), append(p99[i], all[len(all)*99/100])
 		}
 	}
-	all := b.interleave(p99(0, floor), p99(1, front))
-	for i, j := range []*job{floor, front} {
-		show(j.name+", p50", medians[i][1:], "µs")
-		show(j.name+", p99", all[i], "µs")
+	for i, j := range jobs {
+		show(j.name+", p50", p50[i], "µs")
+		show(j.name+", p99", p99[i], "µs")
 	}
-	judge("p99, mcpfront / floor", all[1].over(all[0]), "", 1.5)
+	judge("p99, mcpfront / floor", p99[1].over(p99[0]), "", 1.5)
 }
 
 // startIssuer returns an OIDC issuer, and a token of its.

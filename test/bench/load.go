@@ -70,6 +70,7 @@ type job struct {
 	// answer has been checked in full. Only its first stable bytes repeat.
 	answer []byte
 	stable int
+	open   []*connection
 }
 
 type result struct {
@@ -119,14 +120,29 @@ func (j *job) do(c *connection) {
 	}
 }
 
+// pool returns count connections, which stay open.
+func (j *job) pool(count int) []*connection {
+	for len(j.open) < count {
+		c := j.connect()
+		j.do(c)
+		j.open = append(j.open, c)
+	}
+	return j.open[:count]
+}
+
+func (j *job) close() {
+	for _, c := range j.open {
+		check(c.Close())
+	}
+}
+
 // flood repeats the job on each of the connections for a time, and returns how often it was done.
 func (j *job) flood(connections int, span time.Duration) int {
 	var done atomic.Int64
 	var workers sync.WaitGroup
-	for end := time.Now().Add(span); connections > 0; connections-- {
+	pool, end := j.pool(connections), time.Now().Add(span)
+	for _, c := range pool {
 		workers.Go(func() {
-			c := j.connect()
-			defer c.Close()
 			for time.Now().Before(end) {
 				j.do(c)
 				done.Add(1)
@@ -137,22 +153,14 @@ func (j *job) flood(connections int, span time.Duration) int {
 	return int(done.Load())
 }
 
-// cost is the server's CPU for one job under full load, in microseconds.
-func (j *job) cost(connections int, span time.Duration) float64 {
-	return j.spent(func() int { return j.flood(connections, span) })
-}
-
 // pace starts the job at a fixed rate, however slow the answers are, and returns
-// the sorted latencies in microseconds. The wait for a free connection counts.
+// the latencies in microseconds. The wait for a free connection counts.
 func (j *job) pace(rate float64, span time.Duration) []float64 {
 	total := int(rate * span.Seconds())
 	starts, took := make(chan time.Time, total), make([][]float64, connections)
 	var workers sync.WaitGroup
-	for i := range connections {
-		c := j.connect()
-		j.do(c)
+	for i, c := range j.pool(connections) {
 		workers.Go(func() {
-			defer c.Close()
 			for start := range starts {
 				j.do(c)
 				took[i] = append(took[i], time.Since(start).Seconds()*1e6)
@@ -166,7 +174,7 @@ func (j *job) pace(rate float64, span time.Duration) []float64 {
 	}
 	close(starts)
 	workers.Wait()
-	return slices.Sorted(slices.Values(slices.Concat(took...)))
+	return slices.Concat(took...)
 }
 
 // listener is an acknowledged subscription.

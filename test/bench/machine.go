@@ -32,18 +32,18 @@ func inScratch(name string) string { return filepath.Join(must(scratch()), name)
 
 // machine keeps one core for the servers under test. The load, the backends and Redis have the others.
 type machine struct {
-	tested, others unix.CPUSet
-	mcpfront       string
-	running        []*process
+	tested, others      unix.CPUSet
+	mcpfront, collector string
+	running             []*process
 }
 
-func newMachine(mcpfront string) *machine {
+func newMachine(mcpfront string, gogc int) *machine {
 	for folder, packages := range map[string][]string{".": {"./floor", "./sdk", "./mcpgo"}, "../..": {"./cmd/mcpfront"}} {
 		build := exec.Command("go", append([]string{"build", "-trimpath", "-o", inScratch("")}, packages...)...)
 		build.Dir, build.Stderr, build.Env = folder, os.Stderr, append(os.Environ(), "CGO_ENABLED=0")
 		check(build.Run())
 	}
-	m := &machine{mcpfront: cmp.Or(mcpfront, inScratch("mcpfront"))}
+	m := &machine{mcpfront: cmp.Or(mcpfront, inScratch("mcpfront")), collector: fmt.Sprint("GOGC=", gogc)}
 	check(unix.SchedGetaffinity(0, &m.others))
 	if m.others.Count() < 2 {
 		check(errors.New("two cores are needed"))
@@ -58,7 +58,7 @@ func newMachine(mcpfront string) *machine {
 		check(unix.SchedSetaffinity(must(strconv.Atoi(thread.Name())), &m.others))
 	}
 	runtime.GOMAXPROCS(m.others.Count())
-	fmt.Printf("%s; one core for the server and %d for the load; GOGC=100\n", runtime.Version(), m.others.Count())
+	fmt.Printf("%s; one core for the server and %d for the load; %s\n", runtime.Version(), m.others.Count(), m.collector)
 	return m
 }
 
@@ -72,7 +72,7 @@ func (m *machine) start(cores *unix.CPUSet, program string, args ...string) *pro
 	log := must(os.CreateTemp(inScratch(""), "log"))
 	defer log.Close()
 	p := &process{exec.Command(program, args...), time.Now()}
-	p.Env, p.Stdout, p.Stderr = []string{"GOGC=100"}, log, log
+	p.Env, p.Stdout, p.Stderr = []string{m.collector}, log, log
 	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	// A child inherits the cores of the thread that starts it.
 	runtime.LockOSThread()

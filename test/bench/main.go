@@ -22,16 +22,17 @@ type bench struct {
 
 func main() {
 	b := &bench{}
-	flag.IntVar(&b.rounds, "rounds", 11, "how often each server is measured")
+	flag.IntVar(&b.rounds, "rounds", 7, "how often each server is measured")
 	flag.DurationVar(&b.span, "span", time.Second, "how long one measurement lasts")
 	only := flag.String("only", "", "a pattern of the parts to run: calls, latency, results, catalog, listeners, idle, fleet")
 	soak := flag.Duration("soak", 0, "run only a soak test, for this long")
+	gogc := flag.Int("gogc", 100, "GOGC, for every server")
 	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	check(err)
 
-	b.machine = newMachine(*binary)
+	b.machine = newMachine(*binary, *gogc)
 	defer cleanUp()
 	b.backends = startBackends()
 	if *soak > 0 {

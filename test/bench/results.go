@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 	"github.com/mcpfront/mcpfront/test/bench/internal/work"
@@ -34,25 +35,26 @@ func (r largeResult) encode() *pb.ToolResult {
 }
 
 func (b *bench) results() {
-	var smaller series
-	for _, r := range largeResults {
-		heading(fmt.Sprintf("A %s result of %d MiB: the server's CPU, with one connection", r.kind, r.mib))
-		floor, front := b.startFloor(), b.startServing("mcpfront", "")
-		var before [2]float64
-		for i, s := range []*server{floor, front} {
-			s.smallCall().flood(1, b.span)
-			before[i] = s.resident()
+	for pair := range slices.Chunk(largeResults, 2) {
+		heading(fmt.Sprintf("A large %s result: the server's CPU, with one connection", pair[0].kind))
+		var jobs []*job
+		var before []float64
+		for _, r := range pair {
+			for _, s := range []*server{b.startFloor(), b.startServing("mcpfront", "")} {
+				s.name += fmt.Sprintf(", %d MiB", r.mib)
+				s.smallCall().flood(1, b.span)
+				before = append(before, s.resident())
+				jobs = append(jobs, s.call(r.tool(), r.text()))
+			}
 		}
-		all := b.costs(1, floor.call(r.tool(), r.text()), front.call(r.tool(), r.text()))
-		judge("mcpfront / floor", all[1].over(all[0]), "", 2)
-		if r.mib == 1 {
-			smaller = all[1]
-		} else {
-			judge("mcpfront / its CPU for a tenth of the size", all[1].over(smaller), "", 10)
-			size := float64(r.mib << 10)
-			show("the floor's added peak memory / size", series{(floor.peak() - before[0]) / size}, "")
-			judge("mcpfront's added peak memory / size", series{(front.peak() - before[1]) / size}, "", 4)
-		}
+		all := b.costs(1, jobs...)
+		judge("mcpfront / floor, 1 MiB", all[1].over(all[0]), "", 2)
+		judge("mcpfront / floor, 10 MiB", all[3].over(all[2]), "", 2)
+		show("floor, 10 MiB / 1 MiB", all[2].over(all[0]), "")
+		judge("mcpfront, 10 MiB / 1 MiB", all[3].over(all[1]), "", 10)
+		size := float64(pair[1].mib << 10)
+		show("floor, added peak memory / 10 MiB", series{(jobs[2].peak() - before[2]) / size}, "")
+		judge("mcpfront, added peak memory / 10 MiB", series{(jobs[3].peak() - before[3]) / size}, "", 4)
 		b.stopAll()
 	}
 }

@@ -31,7 +31,11 @@ func (b *bench) soak(length time.Duration) {
 			}
 		})
 	}
-	loop(func(turn int) { calls.Add(int64(len(replicas[turn%2].smallCall().pace(1000, time.Second)))) })
+	loop(func(turn int) {
+		j := replicas[turn%2].smallCall()
+		defer j.close()
+		calls.Add(int64(len(j.pace(1000, time.Second))))
+	})
 	loop(func(turn int) {
 		name := fmt.Sprint("churn", turn)
 		passing := b.backends.join(replicas[turn%2], name, many(name, 0))
