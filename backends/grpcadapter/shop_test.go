@@ -29,11 +29,12 @@ import (
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )
 
 var (
-	check    = adaptertest.Check
+	check    = fronttest.Check
 	contains = adaptertest.Contains
 	await    = adaptertest.Await
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 var (
-	check    = adaptertest.Check
+	check    = fronttest.Check
 	contains = adaptertest.Contains
 	await    = adaptertest.Await
 )

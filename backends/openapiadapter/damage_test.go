@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 
 	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"

@@ -108,8 +108,6 @@ func (b *bench) manyInstances(m meter, first *server, config string) {
 	}
 	defer keepLeases(instances)()
 	time.Sleep(10 * time.Second) // Each has renewed.
-	alone := m.idle(5)
-	fmt.Printf("  a second of their leases: %v\n", alone)
 	second := b.startFrontend("mcpfront", config)
 	show("a new replica is ready after", series{time.Since(second.started).Seconds()}, "s")
 	time.Sleep(5 * time.Second)

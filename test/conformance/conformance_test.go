@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )

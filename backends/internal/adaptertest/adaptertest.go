@@ -19,6 +19,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/testenv"
 )
 
@@ -35,15 +36,15 @@ type Front struct {
 // Serve returns once the adapter has tried to load its service, and is embedded.
 func Serve(t *testing.T, adapted *adapter.Adapter, config frontend.Config) *Front {
 	t.Helper()
-	stop := background(t, adapted.Run)
+	stop := fronttest.Run(t, adapted.Run)
 	<-adapted.Loaded()
 	config.Embedded = []frontend.Backend{adapted.Backend()}
 	config.Logger = cmp.Or(config.Logger, Logger(t))
 	front, err := frontend.New(config)
-	Check(t, err)
+	fronttest.Check(t, err)
 	server := httptest.NewServer(front)
 	t.Cleanup(server.Close)
-	background(t, front.Run)
+	fronttest.Run(t, front.Run)
 	<-front.Ready()
 	f := &Front{URL: server.URL + "/mcp", Stop: stop, adapter: adapted}
 	if len(config.Auth.Tokens) == 0 {
@@ -52,30 +53,8 @@ func Serve(t *testing.T, adapted *adapter.Adapter, config frontend.Config) *Fron
 	return f
 }
 
-func background(t *testing.T, run func(context.Context) error) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- run(ctx) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(stop)
-	return stop
-}
-
 // Logger writes to the test's output.
 func Logger(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
-
-// Check ends the test if err is set.
-func Check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Contains fails the test unless text has all the parts.
 func Contains(t *testing.T, text string, parts ...string) {
@@ -120,7 +99,7 @@ func (f *Front) Connect(t *testing.T, options *mcp.ClientOptions, header http.He
 	t.Helper()
 	transport := &mcp.StreamableClientTransport{Endpoint: f.URL, HTTPClient: &http.Client{Transport: withHeader(header)}, MaxEventSize: 64 << 20}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil)
-	Check(t, err)
+	fronttest.Check(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return &Client{session, t}
 }
@@ -137,7 +116,7 @@ func (h withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
 func (c *Client) ToolNames() string {
 	var names []string
 	for tool, err := range c.Tools(c.t.Context(), nil) {
-		Check(c.t, err)
+		fronttest.Check(c.t, err)
 		names = append(names, tool.Name)
 	}
 	slices.Sort(names)
@@ -148,7 +127,7 @@ func (c *Client) ToolNames() string {
 func (c *Client) Tool(name string) *mcp.Tool {
 	c.t.Helper()
 	for tool, err := range c.Tools(c.t.Context(), nil) {
-		if Check(c.t, err); tool.Name == name {
+		if fronttest.Check(c.t, err); tool.Name == name {
 			return tool
 		}
 	}
