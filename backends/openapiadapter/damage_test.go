@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 
 	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
@@ -43,11 +42,15 @@ func objects(value any) (found []document.Node) {
 }
 
 func damage(t *rapid.T, path string) []byte {
-	var root document.Node
 	text, err := os.ReadFile(path)
-	if err == nil {
-		err = yaml.Unmarshal(text, &root)
+	if err != nil {
+		t.Fatal(err)
 	}
+	whole, err := document.Parse(text, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, err := whole.Resolve("#")
 	if err != nil {
 		t.Fatal(err)
 	}
