@@ -73,14 +73,15 @@ func TestReadmeBackendServesFromANewModule(t *testing.T) {
 	folder := filepath.Dir(testenv.WriteFile(t, "main.go", strings.ReplaceAll(block[1], registry, frontend.Registry)))
 	goCommand := func(args ...string) string {
 		cmd := command(folder, append([]string{"go"}, args...)...)
-		// The checkout's dependencies are in the module cache, and their sums in its go.sum.
 		cmd.Env = append(cmd.Env, "GOWORK=off", "GOPROXY=off")
 		return run(t, cmd)
 	}
-	goCommand("mod", "init", "example.com/weather")
-	goCommand("mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+testenv.Path(t))
-	check(t, os.WriteFile(filepath.Join(folder, "go.sum"), []byte(read(t, testenv.Path(t, "go.sum"))), 0o600))
-	goCommand("build", "-mod=mod", "-buildvcs=false", "-o", "weather", ".")
+	// With the checkout's versions, the build needs only what is in the module cache.
+	for _, name := range []string{"go.mod", "go.sum"} {
+		check(t, os.WriteFile(filepath.Join(folder, name), []byte(read(t, testenv.Path(t, name))), 0o600))
+	}
+	goCommand("mod", "edit", "-module", "example.com/weather", "-require", module+"@v0.0.0", "-replace", module+"="+testenv.Path(t))
+	goCommand("build", "-buildvcs=false", "-o", "weather", ".")
 
 	dependencies := goCommand("list", "-deps", ".")
 	heavy := regexp.MustCompile(`(?m)^.*(redis|`+regexp.QuoteMeta(module)+`/(frontend|.*adapter)).*$`).FindAllString(dependencies, -1)
