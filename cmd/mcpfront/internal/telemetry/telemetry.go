@@ -27,6 +27,7 @@ import (
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/exemplar"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
 	"golang.org/x/time/rate"
@@ -39,6 +40,8 @@ const (
 	complaintInterval = 5 * time.Minute
 	// quietVerbosity leaves only the errors of the SDK's own log, such as a variable that it cannot read.
 	quietVerbosity = 8
+	// maxSeries bounds each metric, since a series outlives the tool that it names.
+	maxSeries = 2000
 )
 
 // The values of OTEL_EXPORTER_OTLP_PROTOCOL.
@@ -51,6 +54,7 @@ const (
 type Exporters struct {
 	// Prometheus serves the metrics, with those of the Go runtime and the process.
 	Prometheus http.Handler
+	tracing    bool
 	shutdowns  []func(context.Context) error
 }
 
@@ -95,6 +99,7 @@ func (e *Exporters) startTraces(ctx context.Context, process *resource.Resource)
 	}
 	provider := trace.NewTracerProvider(trace.WithResource(process), trace.WithBatcher(exporter))
 	otel.SetTracerProvider(provider)
+	e.tracing = true
 	e.shutdowns = append(e.shutdowns, provider.Shutdown)
 	return nil
 }
@@ -118,7 +123,11 @@ func (e *Exporters) startMetrics(ctx context.Context, process *resource.Resource
 		return err
 	}
 	e.Prometheus = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	options := []metric.Option{metric.WithResource(process), metric.WithReader(scraped)}
+	options := []metric.Option{metric.WithResource(process), metric.WithReader(scraped), metric.WithCardinalityLimit(maxSeries)}
+	if !e.tracing {
+		// Room for exemplars is most of a series' memory, and there is no span for them to name.
+		options = append(options, metric.WithExemplarFilter(exemplar.AlwaysOffFilter))
+	}
 	if exporter != nil {
 		options = append(options, metric.WithReader(metric.NewPeriodicReader(exporter)))
 	}

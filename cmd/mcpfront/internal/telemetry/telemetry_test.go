@@ -2,6 +2,8 @@ package telemetry
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -9,6 +11,8 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
 )
 
 type writes [][]byte
@@ -38,7 +42,8 @@ func TestBatchWritesWholeLinesRarelyAndSoon(t *testing.T) {
 	})
 }
 
-func TestNothingIsTracedWithoutAnEndpoint(t *testing.T) {
+func startWithDefaults(t *testing.T) *Exporters {
+	t.Helper()
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OTEL_") {
 			t.Setenv(name, "")
@@ -48,7 +53,29 @@ func TestNothingIsTracedWithoutAnEndpoint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer exporters.Close()
+	t.Cleanup(exporters.Close)
+	return exporters
+}
+
+func TestSeriesAreBoundedAndNoMeasurementIsLost(t *testing.T) {
+	exporters := startWithDefaults(t)
+	histogram, err := otel.Meter("test").Float64Histogram("took")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for tool := range 2500 {
+		histogram.Record(t.Context(), 1, metric.WithAttributes(attribute.Int("tool", tool)))
+	}
+	scrape := httptest.NewRecorder()
+	exporters.Prometheus.ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	text, overflow := scrape.Body.String(), `took_count{otel_metric_overflow="true"} 501`
+	if series := strings.Count(text, "\ntook_count{"); series != 2000 || !strings.Contains(text, overflow+"\n") {
+		t.Errorf("%d series, want 2,000 with %s", series, overflow)
+	}
+}
+
+func TestNothingIsTracedWithoutAnEndpoint(t *testing.T) {
+	startWithDefaults(t)
 	if _, span := otel.Tracer("test").Start(t.Context(), "work"); span.IsRecording() {
 		t.Error("a span is being recorded")
 	}
