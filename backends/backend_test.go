@@ -64,3 +64,28 @@ func TestServicesCompileNoFrontendRedisOrAdapter(t *testing.T) {
 		}
 	}
 }
+
+func TestRemoveWithdrawsOnlyItsOwnKind(t *testing.T) {
+	const name = "item://one"
+	read := func(context.Context, backends.Read) ([]backends.Contents, error) { return nil, nil }
+	b := backends.New("test")
+	b.AddResource(backends.Resource{URI: name}, read)
+	b.AddTemplate(backends.Template{URITemplate: name + "/{id}"}, read)
+	b.AddPrefix(backends.Prefix{URI: name}, nil)
+	b.AddPrompt(backends.Prompt{Name: "one"}, func(context.Context, map[string]string) ([]backends.Message, error) { return nil, nil })
+	want := [4]int{1, 1, 1, 1}
+	for i, remove := range []func(){
+		func() { b.RemoveResource(name) },
+		func() { b.RemoveTemplate(name + "/{id}") },
+		func() { b.RemovePrefix(name) },
+		func() { b.RemovePrompt("one") },
+	} {
+		remove()
+		remove()
+		want[i] = 0
+		m := b.Manifest()
+		if got := [4]int{len(m.GetResources()), len(m.GetResourceTemplates()), len(m.GetUriPrefixes()), len(m.GetPrompts())}; got != want {
+			t.Errorf("resources, templates, prefixes and prompts are %v, want %v", got, want)
+		}
+	}
+}

@@ -1,7 +1,7 @@
 // Package pagination pages through sorted lists with signed, opaque cursors.
 //
-// A cursor names a position by key. If the list changes between two pages, no
-// item that stayed in it is repeated or skipped.
+// A cursor is encrypted as well, and names a position by key. If the list
+// changes between two pages, no item that stayed in it is repeated or skipped.
 package pagination
 
 import (

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
@@ -47,7 +48,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
 	s := &server{name: name, config: config, options: options}
-	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close})
+	return assemble.Adapter(name, options, source.Source{Watch: s.watch, Close: s.close})
 }
 
 func (c Config) validate() error {

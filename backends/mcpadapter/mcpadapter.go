@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
@@ -48,7 +49,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 		MaxMessageBytes: cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 		Logger:          cmp.Or(options.Logger, slog.Default()).With("backend", name),
 	}}
-	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch})
+	adapted, err := assemble.Adapter(name, options, source.Source{Watch: s.watch})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
@@ -37,7 +38,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 		limit:     cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 		logger:    cmp.Or(options.Logger, slog.Default()).With("backend", name),
 	}
-	return adapter.New(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections})
+	return assemble.Adapter(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections})
 }
 
 func newLoader(config Config) (l *loader, err error) {

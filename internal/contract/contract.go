@@ -4,6 +4,7 @@ package contract
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -27,12 +28,30 @@ const (
 	MaxName = 128
 )
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+// Fixed flow-control windows spare each call the pings with which gRPC would
+// measure the connection.
+const (
+	StreamWindow     = 4 << 20
+	ConnectionWindow = 16 << 20
+)
+
+var (
+	namePattern   = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+	schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+)
 
 // CheckName says why name cannot be used where at most limit characters fit.
 func CheckName(name string, limit int) error {
 	if len(name) > limit || !namePattern.MatchString(name) {
 		return fmt.Errorf(`a name has 1 to %d characters of A-Z, a-z, 0-9, "_", "-" and "."`, limit)
+	}
+	return nil
+}
+
+// CheckURI says why uri cannot name a resource, a template or a prefix.
+func CheckURI(uri string) error {
+	if !schemePattern.MatchString(uri) {
+		return errors.New(`it must start with a scheme, such as "stock:"`)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -82,7 +81,7 @@ func (r Resource) key() Key         { return Key{KindResource, r.Declared.GetUri
 func (r Resource) addTo(v *version) { v.manifest.Resources = append(v.manifest.Resources, r.Declared) }
 
 func (r Resource) check() error {
-	return cmp.Or(checkURI(r.Declared.GetUri()), checkNamed(r.Declared.GetName()), checkEntry(r.Declared, r.Declared.GetMeta()))
+	return cmp.Or(contract.CheckURI(r.Declared.GetUri()), checkNamed(r.Declared.GetName()), checkEntry(r.Declared, r.Declared.GetMeta()))
 }
 
 // Template is a family of resources. Complete may be nil.
@@ -104,7 +103,7 @@ func (t Template) check() error {
 	if _, err := uritemplate.New(t.Declared.GetUriTemplate()); err != nil {
 		return fmt.Errorf("it is not an RFC 6570 template: %w", err)
 	}
-	return cmp.Or(checkURI(t.Declared.GetUriTemplate()), checkNamed(t.Declared.GetName()), checkEntry(t.Declared, t.Declared.GetMeta()))
+	return cmp.Or(contract.CheckURI(t.Declared.GetUriTemplate()), checkNamed(t.Declared.GetName()), checkEntry(t.Declared, t.Declared.GetMeta()))
 }
 
 // Prefix claims URIs without listing them. With a nil Read none of them exists.
@@ -121,7 +120,7 @@ func (p Prefix) addTo(v *version) {
 }
 
 func (p Prefix) check() error {
-	return cmp.Or(checkURI(p.Declared.GetPrefix()), checkEntry(p.Declared, nil))
+	return cmp.Or(contract.CheckURI(p.Declared.GetPrefix()), checkEntry(p.Declared, nil))
 }
 
 // Prompt is a prompt and its handler. Complete may be nil.
@@ -171,14 +170,6 @@ func checkSchema(what string, text []byte, compile func([]byte) (*schema.Schema,
 	}
 	if _, err := compile(text); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
-}
-
-func checkURI(uri string) error {
-	scheme, _, found := strings.Cut(uri, ":")
-	if parsed, err := url.Parse(scheme + ":"); !found || err != nil || parsed.Scheme == "" {
-		return errors.New(`it must start with a scheme, such as "stock:"`)
 	}
 	return nil
 }

@@ -20,9 +20,6 @@ import (
 const (
 	// envelopeBytes is room for the headers and caller that join the arguments.
 	envelopeBytes = 1 << 20
-	// Fixed windows spare each call the pings with which gRPC would measure the connection.
-	streamWindow     = 4 << 20
-	connectionWindow = 16 << 20
 	// streamWorkers keep their grown stacks. Calls beyond them get goroutines.
 	streamWorkers = 32
 )
@@ -75,8 +72,8 @@ func (i *Instance) Serve(ctx context.Context, frontends *Frontends, port Port) e
 func (p Port) options() []grpc.ServerOption {
 	options := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(cmp.Or(p.MaxMessageBytes, contract.MaxMessageBytes) + envelopeBytes),
-		grpc.StaticStreamWindowSize(streamWindow),
-		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.StaticStreamWindowSize(contract.StreamWindow),
+		grpc.StaticConnWindowSize(contract.ConnectionWindow),
 		grpc.NumStreamWorkers(streamWorkers),
 		// Stopping waits for connections that have not finished their handshake.
 		grpc.ConnectionTimeout(5 * time.Second),

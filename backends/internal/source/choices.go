@@ -36,7 +36,7 @@ func (c Choices) Apply(offer Offer) ([]raw.Offer, []*mcpfrontv1.Omission) {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(s.left)) {
-		s.skip(abridge(s.left[reason]), reason)
+		s.skip(Abridge(s.left[reason], maxListed), reason)
 	}
 	s.reportUnused()
 	return s.offers, s.skipped
@@ -137,9 +137,10 @@ func lookup(table map[string]string, keys []string) (string, bool) {
 	return "", false
 }
 
-func abridge(names []string) string {
-	if len(names) > maxListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+// Abridge lists the first names, and counts the rest.
+func Abridge(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
 }

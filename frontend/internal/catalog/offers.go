@@ -21,7 +21,6 @@ import (
 const anyObject = `{"type":"object","properties":{}}`
 
 var (
-	schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	// scopePattern is OAuth's scope-token, which can stand in a challenge.
 	scopePattern = regexp.MustCompile(`^[!#-\[\]-~]+$`)
 	// variables finds a template's expressions, and keeps their operators.
@@ -109,7 +108,7 @@ func compilePrompt(offer *Offer, declared *pb.Prompt) error {
 }
 
 func compileResource(offer *Offer, resource *pb.Resource) error {
-	if err := cmp.Or(checkURI(offer.Key), checkListed(resource.GetName(), resource.GetMeta())); err != nil {
+	if err := cmp.Or(contract.CheckURI(offer.Key), checkListed(resource.GetName(), resource.GetMeta())); err != nil {
 		return err
 	}
 	offer.literal = offer.Key
@@ -120,7 +119,7 @@ func compileResource(offer *Offer, resource *pb.Resource) error {
 func compileTemplate(offer *Offer, template *pb.ResourceTemplate) error {
 	var err error
 	offer.template, err = uritemplate.New(offer.Key)
-	if err := cmp.Or(err, checkURI(offer.Key), checkListed(template.GetName(), template.GetMeta())); err != nil {
+	if err := cmp.Or(err, contract.CheckURI(offer.Key), checkListed(template.GetName(), template.GetMeta())); err != nil {
 		return err
 	}
 	offer.literal, _, _ = strings.Cut(offer.Key, "{")
@@ -131,7 +130,7 @@ func compileTemplate(offer *Offer, template *pb.ResourceTemplate) error {
 
 func compilePrefix(offer *Offer, _ *pb.UriPrefix) error {
 	offer.literal = offer.Key
-	return checkURI(offer.Key)
+	return contract.CheckURI(offer.Key)
 }
 
 func checkNamed(offer *Offer, meta []byte) error {
@@ -143,11 +142,4 @@ func checkListed(name string, meta []byte) error {
 		return errors.New("it has no name")
 	}
 	return wire.CheckMeta(meta)
-}
-
-func checkURI(uri string) error {
-	if !schemePattern.MatchString(uri) {
-		return errors.New(`it must start with a scheme, such as "stock:"`)
-	}
-	return nil
 }

@@ -26,13 +26,6 @@ import (
 // gRPC watches grpc.health.v1 only under round_robin.
 const serviceConfig = `{"loadBalancingConfig":[{"round_robin":{}}],"healthCheckConfig":{"serviceName":""}}`
 
-// Fixed flow-control windows spare each call the pings with which gRPC would
-// measure the connection.
-const (
-	streamWindow     = 4 << 20
-	connectionWindow = 16 << 20
-)
-
 // Dialer connects to instances.
 type Dialer struct {
 	// TLS is nil for plain text.
@@ -66,8 +59,8 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithIdleTimeout(0),
 		grpc.WithNoProxy(),
-		grpc.WithStaticStreamWindowSize(streamWindow),
-		grpc.WithStaticConnWindowSize(connectionWindow),
+		grpc.WithStaticStreamWindowSize(contract.StreamWindow),
+		grpc.WithStaticConnWindowSize(contract.ConnectionWindow),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes), grpc.ForceCodecV2(loan.Codec())),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},

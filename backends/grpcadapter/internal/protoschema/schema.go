@@ -5,11 +5,11 @@ package protoschema
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/schema"
 )
 
@@ -18,6 +18,9 @@ const (
 	maxDepth = 8
 	maxNodes = 250
 )
+
+// maxListed is how many fields a description spells out.
+const maxListed = 20
 
 // purpose is what a schema is for.
 type purpose int
@@ -142,7 +145,7 @@ func (b *builder) open(message protoreflect.MessageDescriptor, format string) *n
 	for _, field := range b.fields(message) {
 		names = append(names, b.name(field))
 	}
-	return &node{Type: types{"object"}, Description: fmt.Sprintf(format, message.Name(), abridge(names))}
+	return &node{Type: types{"object"}, Description: fmt.Sprintf(format, message.Name(), source.Abridge(names, maxListed))}
 }
 
 func (b *builder) object(message protoreflect.MessageDescriptor) *node {
@@ -236,19 +239,11 @@ func (b *builder) choice(field protoreflect.FieldDescriptor) string {
 	for i := range oneof.Fields().Len() {
 		names = append(names, b.name(oneof.Fields().Get(i)))
 	}
-	return "At most one of these may be set: " + abridge(names) + "."
+	return "At most one of these may be set: " + source.Abridge(names, maxListed) + "."
 }
 
 func (b *builder) need(descriptor protoreflect.Descriptor) {
 	if descriptor.IsPlaceholder() && b.err == nil {
 		b.err = fmt.Errorf("the definition of %s is missing", descriptor.FullName())
 	}
-}
-
-func abridge(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
