@@ -16,19 +16,22 @@ type largeResult struct {
 }
 
 // largeResults come in pairs, of which the second is ten times the first.
-var largeResults = []largeResult{{"text", 1}, {"text", 10}, {"structured", 1}, {"structured", 10}}
+var largeResults = []largeResult{{"text", 1}, {"text", 10}, {"cyrillic", 1}, {"cyrillic", 10}, {"structured", 1}, {"structured", 10}}
 
 func (r largeResult) tool() string { return fmt.Sprint(r.kind, r.mib) }
 
 func (r largeResult) text() string {
-	if r.kind == "text" {
-		return work.Prose(r.mib << 20)
+	switch r.kind {
+	case "text":
+		return work.Prose(work.English, r.mib<<20)
+	case "cyrillic":
+		return work.Prose(work.Russian, r.mib<<20)
 	}
 	return work.Rows(r.mib << 20)
 }
 
 func (r largeResult) encode() *pb.ToolResult {
-	if r.kind == "text" {
+	if r.kind != "structured" {
 		return &pb.ToolResult{Content: []*pb.Content{{Kind: &pb.Content_Text{Text: r.text()}}}}
 	}
 	return &pb.ToolResult{StructuredContent: []byte(r.text())}

@@ -6,7 +6,11 @@ import (
 	"unicode/utf8"
 )
 
-const hexDigits = "0123456789abcdef"
+const (
+	hexDigits = "0123456789abcdef"
+	// ones repeats a byte through a word.
+	ones = 0x0101010101010101
+)
 
 // shortEscapes holds the letter that follows the backslash, where JSON has one.
 var shortEscapes = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
@@ -15,11 +19,17 @@ var shortEscapes = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f
 // U+FFFD. It takes plain text eight bytes at a time, since this loop is most of
 // the cost of a large result.
 func appendEscaped[T string | []byte](out []byte, s T) []byte {
+	// The text is checked at its first rune beyond ASCII. If it is valid, such runes are plain too.
+	var checked, valid bool
 	for len(s) > 0 {
 		for len(s) >= 8 {
 			word := binary.LittleEndian.Uint64([]byte(s[:8]))
 			out = binary.LittleEndian.AppendUint64(out, word)
-			if special := specialBytes(word); special != 0 {
+			special := asciiStops(word) | word
+			if valid {
+				special = special&^word | separatorStarts(word)
+			}
+			if special &= ones * 0x80; special != 0 {
 				plain := bits.TrailingZeros64(special) / 8
 				out, s = out[:len(out)-8+plain], s[plain:]
 				break
@@ -29,8 +39,16 @@ func appendEscaped[T string | []byte](out []byte, s T) []byte {
 		if len(s) == 0 {
 			break
 		}
+		if valid && !utf8.RuneStart(s[0]) {
+			// The last word ended inside a rune.
+			out, s = append(out, s[0]), s[1:]
+			continue
+		}
 		r, size := rune(s[0]), 1
 		if r >= utf8.RuneSelf {
+			if !checked {
+				checked, valid = true, validUTF8(s)
+			}
 			r, size = utf8.DecodeRuneInString(string(s[:min(len(s), utf8.UTFMax)]))
 		}
 		switch s = s[size:]; {
@@ -45,9 +63,21 @@ func appendEscaped[T string | []byte](out []byte, s T) []byte {
 	return out
 }
 
-// specialBytes sets the high bit of the first byte that is a control, a quote, a
-// backslash or not ASCII, and of no byte before it.
-func specialBytes(word uint64) uint64 {
-	const ones = 0x0101010101010101
-	return (word | (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) & (ones * 0x80)
+// asciiStops sets the high bit of the first byte that is a control, a quote or a
+// backslash, and of no ASCII byte before it.
+func asciiStops(word uint64) uint64 {
+	return (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)
+}
+
+// separatorStarts sets the high bit of the first byte that is 0xC2 or 0xE2, and of no byte before it.
+func separatorStarts(word uint64) uint64 {
+	lead := (word | ones*0x20) ^ ones*0xE2
+	return (lead - ones) &^ lead
+}
+
+func validUTF8[T string | []byte](s T) bool {
+	if text, ok := any(s).(string); ok {
+		return utf8.ValidString(text)
+	}
+	return utf8.Valid([]byte(s))
 }

@@ -98,6 +98,9 @@ func FuzzTextArrivesWholeOnOneLine(f *testing.F) {
 		everyByte = append(append(everyByte, "plain words"[:b%11]...), byte(b))
 	}
 	f.Add(string(everyByte), uint16(0))
+	for offset := range uint16(8) {
+		f.Add("лиса\u0085«ещё»\u2028—\"日本語\"\u2029😀\nхвост", offset)
+	}
 	// The encoder takes 48 KiB at a time.
 	f.Add("é\u0085\u2028\u2029😀\"\\\xf0\x9f", uint16(48<<10-12))
 	f.Add("\u2029\x9f\x98\x80", uint16(48<<10-5))

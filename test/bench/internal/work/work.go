@@ -31,10 +31,15 @@ func Look(query Query) Stock {
 	return Stock{600 - query.Quantity}
 }
 
-// Prose is size bytes of text, with a line break to escape in every 80.
-func Prose(size int) string {
-	const line = "The quick brown fox jumps over the lazy dog, and the stock is counted once more\n"
-	return strings.Repeat(line, size/len(line)+1)[:size]
+// Lines of text, each with a line break to escape.
+const (
+	English = "The quick brown fox jumps over the lazy dog, and the stock is counted once more\n"
+	Russian = "Быстрая лиса прыгает через ленивую собаку, и товар на складе считают ещё раз\n"
+)
+
+// Prose repeats a line up to about size bytes.
+func Prose(line string, size int) string {
+	return strings.Repeat(line, size/len(line))
 }
 
 // Rows is a JSON object of about size bytes.
