@@ -47,7 +47,7 @@ func appendEscaped[T string | []byte](out []byte, s T) []byte {
 		r, size := rune(s[0]), 1
 		if r >= utf8.RuneSelf {
 			if !checked {
-				checked, valid = true, validUTF8(s)
+				checked, valid = true, utf8.Valid([]byte(s))
 			}
 			r, size = utf8.DecodeRuneInString(string(s[:min(len(s), utf8.UTFMax)]))
 		}
@@ -73,11 +73,4 @@ func asciiStops(word uint64) uint64 {
 func separatorStarts(word uint64) uint64 {
 	lead := (word | ones*0x20) ^ ones*0xE2
 	return (lead - ones) &^ lead
-}
-
-func validUTF8[T string | []byte](s T) bool {
-	if text, ok := any(s).(string); ok {
-		return utf8.ValidString(text)
-	}
-	return utf8.Valid([]byte(s))
 }
