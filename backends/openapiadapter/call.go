@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
@@ -92,13 +91,13 @@ func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, erro
 		defer response.Body.Close()
 		span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
 		if response.StatusCode >= http.StatusBadRequest {
-			markFailed(span, strconv.Itoa(response.StatusCode))
+			raw.MarkFailed(ctx, strconv.Itoa(response.StatusCode))
 		}
 		if result, err = httptool.Result(ctx, response, e.client.limit, logger); err == nil {
 			return result, nil
 		}
 	}
-	markFailed(span, "_OTHER")
+	raw.MarkFailed(ctx, "_OTHER")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -116,9 +115,4 @@ func (e *endpoint) startSpan(ctx context.Context) (context.Context, trace.Span) 
 		attribute.String("url.template", e.request.Path),
 		attribute.String("server.address", e.server.Hostname()),
 	))
-}
-
-func markFailed(span trace.Span, errorType string) {
-	span.SetAttributes(attribute.String("error.type", errorType))
-	span.SetStatus(codes.Error, "")
 }

@@ -77,10 +77,10 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 		return refusal(public.Kind, public.Error()), nil
 	}
 	if code := status.Code(err); ctx.Err() != nil && (errors.Is(err, ctx.Err()) || code == codes.Canceled || code == codes.DeadlineExceeded) {
-		markFailed(ctx, "cancelled")
+		MarkFailed(ctx, "cancelled")
 		return nil, status.FromContextError(ctx.Err()).Err()
 	}
-	markFailed(ctx, "-32603")
+	MarkFailed(ctx, "-32603")
 	reference := contract.NewReference()
 	Logger(ctx).ErrorContext(ctx, "call failed", "reference", reference, "method", op.name, "target", op.target, "error", err)
 	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
@@ -108,7 +108,8 @@ func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context
 	return ctx, span
 }
 
-func markFailed(ctx context.Context, errorType string) {
+// MarkFailed records a failure on the span in ctx.
+func MarkFailed(ctx context.Context, errorType string) {
 	span := trace.SpanFromContext(ctx)
 	span.SetAttributes(attribute.String("error.type", errorType))
 	span.SetStatus(otelcodes.Error, "")

@@ -70,7 +70,7 @@ func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_
 			result, err = ErrorResult(public.Error()), nil
 		}
 		if result.GetIsError() {
-			markFailed(ctx, "tool_error")
+			MarkFailed(ctx, "tool_error")
 		}
 		return result, err
 	}, func(result *pb.ToolResult) error {
