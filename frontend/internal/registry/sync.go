@@ -8,8 +8,12 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 )
 
-// fullInterval is how often a replica reads all instances, and not only the changes.
-const fullInterval = 30 * time.Second
+const (
+	// fullInterval is how often a replica reads all instances, and not only the changes.
+	fullInterval = 30 * time.Second
+	// minRefill lets other replicas reach a Redis that was down: their client redials only once a second.
+	minRefill = 2 * time.Second
+)
 
 // cursor is how far this replica has read Redis. The zero value asks for everything.
 type cursor struct {
@@ -69,7 +73,7 @@ func (r *Registry) sync(ctx context.Context) bool {
 	}
 	// A Redis that has just lost its data is no empty fleet. Within half a
 	// lease, the instances have renewed, or other replicas have put them back.
-	if time.Duration(update.now-update.epoch)*time.Microsecond >= r.options.Lease/2 {
+	if time.Duration(update.now-update.epoch)*time.Microsecond >= max(r.options.Lease/2, minRefill) {
 		select {
 		case <-r.synced:
 		default:
