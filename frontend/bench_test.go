@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 // BenchmarkCallTool follows a call from the handler through gRPC to a backend

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

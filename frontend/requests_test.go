@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestAnswerComesInAFormThatTheClientAccepts(t *testing.T) {

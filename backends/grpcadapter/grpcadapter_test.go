@@ -20,7 +20,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 var none frontend.BackendSettings

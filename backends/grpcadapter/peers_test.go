@@ -21,7 +21,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/schema"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // startRouteGuide runs grpc-go's example, and returns its address and the folder of its .proto file.

@@ -19,7 +19,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 var withLogs = mcp.Meta{"io.modelcontextprotocol/logLevel": "info"}

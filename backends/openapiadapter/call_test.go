@@ -17,9 +17,9 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
 	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestArgumentsReachTheirPlaces(t *testing.T) {

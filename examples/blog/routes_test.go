@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestNewPostIsAnnouncedAndCanBeRead(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
 	"github.com/mcpfront/mcpfront/subscribe"
 	"github.com/mcpfront/mcpfront/subscribe/redisbus"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 type testBus struct {

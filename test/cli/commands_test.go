@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestHelpHasExamplesForEveryCommand(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // hangUp writes the config, and waits until the server has logged text once more.

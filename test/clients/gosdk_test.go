@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpfront/mcpfront/internal/fronttest"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // startDemo runs "mcpfront demo", whose backends are reached over gRPC.

@@ -3,7 +3,7 @@ package clients
 import (
 	"testing"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // The scripts in test/node assert for themselves.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestSSEAnswerIsOneMessageEvent(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 const suite = "node_modules/@modelcontextprotocol/conformance"

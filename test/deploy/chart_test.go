@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 const everything = "testdata/everything.yaml"

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
-	"github.com/mcpfront/mcpfront/internal/testenv"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestKilledInstanceFailsOnlyItsCallsInFlight(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/internal/status"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestFleetRidesOutARedisOutage(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestRollingRestartFailsNoCall(t *testing.T) {

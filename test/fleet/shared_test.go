@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 const tokens = "auth: {tokens: [{name: alice, token: alice-0123456789abcdef}, {name: bob, token: bob-0123456789abcdef}]}"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 // newRival claims what the vault owns, and a prefix of its own.

@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // authorize is a user who agrees at once.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 // issuer is an OIDC issuer and OAuth server that lets anybody in as alice.

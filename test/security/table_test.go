@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/fronttest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 // What a caller with too little scope gets.

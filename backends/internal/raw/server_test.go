@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	"github.com/mcpfront/mcpfront/backends"
-	"github.com/mcpfront/mcpfront/internal/testenv"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // mutualTLS serves both ends of a connection on loopback.

@@ -14,7 +14,7 @@ import (
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/testenv"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // keysOf lists the keys under prefix that have a row in the docs. Blocks that
