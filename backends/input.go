@@ -67,7 +67,7 @@ func elicit[Form any](ctx context.Context, key, message string) (form Form, err 
 	if len(answer.Content) == 0 {
 		answer.Content = []byte("{}")
 	}
-	content, err := rules.Admit(answer.Content)
+	content, err := rules.Admit(ctx, answer.Content, schema.MaxDepth)
 	if err == nil {
 		err = infer.Unmarshal(content, &form)
 	}

@@ -75,7 +75,7 @@ func fitsOutputSchema(t *testing.T, tool *mcp.Tool, result string) {
 	check(t, err)
 	compiled, err := schema.Compile(encoded)
 	check(t, err)
-	check(t, compiled.Validate([]byte(result)))
+	check(t, compiled.Validate(t.Context(), []byte(result)))
 }
 
 func TestEitherVersionOfReflectionDescribesGRPCsOwnServices(t *testing.T) {

@@ -34,7 +34,7 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	if err != nil {
 		return nil, fmt.Errorf("compile the arguments' schema: %w", err)
 	}
-	arguments, err := rules.Admit(e.withoutNulls(call.GetArguments()))
+	arguments, err := rules.Admit(ctx, e.withoutNulls(call.GetArguments()), schema.MaxDepth)
 	if err != nil {
 		return invalid(err), nil
 	}
@@ -54,7 +54,7 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	if err != nil {
 		return nil, fmt.Errorf("compile the output schema: %w", err)
 	}
-	conform(result, output)
+	conform(ctx, result, output)
 	return result, nil
 }
 

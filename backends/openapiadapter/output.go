@@ -1,6 +1,7 @@
 package openapiadapter
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -52,9 +53,9 @@ func (m *mapper) output(method string, responses *openapi3.Responses) (accept st
 
 // conform makes a success fit its output schema, which a client holds it to,
 // and loses nothing: the text stays the body as the API sent it.
-func conform(result *mcpfrontv1.ToolResult, output *schema.Schema) {
+func conform(ctx context.Context, result *mcpfrontv1.ToolResult, output *schema.Schema) {
 	object := jsontext.Value(result.GetStructuredContent())
-	if result.GetIsError() || object != nil && output.Validate(object) == nil {
+	if result.GetIsError() || object != nil && output.Validate(ctx, object) == nil {
 		return
 	}
 	var fitting, others []httptool.Member
@@ -62,7 +63,7 @@ func conform(result *mcpfrontv1.ToolResult, output *schema.Schema) {
 		result.Content = httptool.Text(string(object))
 		members, _ := httptool.Members(object)
 		for _, member := range members {
-			if member.Name != unexpected && output.Validate(httptool.Object([]httptool.Member{member})) == nil {
+			if member.Name != unexpected && output.Validate(ctx, httptool.Object([]httptool.Member{member})) == nil {
 				fitting = append(fitting, member)
 			} else {
 				others = append(others, member)

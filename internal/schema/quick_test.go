@@ -60,7 +60,7 @@ func TestQuickCheckPassesOnlyWhatTheValidatorDoes(t *testing.T) {
 			value := g.value(2)
 			if s.quick.passes([]byte(value)) {
 				passed++
-				if err := s.Validate([]byte(value)); err != nil {
+				if err := s.Validate(t.Context(), []byte(value)); err != nil {
 					t.Fatalf("%s passed under %s, but %v", value, text, err)
 				}
 			}

@@ -50,7 +50,7 @@ func TestWholeSchemaIsEnforced(t *testing.T) {
 		`{"either":"1","level":"2","n":"3"}`: `{"either":"1","level":2,"n":3}<nil>`,
 		`{"codes":"[\"1\"]"}`:                `{"codes":["1"]}<nil>`,
 	} {
-		admitted, err := compiled.Admit([]byte(arguments))
+		admitted, err := compiled.Admit(t.Context(), []byte(arguments), schema.MaxDepth)
 		holds(t, arguments, fmt.Sprintf("%s%v", admitted, err), want)
 	}
 }
@@ -66,7 +66,7 @@ func TestWarningsNameWhatProvidersRefuse(t *testing.T) {
 func TestBoundsAreWrittenInPlainDigits(t *testing.T) {
 	compiled, err := schema.Compile([]byte(`{"maximum":2147483647}`))
 	if err == nil {
-		err = compiled.Validate([]byte("99999999999.5"))
+		err = compiled.Validate(t.Context(), []byte("99999999999.5"))
 	}
 	if want := "maximum: got 99999999999.5, want 2147483647"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)

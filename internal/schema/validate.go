@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -20,9 +21,20 @@ const (
 	maxProblemText = 400
 )
 
+// MaxDepth is the deepest nesting that any value may have. It is the limit for
+// a caller of [Schema.Admit] that has none of its own.
+const MaxDepth = 10_000
+
+// ErrUnchecked is wrapped by the error of a check that could not be finished.
+// The value is then known neither to fit nor to break the schema.
+var ErrUnchecked = errors.New("the value could not be checked")
+
 // Validate checks a JSON value. The error names each field that is wrong, and
 // what was expected there.
-func (s *Schema) Validate(raw []byte) error {
+func (s *Schema) Validate(ctx context.Context, raw []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	value, err := decode(raw)
 	if err != nil {
 		return err
@@ -33,7 +45,10 @@ func (s *Schema) Validate(raw []byte) error {
 // Admit is [Schema.Validate] for a model's arguments, and returns them as the
 // tool should get them. Models often put a number or an object in quotes: where
 // the schema allows no string, such a value is decoded once and checked again.
-func (s *Schema) Admit(raw []byte) ([]byte, error) {
+func (s *Schema) Admit(ctx context.Context, raw []byte, maxDepth int) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if s.quick.passes(raw) {
 		return raw, nil
 	}

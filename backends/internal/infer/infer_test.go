@@ -112,7 +112,7 @@ func TestEnforcedSchemaHoldsWhereThePublishedOneIsCutOff(t *testing.T) {
 		{deeps, inside(`{"limit":50}`), ""},
 		{deeps, inside(`{"limit":51}`), "In.limit"},
 	} {
-		err := test.rules.Validate([]byte(test.arguments))
+		err := test.rules.Validate(t.Context(), []byte(test.arguments))
 		if (err == nil) != (test.problem == "") || err != nil && !strings.Contains(err.Error(), test.problem) {
 			t.Errorf("%s: got %v, want a problem with %q", test.arguments, err, test.problem)
 		}
@@ -125,7 +125,7 @@ func TestUnusualTypesKeepTheirFormAndDigits(t *testing.T) {
 		`"Quoted":"9223372036854775807","page":{"limit":3}}`
 	_, enforced, output := compile[unusual](t)
 	for _, rules := range []*schema.Schema{enforced, output} {
-		if err := rules.Validate([]byte(value)); err != nil {
+		if err := rules.Validate(t.Context(), []byte(value)); err != nil {
 			t.Error(err)
 		}
 	}
@@ -138,7 +138,7 @@ func TestUnusualTypesKeepTheirFormAndDigits(t *testing.T) {
 	}
 	zero, err := infer.Marshal(unusual{})
 	if err == nil {
-		err = output.Validate(zero)
+		err = output.Validate(t.Context(), zero)
 	}
 	if err != nil {
 		t.Errorf("the zero value %s: %v", zero, err)
@@ -164,7 +164,7 @@ func TestEveryValueFitsItsSchemas(t *testing.T) {
 	_, enforced, output := compile[branch](t)
 	rapid.Check(t, func(t *rapid.T) {
 		encoded, err := infer.Marshal(rapid.Make[branch]().Draw(t, "value"))
-		for _, err := range []error{err, enforced.Validate(encoded), output.Validate(encoded), infer.Unmarshal(encoded, new(branch))} {
+		for _, err := range []error{err, enforced.Validate(t.Context(), encoded), output.Validate(t.Context(), encoded), infer.Unmarshal(encoded, new(branch))} {
 			if err != nil {
 				t.Fatalf("%s: %v", encoded, err)
 			}

@@ -43,8 +43,11 @@ type Offer struct {
 	// Key is the one that clients see.
 	Key string
 
-	// Input and the three after it are a tool's.
+	// Input and the four after it are a tool's.
 	Input *schema.Schema
+	// Output is nil without an output schema. It compiles the schema on first
+	// use, so that the schema holds no memory until then.
+	Output func() (*schema.Schema, error)
 	// Timeout is zero unless the tool declares one.
 	Timeout    time.Duration
 	Repeatable bool

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -58,6 +59,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 			Type string `json:"type"`
 		}
 		offer.PlainOutput = json.Unmarshal(tool.OutputSchema, &root) != nil || root.Type != "object"
+		offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(declared.GetOutputSchema()) })
 	}
 	// Both are valid by now.
 	_ = (*jsontext.Value)(&tool.InputSchema).Compact()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/schema"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -24,7 +25,7 @@ func (d *Dispatcher) callTool(ctx context.Context, r *request.Request) (wire.Res
 	} else if arguments.Kind() != '{' {
 		return wire.Result{}, wire.Malformed("params.arguments must be an object")
 	}
-	admitted, invalid := r.Entry.Input.Admit(arguments)
+	admitted, invalid := r.Entry.Input.Admit(ctx, arguments, schema.MaxDepth)
 	if r.HTTP != nil && r.Version == wire.Version && len(r.Entry.Input.Headers) > 0 {
 		err := r.Entry.Input.CheckHeaders(arguments, func(name string) (string, bool, error) { return wire.Mirrored(r.HTTP.Header, name) })
 		if err != nil {

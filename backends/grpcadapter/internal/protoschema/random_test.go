@@ -79,7 +79,7 @@ func roundTrips(t *rapid.T, descriptor protoreflect.MessageDescriptor) {
 		filler{t, trial.plain}.message(message, 3)
 		encoded, err := protoschema.Encode(message, protoregistry.GlobalTypes)
 		check(t, err)
-		if err := compiled.Validate(encoded); err != nil {
+		if err := compiled.Validate(t.Context(), encoded); err != nil {
 			t.Fatalf("%s does not fit %s: %v", encoded, trial.schema, err)
 		}
 		decoded, err := protoschema.Decode(encoded, descriptor, protoregistry.GlobalTypes)
