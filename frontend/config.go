@@ -27,7 +27,8 @@ type Config struct {
 	Path string `yaml:"path"`
 	// PublicURL is the endpoint as clients reach it. OIDC needs it.
 	PublicURL string `yaml:"public_url"`
-	// PageSize is the number of entries in one page of a list. Default: 100.
+	// PageSize is the number of entries in one page of a list. Default: 100,
+	// or as many as it takes for the list to have 60 pages.
 	PageSize int `yaml:"page_size"`
 	// CacheTTL is how long clients may keep lists, and reads that set no time
 	// of their own. Default: not at all.

@@ -31,7 +31,7 @@ func (c Config) complete() (Config, error) {
 	}
 	l := &c.Limits
 	errs := []error{
-		fill(&c.PageSize, "page_size", 100),
+		fill(&c.PageSize, "page_size", 0),
 		fill(&c.CacheTTL, "cache_ttl", 0),
 		fill(&l.MaxMessageBytes, "max_message_bytes", contract.MaxMessageBytes),
 		fill(&l.MaxJSONDepth, "max_json_depth", 128),

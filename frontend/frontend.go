@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
@@ -23,7 +24,6 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/redisurl"
 	"github.com/mcpfront/mcpfront/internal/seal"
-	"github.com/mcpfront/mcpfront/pagination"
 	"github.com/mcpfront/mcpfront/subscribe"
 	"github.com/mcpfront/mcpfront/subscribe/redisbus"
 )
@@ -109,7 +109,7 @@ func (f *Frontend) assemble(keys *seal.Keys, settings *settings) error {
 		Tracers: config.TracerProvider, Meters: config.MeterProvider,
 		Audit: config.Audit, AuditArguments: config.AuditArguments, TraceContent: config.TraceContent,
 	})
-	pager, badPager := pagination.New(config.PageSize, config.Secrets)
+	pager, badPager := catalog.NewPager(config.PageSize, config.Secrets)
 	if err := errors.Join(err, badPager); err != nil {
 		return err
 	}

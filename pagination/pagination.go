@@ -23,6 +23,8 @@ var ErrCursor = errors.New("the cursor is not valid for this list; start again w
 type Pager struct {
 	keys *seal.Keys
 	size int
+	// maxPages is zero if every page has the same size.
+	maxPages int
 }
 
 // New returns a pager for pages of size items. The first secret signs, and all
@@ -36,6 +38,20 @@ func New(size int, secrets []string) (*Pager, error) {
 		return nil, err
 	}
 	return &Pager{keys: keys, size: size}, nil
+}
+
+// Within returns a pager that makes the pages of a long list larger, so that it
+// has at most that many. The two pagers read each other's cursors.
+func (p *Pager) Within(pages int) *Pager {
+	return &Pager{keys: p.keys, size: p.size, maxPages: pages}
+}
+
+// sizeFor returns the size of a page in a list of so many items, visible or not.
+func (p *Pager) sizeFor(items int) int {
+	if p.maxPages < 1 {
+		return p.size
+	}
+	return max(p.size, (items-1)/p.maxPages+1)
 }
 
 // List is what one caller pages through.
@@ -66,13 +82,14 @@ func Page[T any](p *Pager, list List[T], cursor string) (page []T, next string, 
 		}
 		rest = rest[start:]
 	}
-	page = make([]T, 0, min(p.size, len(rest)))
+	size := p.sizeFor(len(list.Items))
+	page = make([]T, 0, min(size, len(rest)))
 	for _, item := range rest {
 		if list.Visible != nil && !list.Visible(item) {
 			continue
 		}
-		if len(page) == p.size {
-			last := list.Key(page[p.size-1])
+		if len(page) == size {
+			last := list.Key(page[size-1])
 			return page, p.keys.SealText([]byte(last), time.Time{}, purpose, list.Name, list.Caller), nil
 		}
 		page = append(page, item)

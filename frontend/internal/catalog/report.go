@@ -73,7 +73,10 @@ func (s *Snapshot) Views(path string) []status.View {
 }
 
 // Warnings names the tool lists that some clients would read only in part.
+// pageSize is the setting, as for [NewPager].
 func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
+	// Pages grow only in a list that has many of them, so its first page is still not all of it.
+	pageSize = cmp.Or(pageSize, usualPageSize)
 	for _, name := range slices.Sorted(maps.Keys(s.views)) {
 		subject := "the catalog"
 		if name != "" {
