@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/accept"
 )
 
 const (
@@ -25,6 +27,9 @@ const (
 
 // Serve is [Frontend.Run] with servers on the listeners, which it closes. It
 // refuses to serve MCP or the registry beyond loopback without authentication.
+//
+// On Linux, a shutdown resets no client that is just connecting, provided that
+// the MCP listener is a [syscall.Conn], as those of [net.Listen] are.
 func (f *Frontend) Serve(ctx context.Context, listeners Listeners) error {
 	defer func() {
 		for _, listener := range []net.Listener{listeners.MCP, listeners.Registry, listeners.Admin} {
@@ -117,7 +122,7 @@ func (s *servers) drain() {
 	s.config.Logger.Info("draining", "calls", s.calls.Load(), "listeners", s.dispatcher.Listens.Count())
 	time.Sleep(s.config.Limits.DrainDelay)
 	if s.listeners.MCP != nil {
-		_ = s.listeners.MCP.Close() // Its server may have failed.
+		accept.Close(s.listeners.MCP, time.Until(deadline)/4)
 	}
 	s.connections.wait(time.Now().Add(min(maxLinger, time.Until(deadline)/4)))
 	s.dispatcher.Listens.End()

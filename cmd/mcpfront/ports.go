@@ -33,8 +33,12 @@ func openPorts(s *config.Settings, open func(address string) (net.Listener, erro
 	return ports, nil
 }
 
+// listenTCP turns multipath TCP off, since such a socket does not take the
+// filter with which a frontend stops new connections before it closes its port.
 func listenTCP(address string) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+	var plain net.ListenConfig
+	plain.SetMultipathTCP(false)
+	return plain.Listen(context.Background(), "tcp", address)
 }
 
 func listenError(flag, address string, err error) error {
@@ -87,4 +91,12 @@ type heldListener struct {
 func (l heldListener) Accept() (net.Conn, error) {
 	<-l.release
 	return l.Listener.Accept()
+}
+
+// SyscallConn lets the frontend reach the socket when it closes the listener.
+func (l heldListener) SyscallConn() (syscall.RawConn, error) {
+	if socket, ok := l.Listener.(syscall.Conn); ok {
+		return socket.SyscallConn()
+	}
+	return nil, errors.ErrUnsupported
 }
