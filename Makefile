@@ -8,15 +8,18 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 DIST ?= dist
 PACKAGES ?= ./...
 FUZZTIME ?= 10s
-AGAINST ?= $(shell git describe --tags --abbrev=0 2>/dev/null || echo HEAD)
+# The released commits, oldest first. "make compat" holds the code against each.
+RELEASES ?= a9ecffa096df861e7cd82526f8c3f1ec84f16827
+AGAINST ?= $(lastword $(RELEASES))
 
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 MODULES := . test/bench
-RACE_PACKAGES := ./subscribe/... ./frontend/...
+RACE_PACKAGES := ./subscribe/... ./frontend/... ./internal/...
 
 # Each is program:conda-forge package. Those missing from PATH go into .tools.
 TEST_TOOLS := redis-server:redis-server=8.8.0 nginx:nginx=1.31.1 node:nodejs=26.10.0 \
 	helm:kubernetes-helm=4.2.0 kube-apiserver:kubernetes-server=1.34.3 etcd:etcd=3.4.16
+APIDIFF_VERSION := 0.0.0-20261211212107-2c960c75c82f
 BUF_VERSION := 1.66.0
 GOLANGCI_LINT_VERSION := 2.12.2
 PROTOC_GEN_GO_GRPC_VERSION := 1.6.2
@@ -41,6 +44,7 @@ test: ## Run the tests (of PACKAGES), and name any that lack a program
 
 .PHONY: race
 race: ## Run the concurrent core's tests with the race detector (needs a C compiler)
+	@$(MAKE) tools WANTED='$(filter redis-server:%,$(TEST_TOOLS))'
 	CGO_ENABLED=1 go test -count=1 -race $(RACE_PACKAGES)
 
 .PHONY: fuzz
@@ -58,15 +62,32 @@ bench: ## Compare the frontend with other servers, on Linux (ARGS adds flags)
 
 .PHONY: lint
 lint: golangci-lint buf-lint check-generated ## Run go vet, golangci-lint, buf lint and check-generated
-	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run --allow-serial-runners ./...); done
+	for module in $(MODULES); do (cd $$module && go vet -tags compat ./... && golangci-lint run --allow-serial-runners ./...); done
 
 .PHONY: buf-lint
 buf-lint: buf ## Lint the backend contract
 	buf lint
 
 .PHONY: breaking
-breaking: buf ## Check the backend contract for breaking changes since AGAINST (the last tag)
-	buf breaking --against '.git#ref=$(AGAINST)'
+breaking: buf ## Check the backend contract for breaking changes since AGAINST (the last release)
+	@$(call need-commit,$(AGAINST))
+	@old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; git archive '$(AGAINST)' buf.yaml proto | tar -x -C "$$old"; \
+	echo 'buf breaking against $(AGAINST)'; buf breaking --against "$$old"
+
+.PHONY: compat
+compat: apidiff ## Hold the code against each of RELEASES (ARGS adds flags for go test)
+	@$(MAKE) tools WANTED='$(filter redis-server:% helm:%,$(TEST_TOOLS))'
+	@for release in $(RELEASES); do \
+		$(call need-commit,$$release); \
+		$(MAKE) breaking AGAINST=$$release; \
+		tree='$(CURDIR)/.tools/releases/'$$(git rev-parse "$$release^{commit}"); \
+		mkdir -p "$$tree"; git archive $$release | tar -x -C "$$tree"; \
+		CI=true COMPAT_RELEASE="$$tree" go test -count=1 -tags compat $(ARGS) ./test/compat; \
+	done
+
+# need-commit fails, and says what to do, if this clone lacks a commit.
+need-commit = git cat-file -e "$(1)^{commit}" 2>/dev/null || { \
+	echo "The commit $(1) is not in this clone. If the clone is shallow, run: git fetch --unshallow" >&2; exit 1; }
 
 .PHONY: generate
 generate: generators ## Generate the Go code of the backend contract
@@ -116,7 +137,7 @@ tools:
 	fi
 
 # Without micromamba, these two are built from source.
-.PHONY: buf golangci-lint generators
+.PHONY: buf golangci-lint generators apidiff
 GO_INSTALL := GOBIN='$(CURDIR)/.tools/go' go install
 buf:
 	@$(MAKE) tools WANTED=buf:buf=$(BUF_VERSION)
@@ -125,6 +146,9 @@ buf:
 golangci-lint:
 	@$(MAKE) tools WANTED=golangci-lint:golangci-lint=$(GOLANGCI_LINT_VERSION)
 	@command -v golangci-lint >/dev/null || $(GO_INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
+apidiff:
+	@$(GO_INSTALL) golang.org/x/exp/cmd/apidiff@v$(APIDIFF_VERSION)
 
 generators: buf
 	@$(GO_INSTALL) google.golang.org/protobuf/cmd/protoc-gen-go

@@ -31,6 +31,9 @@ type Client struct {
 	ID string
 }
 
+// NewClient returns a client of the MCP endpoint at url.
+func NewClient(t testing.TB, url string) Client { return Client{T: t, URL: url, Header: http.Header{}} }
+
 // With sets a header in place of the usual one. The empty value leaves it out.
 func (c Client) With(name, value string) Client {
 	c.Header = c.Header.Clone()

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"sync"
 	"testing"
 
@@ -52,7 +51,7 @@ func Launch(t testing.TB, config frontend.Config, embedded ...*backends.Backend)
 	r.Frontend, err = frontend.New(config)
 	Check(t, err)
 	listeners := frontend.Listeners{MCP: listen(t, &r.MCP), Registry: listen(t, &r.Registry), Admin: listen(t, &r.Admin)}
-	r.Client = Client{T: t, URL: "http://" + r.MCP + "/mcp", Header: http.Header{}}
+	r.Client = NewClient(t, "http://"+r.MCP+"/mcp")
 	r.Stop = Run(t, func(ctx context.Context) error { return r.Serve(ctx, listeners) })
 	return r
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var builds sync.Map // package folder → func() error
+var builds sync.Map // the program's path → func() error
 
 // Build compiles a main package, named from the module's root like
 // "cmd/mcpfront", once per test binary. It returns the program's path.
@@ -18,8 +18,13 @@ var builds sync.Map // package folder → func() error
 // command's test cache does not see that package's sources: test with -count=1.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	root := Path(t)
-	program := Path(t, ".tools", "built", pkg, filepath.Base(pkg))
+	return BuildIn(t, Path(t), pkg)
+}
+
+// BuildIn is [Build] for another checkout of this module, whose folder is root.
+func BuildIn(t testing.TB, root, pkg string) string {
+	t.Helper()
+	program := filepath.Join(root, ".tools", "built", pkg, filepath.Base(pkg))
 	build, _ := builds.LoadOrStore(program, sync.OnceValue(func() error {
 		folder := filepath.Dir(program)
 		if err := os.MkdirAll(folder, 0o750); err != nil {

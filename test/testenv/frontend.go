@@ -24,6 +24,8 @@ type Frontend struct {
 	*Process
 	// MCP, Registry and Admin are its addresses.
 	MCP, Registry, Admin string
+	// Program is the binary to run. Default: one built from this checkout.
+	Program string
 
 	t testing.TB
 }
@@ -40,8 +42,11 @@ func (f *Frontend) URL() string { return "http://" + f.MCP + "/mcp" }
 // Launch starts the frontend, or starts it again, with the text of a config file.
 func (f *Frontend) Launch(config string) {
 	f.t.Helper()
-	f.Process = Start(f.t, Build(f.t, "cmd/mcpfront"), "serve", "--listen", f.MCP, "--registry-listen", f.Registry,
-		"--admin-listen", f.Admin, "--config", WriteFile(f.t, "mcpfront.yaml", config))
+	if f.Program == "" {
+		f.Program = Build(f.t, "cmd/mcpfront")
+	}
+	f.Process = StartCommand(f.t, Command(f.t, f.Program, "serve", "--listen", f.MCP, "--registry-listen", f.Registry,
+		"--admin-listen", f.Admin, "--config", WriteFile(f.t, "mcpfront.yaml", config)))
 }
 
 // WaitReady waits until the frontend says that it is ready.

@@ -36,11 +36,11 @@ func Path(t testing.TB, elements ...string) string {
 	return filepath.Join(root, filepath.Join(elements...))
 }
 
-// Program returns the path of a program that "make test" installed or that is
+// Program returns the path of a program that the Makefile installed or that is
 // on PATH. If there is none, it calls [Skip].
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	for _, candidate := range []string{Path(t, ".tools", "env", "bin", name), name} {
+	for _, candidate := range []string{Path(t, ".tools", "env", "bin", name), Path(t, ".tools", "go", name), name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
