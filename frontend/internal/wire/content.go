@@ -78,7 +78,7 @@ func annotations(e *Encoder, a *pb.Annotations) {
 	if a.Priority != nil && !math.IsNaN(a.GetPriority()) {
 		e.key("priority").number(min(max(a.GetPriority(), 0), 1))
 	}
-	e.optionalText("lastModified", a.GetLastModified())
+	e.optionalText("lastModified", timestamp(a.GetLastModified()))
 	e.literal("}")
 }
 

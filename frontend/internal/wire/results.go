@@ -173,8 +173,11 @@ func ResultMeta(meta []byte) ([]byte, error) {
 		return nil, nil
 	}
 	var keys struct {
-		ServerInfo ignored        `json:"io.modelcontextprotocol/serverInfo"`
-		Others     jsontext.Value `json:",embed"`
+		ServerInfo ignored `json:"io.modelcontextprotocol/serverInfo"`
+		// These two are a connection's own, and clients refuse a result in which they are malformed.
+		Token  ignored        `json:"progressToken"`
+		Task   ignored        `json:"io.modelcontextprotocol/related-task"`
+		Others jsontext.Value `json:",embed"`
 	}
 	if json.Unmarshal(meta, &keys) != nil {
 		return nil, ErrMeta
