@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/mcpfront/mcpfront/backends/internal/infer"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -115,9 +113,12 @@ func (b *Backend) AddResource(resource Resource, read Reader) {
 
 // AddTemplate declares a family of resources. A URI that is a resource's own is
 // read by that, and of two templates by the one with the longer literal start.
+//
+// A URI that nothing else has, a prefix included, is matched leniently: its
+// values need no escaping, and its parameters may come in any order.
 func (b *Backend) AddTemplate(template Template, read Reader) {
 	b.must(raw.KindTemplate, template.URITemplate, needs(read != nil))
-	pattern, _ := uritemplate.New(template.URITemplate) // declare reports the error.
+	pattern, _ := uritemplate.Parse(template.URITemplate) // declare reports the error.
 	b.declare(raw.Template{
 		Declared: &pb.ResourceTemplate{
 			UriTemplate: template.URITemplate, Name: cmp.Or(template.Name, template.URITemplate),
@@ -168,11 +169,7 @@ func variables(pattern *uritemplate.Template, uri string) map[string]string {
 	if pattern == nil {
 		return nil
 	}
-	values := map[string]string{}
-	for name, value := range pattern.Match(uri) {
-		values[name] = strings.Join(value.V, ",")
-	}
-	return values
+	return pattern.Variables(uri)
 }
 
 func (c Contents) encode() *pb.ResourceContents {

@@ -41,7 +41,7 @@ type Backend struct {
 type version struct {
 	manifest *pb.Manifest
 	digest   string
-	matchers []matcher
+	readers  readers
 	// stale is closed at the next change.
 	stale chan struct{}
 }
@@ -161,7 +161,7 @@ func (b *Backend) derive() *version {
 	for _, key := range slices.SortedFunc(maps.Keys(b.offers), byName) {
 		b.offers[key].addTo(v)
 	}
-	slices.SortStableFunc(v.matchers, compareMatchers)
+	v.readers.sort()
 	// Each entry was encoded once when it was checked.
 	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(v.manifest)
 	sum := sha256.Sum256(encoded)
@@ -180,12 +180,7 @@ func (b *Backend) reader(uri string) ReadFunc {
 	if resource, ok := b.find(KindResource, uri).(Resource); ok {
 		return resource.Read
 	}
-	for _, m := range b.current().matchers {
-		if strings.HasPrefix(uri, m.literal) && (m.template == nil || m.template.Match(uri) != nil) {
-			return m.read
-		}
-	}
-	return nil
+	return b.current().readers.find(uri)
 }
 
 // Duration converts a time for the contract, in which zero is unset.

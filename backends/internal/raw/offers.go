@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/yosida95/uritemplate/v3"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -95,12 +95,12 @@ func (t Template) key() Key { return Key{KindTemplate, t.Declared.GetUriTemplate
 
 func (t Template) addTo(v *version) {
 	v.manifest.ResourceTemplates = append(v.manifest.ResourceTemplates, t.Declared)
-	literal, _, _ := strings.Cut(t.Declared.GetUriTemplate(), "{")
-	v.matchers = append(v.matchers, matcher{literal, uritemplate.MustNew(t.Declared.GetUriTemplate()), t.Read})
+	template, _ := uritemplate.Parse(t.Declared.GetUriTemplate()) // check has accepted it.
+	v.readers.templates = append(v.readers.templates, templateReader{template, t.Read})
 }
 
 func (t Template) check() error {
-	if _, err := uritemplate.New(t.Declared.GetUriTemplate()); err != nil {
+	if _, err := uritemplate.Parse(t.Declared.GetUriTemplate()); err != nil {
 		return fmt.Errorf("it is not an RFC 6570 template: %w", err)
 	}
 	return cmp.Or(contract.CheckURI(t.Declared.GetUriTemplate()), checkNamed(t.Declared.GetName()), checkEntry(t.Declared, t.Declared.GetMeta()))
@@ -116,7 +116,7 @@ func (p Prefix) key() Key { return Key{KindPrefix, p.Declared.GetPrefix()} }
 
 func (p Prefix) addTo(v *version) {
 	v.manifest.UriPrefixes = append(v.manifest.UriPrefixes, p.Declared)
-	v.matchers = append(v.matchers, matcher{literal: p.Declared.GetPrefix(), read: p.Read})
+	v.readers.prefixes = append(v.readers.prefixes, p)
 }
 
 func (p Prefix) check() error {
@@ -142,26 +142,6 @@ func (p Prompt) check() error {
 		seen[argument.GetName()] = true
 	}
 	return cmp.Or(contract.CheckName(p.Declared.GetName(), contract.MaxName), checkEntry(p.Declared, p.Declared.GetMeta()))
-}
-
-// matcher is a template, or a prefix if it has none.
-type matcher struct {
-	literal  string
-	template *uritemplate.Template
-	read     ReadFunc
-}
-
-// compareMatchers gives the order in which a frontend tries them, so that the
-// offer that is read is the one whose scopes it checked.
-func compareMatchers(a, b matcher) int {
-	switch {
-	case (a.template == nil) == (b.template == nil):
-		return len(b.literal) - len(a.literal)
-	case a.template == nil:
-		return 1
-	default:
-		return -1
-	}
 }
 
 func checkSchema(what string, text []byte, compile func([]byte) (*schema.Schema, error)) error {

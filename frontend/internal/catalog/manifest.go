@@ -8,12 +8,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/yosida95/uritemplate/v3"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -119,14 +119,7 @@ func (m *Manifest) Claims() []string {
 }
 
 // Expand fills a template in. Values that are missing stay empty.
-func (o *Offer) Expand(values map[string]string) string {
-	variables := uritemplate.Values{}
-	for name, value := range values {
-		variables.Set(name, uritemplate.String(value))
-	}
-	uri, _ := o.template.Expand(variables) // What cannot be expanded names no resource.
-	return uri
-}
+func (o *Offer) Expand(values map[string]string) string { return o.template.Expand(values) }
 
 func (o *Offer) declaredClaim() string { return o.Kind.String() + " " + o.Declared }
 

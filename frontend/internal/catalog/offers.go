@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/yosida95/uritemplate/v3"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -120,12 +119,16 @@ func compileResource(offer *Offer, resource *pb.Resource) error {
 
 func compileTemplate(offer *Offer, template *pb.ResourceTemplate) error {
 	var err error
-	offer.template, err = uritemplate.New(offer.Key)
+	offer.template, err = uritemplate.Parse(offer.Key)
 	if err := cmp.Or(err, contract.CheckURI(offer.Key), checkListed(template.GetName(), template.GetMeta())); err != nil {
 		return err
 	}
-	offer.literal, _, _ = strings.Cut(offer.Key, "{")
+	offer.literal = offer.template.Literal()
 	offer.claim = variables.ReplaceAllString(offer.claim, "{$1}")
+	if !offer.template.Standard() {
+		// It yields to every standard template, so it must not put one out of the catalog.
+		offer.claim = "lenient " + offer.claim
+	}
 	offer.JSON, offer.report.Description = wire.TemplateEntry(template), template.GetDescription()
 	return nil
 }

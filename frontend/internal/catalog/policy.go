@@ -1,13 +1,11 @@
 package catalog
 
 import (
-	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpfront/mcpfront/internal/glob"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 )
 
 // Policy is what the operator lays over the manifests.
@@ -66,30 +64,22 @@ func (s Selector) Selects(entry *Entry, uri string) bool {
 		return false
 	}
 	// A backend decodes a template's values, so escaping must not get round a rule.
-	return glob.Any(s.Resources, uri) || glob.Any(s.Resources, unescape(uri))
-}
-
-var escaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-
-// unescape leaves a stray "%" as it is, and decodes the rest all the same.
-func unescape(uri string) string {
-	if !strings.Contains(uri, "%") {
-		return uri
-	}
-	return escaped.ReplaceAllStringFunc(uri, func(escape string) string {
-		plain, _ := url.PathUnescape(escape) // The pattern has checked it.
-		return plain
-	})
+	return glob.Any(s.Resources, uri) || glob.Any(s.Resources, uritemplate.Unescape(uri))
 }
 
 // scopes returns all that is needed to use uri, which may be empty, through the entry.
 func (p *Policy) scopes(entry *Entry, uri string) []string {
-	scopes := slices.Clone(entry.scopes)
+	scopes := p.appendRuled(slices.Clone(entry.scopes), entry, uri)
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
+}
+
+// appendRuled appends the scopes of the rules that select the entry or uri.
+func (p *Policy) appendRuled(scopes []string, entry *Entry, uri string) []string {
 	for _, rule := range p.Rules {
 		if rule.Selects(entry, uri) {
 			scopes = append(scopes, rule.Scopes...)
 		}
 	}
-	slices.Sort(scopes)
-	return slices.Compact(scopes)
+	return scopes
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,8 +48,11 @@ type Snapshot struct {
 	byKey      [kinds]map[string]*Entry
 	// matchers are the templates and prefixes, the best match first.
 	matchers []*Entry
-	views    map[string]*View
-	sources  []Source
+	// templates holds each backend's templates in the order in which it tries
+	// them. The backend knows nothing of conflicts, so those that lost one are there too.
+	templates map[*instances.Backend][]*Entry
+	views     map[string]*View
+	sources   []Source
 	// conflicts holds, by backend, the entries that another backend owns.
 	conflicts map[string][]status.Omission
 }
@@ -65,7 +67,9 @@ func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
 		s.byKey[kind] = map[string]*Entry{}
 	}
 	var all [kinds][]*Entry
-	for _, entry := range s.settleClaims(union(sources, policy)) {
+	declared := union(sources, policy)
+	s.templates = templatesByBackend(declared)
+	for _, entry := range s.settleClaims(declared) {
 		entry.Scopes = policy.scopes(entry, "")
 		s.byKey[entry.Kind][entry.Key] = entry
 		all[entry.Kind] = append(all[entry.Kind], entry)
@@ -142,34 +146,6 @@ func (s *Snapshot) settleClaims(entries []*Entry) []*Entry {
 		return false
 	})
 }
-
-// Resolve returns the entry that owns a URI, or nil.
-func (s *Snapshot) Resolve(uri string) *Entry {
-	if entry := s.byKey[Resource][uri]; entry != nil {
-		return entry
-	}
-	if climbs(uri) {
-		return nil
-	}
-	// A prefix yields to its own backend's template, which may need more scopes.
-	var prefix *Entry
-	for _, entry := range s.matchers {
-		switch {
-		case !strings.HasPrefix(uri, entry.literal):
-		case entry.Kind == Prefix:
-			prefix = cmp.Or(prefix, entry)
-		case (prefix == nil || prefix.Backend == entry.Backend) && entry.template.Match(uri) != nil:
-			return entry
-		}
-	}
-	return prefix
-}
-
-// dotSegment finds "." and ".." between slashes, however either is escaped.
-var dotSegment = regexp.MustCompile(`(?i)(/|\\|%2f|%5c)(\.|%2e){1,2}($|/|\\|%2f|%5c|\?|#)`)
-
-// climbs reports whether a backend might read uri as another one, to which other rules apply.
-func climbs(uri string) bool { return strings.ContainsAny(uri, ".%") && dotSegment.MatchString(uri) }
 
 // HasView reports whether there is such a view. The whole catalog has the empty name.
 func (s *Snapshot) HasView(name string) bool { return s.views[name] != nil }

@@ -102,21 +102,25 @@ func (v *View) Find(kind Kind, key string) *Entry {
 
 // Resolve returns the entry that owns a URI, or nil, and the scopes that the URI needs.
 func (v *View) Resolve(uri string) (*Entry, []string) {
-	entry := v.snapshot.Resolve(uri)
-	if entry == nil || !v.holds(entry, uri) {
-		return nil, nil
+	entry, readings := v.snapshot.readings(uri)
+	var scopes []string
+	for _, r := range readings {
+		if !v.holds(r.entry, r.uri) {
+			return nil, nil
+		}
+		if !r.foreign {
+			scopes = append(scopes, r.entry.scopes...)
+		}
+		scopes = v.snapshot.policy.appendRuled(scopes, r.entry, r.uri)
 	}
-	scopes := v.snapshot.policy.scopes(entry, uri)
-	// The backend decodes the URI, and may take it for another entry of its own.
-	if plain := unescape(uri); plain != uri {
-		if other := v.snapshot.Resolve(plain); other != nil && other != entry && other.Backend == entry.Backend {
-			if !v.holds(other, plain) {
-				return nil, nil
-			}
-			scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(scopes, v.snapshot.policy.scopes(other, plain)))))
+	if entry != nil && entry.Kind == Template && len(v.snapshot.policy.Rules) > 0 {
+		// The reader gets the same variables from the normal form, so the rules for that apply too.
+		if normal, matches := entry.template.Normalize(uri); matches {
+			scopes = v.snapshot.policy.appendRuled(scopes, entry, normal)
 		}
 	}
-	return entry, scopes
+	slices.Sort(scopes)
+	return entry, slices.Compact(scopes)
 }
 
 // Withholds reports whether a URI has an owner, but lies outside the view or needs scopes that may denies.

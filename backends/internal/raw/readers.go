@@ -1,0 +1,46 @@
+package raw
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
+)
+
+// readers are the offers that read more than one URI.
+type readers struct {
+	templates []templateReader
+	prefixes  []Prefix
+}
+
+type templateReader struct {
+	*uritemplate.Template
+	read ReadFunc
+}
+
+func (r readers) sort() {
+	slices.SortFunc(r.templates, func(a, b templateReader) int { return uritemplate.Compare(a.Template, b.Template) })
+	slices.SortFunc(r.prefixes, func(a, b Prefix) int { return len(b.Declared.GetPrefix()) - len(a.Declared.GetPrefix()) })
+}
+
+// find returns what reads a URI, or nil. It tries the offers in a frontend's
+// order, so that the offer that is read is one whose scopes were checked. Lenient
+// matches come last, since a frontend of another release may know none of them.
+func (r readers) find(uri string) ReadFunc {
+	for _, template := range r.templates {
+		if template.MatchesStrictly(uri) {
+			return template.read
+		}
+	}
+	for _, prefix := range r.prefixes {
+		if strings.HasPrefix(uri, prefix.Declared.GetPrefix()) {
+			return prefix.Read
+		}
+	}
+	for _, template := range r.templates {
+		if _, matches := template.Normalize(uri); matches {
+			return template.read
+		}
+	}
+	return nil
+}
