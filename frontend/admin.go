@@ -18,9 +18,12 @@ func (f *Frontend) AdminHandler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		phase := f.phase()
+		phase, cause := f.phase()
 		if phase != "ready" {
 			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		if cause != nil {
+			phase += ": " + cause.Error()
 		}
 		_, _ = fmt.Fprintln(w, phase)
 	})
@@ -38,23 +41,16 @@ func (f *Frontend) AdminHandler() http.Handler {
 	return mux
 }
 
-func (f *Frontend) phase() string {
-	switch {
-	case isClosed(f.draining):
-		return "draining"
-	case isClosed(f.ready):
-		return "ready"
-	default:
-		return "starting"
-	}
-}
-
 func (f *Frontend) report() status.Report {
 	snapshot := f.registry.Catalog()
+	phase, cause := f.phase()
 	report := status.Report{
-		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: f.phase(),
+		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: phase,
 		Listeners: f.dispatcher.Listens.Count(), Redis: f.registry.Redis(), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
+	}
+	if cause != nil {
+		report.Warnings = append(report.Warnings, cause.Error())
 	}
 	offers, omitted := snapshot.Offers(), snapshot.Omitted()
 	for i := range report.Backends {

@@ -75,6 +75,10 @@ type Config struct {
 	Logger *slog.Logger `yaml:"-"`
 	// Audit gets one record for each call, read and refusal. Nil: no audit log.
 	Audit *slog.Logger `yaml:"-"`
+	// Health reports a fault of the program around the frontend, such as a log that
+	// nobody reads. While there is a cause, readiness fails, and with refuse new
+	// requests get 503. Both show the cause. Each request calls it, so it must be quick.
+	Health func() (refuse bool, cause error) `yaml:"-"`
 	// AuditArguments adds a call's arguments to its audit record.
 	AuditArguments bool `yaml:"audit_arguments"`
 	// TraceContent adds a tool call's arguments and result to its span.

@@ -77,6 +77,9 @@ func (f *Frontend) awaitReady(ctx context.Context) *wire.Error {
 	if isClosed(f.stopped) {
 		return wire.Unavailable("stopped", "this replica has shut down")
 	}
+	if refuse, cause := f.health(); refuse && cause != nil {
+		return wire.Unavailable("unhealthy", "this replica takes no requests: %v", cause)
+	}
 	if isClosed(f.ready) {
 		return nil
 	}

@@ -137,9 +137,9 @@ func printFirstSteps(where endpoints) {
 	if where.mcp != defaultURL {
 		option = " --url " + where.mcp
 	}
-	fmt.Fprintf(os.Stderr, firstSteps, where.mcp, os.Args[0], option)
+	fmt.Fprintf(stderr, firstSteps, where.mcp, os.Args[0], option)
 	if where.admin != "" {
-		fmt.Fprintf(os.Stderr, "The status page is at %s\n\n", where.admin)
+		fmt.Fprintf(stderr, "The status page is at %s\n\n", where.admin)
 	}
 }
 

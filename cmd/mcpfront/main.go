@@ -50,7 +50,7 @@ Examples:
 	mcpfront call getStockByProduct productCode=COMIC_BOOKS`
 
 func main() {
-	os.Exit(run(os.Args[1:]))
+	exit(run(os.Args[1:]))
 }
 
 func run(args []string) int {
@@ -80,7 +80,7 @@ func report(err error) int {
 	case errors.Is(err, client.ErrTool):
 		return exitRemote
 	}
-	fmt.Fprintln(os.Stderr, "mcpfront:", err)
+	fmt.Fprintln(stderr, "mcpfront:", err)
 	switch {
 	case errors.Is(err, errUnread):
 		return exitRemote
@@ -106,7 +106,7 @@ func untilSignal() context.Context {
 			next = <-signals
 		}
 		flushAudit()
-		os.Exit(report(errors.New("stopped by a second signal, without finishing the drain")))
+		exit(report(errors.New("stopped by a second signal, without finishing the drain")))
 	}()
 	return ctx
 }

@@ -8,9 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"sync"
-	"sync/atomic"
 	"syscall"
-	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/telemetry"
@@ -34,13 +34,14 @@ func load(source config.Source) (*process, error) {
 	}
 	p := &process{source: source, settings: settings, hangups: make(chan os.Signal, 1)}
 	p.level.Set(slog.Level(settings.LogLevel))
-	slog.SetDefault(telemetry.NewLogger(os.Stderr, &p.level, settings.LogFormat == "json"))
+	slog.SetDefault(telemetry.NewLogger(stderr, &p.level, settings.LogFormat == "json"))
 	telemetry.CaptureGRPCLog()
 	return p, nil
 }
 
 // run does the work of a command between the start of the exporters and their flush.
 func (p *process) run(ctx context.Context, service string, work func() error) (err error) {
+	followMemoryLimit(memlimit.FromCgroup)
 	signal.Notify(p.hangups, syscall.SIGHUP)
 	// Otherwise the process would die with the reader of its logs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -80,30 +81,11 @@ func background(ctx context.Context, work func(context.Context)) (stop func()) {
 func (p *process) frontendConfig(auditOut io.Writer) (frontend.Config, error) {
 	c, err := p.settings.Frontend()
 	c.Version, c.Metrics = cmp.Or(c.Version, buildVersion()), p.exporters.Prometheus
+	c.Health = outputHealth
 	if p.settings.Audit {
-		batch := telemetry.NewBatch(auditOut)
-		audit.Store(batch)
-		c.Audit = slog.New(slog.NewJSONHandler(batch, nil))
+		log := telemetry.NewAudit(auditOut)
+		audit.Store(log)
+		c.Audit = log.Logger()
 	}
 	return c, err
-}
-
-// audit is the process's audit log, which every way of exiting flushes.
-var audit atomic.Pointer[telemetry.Batch]
-
-// flushAudit gives up on a reader that takes nothing.
-func flushAudit() {
-	batch := audit.Load()
-	if batch == nil {
-		return
-	}
-	flushed := make(chan struct{})
-	go func() {
-		batch.Flush()
-		close(flushed)
-	}()
-	select {
-	case <-flushed:
-	case <-time.After(2 * time.Second):
-	}
 }

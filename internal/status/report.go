@@ -12,7 +12,7 @@ type Report struct {
 	Name    string    `json:"name"`
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
-	// State is "starting", "ready" or "draining".
+	// State is "starting", "ready", "unhealthy" or "draining".
 	State     string `json:"state"`
 	Listeners int    `json:"listeners"`
 	// Redis is nil for a single replica.

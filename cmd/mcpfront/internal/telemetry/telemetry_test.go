@@ -25,7 +25,7 @@ func (w *writes) Write(data []byte) (int, error) {
 func TestBatchWritesWholeLinesRarelyAndSoon(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out writes
-		batch, line := NewBatch(&out), strings.Repeat("x", 299)+"\n"
+		batch, line := NewAudit(&out), strings.Repeat("x", 299)+"\n"
 		for range 1000 {
 			_, _ = batch.Write([]byte(line))
 		}
