@@ -1,0 +1,154 @@
+package budget
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+)
+
+// Hold is the room that one request has. It is safe for concurrent use. The
+// zero value belongs to no budget, and has room for anything.
+type Hold struct {
+	budget *Budget
+	// The budget's mutex guards these.
+	held     [kinds]int
+	released bool
+}
+
+// Hold returns an empty hold, which must be released. The budget may be nil.
+func (b *Budget) Hold() Hold { return Hold{budget: b} }
+
+// add counts size more bytes, or fewer if it is negative. It needs the budget's mutex.
+func (h *Hold) add(kind Kind, size int) {
+	if !h.released {
+		h.held[kind] += size
+		h.budget.held[kind] += size
+	}
+}
+
+// Try takes room for a message if there is some now.
+func (h *Hold) Try(kind Kind, size int) bool {
+	b, class := h.budget, classify(kind, size)
+	if b == nil {
+		return true
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	fits := b.fits(class, size)
+	if fits {
+		h.add(class, size)
+	}
+	return fits
+}
+
+// Take waits briefly for room for a message. Its error is [ErrNoRoom] or the context's.
+func (h *Hold) Take(ctx context.Context, kind Kind, size int) error {
+	if h.Try(kind, size) {
+		return nil
+	}
+	b := h.budget
+	b.mu.Lock()
+	place := b.waiting.PushBack(&waiter{hold: h, kind: classify(kind, size), size: size, granted: make(chan struct{})})
+	// Room may have been freed since the first try.
+	b.serve()
+	b.mu.Unlock()
+	return b.await(ctx, place, kind)
+}
+
+// Received counts a message that is in memory already, so it cannot be refused.
+// If the message passed a [Gate], this takes over the room that it got there.
+func (h *Hold) Received(kind Kind, size int) {
+	b, class := h.budget, classify(kind, size)
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	h.add(class, size)
+	if class == small {
+		return
+	}
+	// A gate does not know whose message it lets in, but room of the same size is as good.
+	if i := slices.IndexFunc(b.arriving, func(given *Hold) bool { return given.held[class] == size }); i >= 0 {
+		b.arriving[i].release()
+		b.arriving = slices.Delete(b.arriving, i, i+1)
+	}
+}
+
+// Return gives back the room of one message.
+func (h *Hold) Return(kind Kind, size int) { h.shrink(classify(kind, size), size) }
+
+func (h *Hold) shrink(kind Kind, by int) {
+	if b := h.budget; b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		h.add(kind, -by)
+		b.serve()
+	}
+}
+
+// HasLarge reports whether the hold has room for a large message of that kind.
+func (h *Hold) HasLarge(kind Kind) bool {
+	if h.budget == nil {
+		return false
+	}
+	h.budget.mu.Lock()
+	defer h.budget.mu.Unlock()
+	return h.held[kind] > 0
+}
+
+// Release gives all room back, and makes the hold count nothing more. It may be repeated.
+func (h *Hold) Release() {
+	if b := h.budget; b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		h.release()
+		b.serve()
+	}
+}
+
+func (h *Hold) release() {
+	for kind, size := range h.held {
+		h.add(Kind(kind), -size)
+	}
+	h.released = true
+}
+
+// Read reads a message to its end, and holds room for it. length is what its
+// sender declared, or -1. Of a message over limit it returns limit+1 bytes.
+func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
+	if length < 0 {
+		return h.readUnsized(ctx, kind, io.LimitReader(body, int64(limit)+1), limit+1)
+	}
+	size := int(min(length, int64(limit)+1))
+	// A small message gets room only once it is whole, so senders that stall cannot fill the small ones' share.
+	early := classify(kind, size) != small
+	if early {
+		if err := h.Take(ctx, kind, size); err != nil {
+			return nil, err
+		}
+	}
+	message := make([]byte, size)
+	if _, err := io.ReadFull(body, message); err != nil || early {
+		return message, err
+	}
+	return message, h.Take(ctx, kind, size)
+}
+
+// readUnsized takes room for the largest message that may come, once this one proves not to be small.
+func (h *Hold) readUnsized(ctx context.Context, kind Kind, body io.Reader, largest int) ([]byte, error) {
+	head, err := io.ReadAll(io.LimitReader(body, int64(rules[kind].smallUpTo)+1))
+	if err != nil {
+		return nil, err
+	}
+	if classify(kind, len(head)) == small {
+		return head, h.Take(ctx, kind, len(head))
+	}
+	if err := h.Take(ctx, kind, largest); err != nil {
+		return nil, err
+	}
+	message, err := io.ReadAll(io.MultiReader(bytes.NewReader(head), body))
+	h.shrink(kind, largest-len(message))
+	return message, err
+}
