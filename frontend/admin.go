@@ -46,7 +46,7 @@ func (f *Frontend) report() status.Report {
 	phase, cause := f.phase()
 	report := status.Report{
 		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: phase,
-		Listeners: f.dispatcher.Listens.Count(), Redis: f.registry.Redis(), Backends: f.registry.Backends(),
+		Listeners: f.listens.Count(), Redis: f.registry.Redis(), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
 	if cause != nil {
@@ -57,7 +57,7 @@ func (f *Frontend) report() status.Report {
 		backend := &report.Backends[i]
 		backend.Offers, backend.Omitted = offers[backend.Name], omitted[backend.Name]
 	}
-	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !f.guard.Load().Enabled() {
+	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !f.registry.Current().Guard.Enabled() {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
@@ -86,10 +86,9 @@ func (f *Frontend) unmatched(snapshot *catalog.Snapshot) (warnings []string) {
 }
 
 func (f *Frontend) state() observe.State {
-	listens := f.dispatcher.Listens
 	state := observe.State{
-		Backends: f.registry.Backends(), Redis: f.registry.Redis(), Entries: map[string]int{}, Listeners: listens.Count(),
-		Totals: observe.Totals{Published: f.registry.Published(), Delivered: listens.Delivered(), Merged: f.hub.Merged()},
+		Backends: f.registry.Backends(), Redis: f.registry.Redis(), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
+		Totals: observe.Totals{Published: f.registry.Published(), Delivered: f.listens.Delivered(), Merged: f.hub.Merged()},
 	}
 	for kind := range catalog.Prefix {
 		state.Entries[kind.String()] = f.registry.Catalog().Count(kind)

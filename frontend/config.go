@@ -94,10 +94,16 @@ type Config struct {
 type Limits struct {
 	// MaxMessageBytes bounds a request, and a backend's answer. Default: 16 MiB.
 	MaxMessageBytes int `yaml:"max_message_bytes"`
+	// MaxBytesInFlight bounds the requests and results that this replica holds at
+	// once. Default: an eighth of the Go runtime's memory limit, or without one 256 MiB.
+	MaxBytesInFlight int `yaml:"max_bytes_in_flight"`
 	// MaxJSONDepth bounds the nesting of a request. Default: 128.
 	MaxJSONDepth int `yaml:"max_json_depth"`
 	// MaxCallsPerBackend bounds this replica's calls in flight to one backend. Default: 1,024.
 	MaxCallsPerBackend int `yaml:"max_calls_per_backend"`
+	// MaxCallsPerCaller bounds this replica's calls in flight for one caller, which
+	// without authentication is a source address. Default: no limit.
+	MaxCallsPerCaller int `yaml:"max_calls_per_caller"`
 	// MaxListeners bounds this replica's open listeners. Default: 50,000.
 	MaxListeners int `yaml:"max_listeners"`
 	// MaxListenersPerCaller bounds those of one authenticated caller. Default: 1,000.

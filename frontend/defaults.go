@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
@@ -34,8 +35,10 @@ func (c Config) complete() (Config, error) {
 		fill(&c.PageSize, "page_size", 0),
 		fill(&c.CacheTTL, "cache_ttl", 0),
 		fill(&l.MaxMessageBytes, "max_message_bytes", contract.MaxMessageBytes),
+		fill(&l.MaxBytesInFlight, "max_bytes_in_flight", budget.Default()),
 		fill(&l.MaxJSONDepth, "max_json_depth", 128),
 		fill(&l.MaxCallsPerBackend, "max_calls_per_backend", 1024),
+		fill(&l.MaxCallsPerCaller, "max_calls_per_caller", 0),
 		fill(&l.MaxListeners, "max_listeners", 50_000),
 		fill(&l.MaxListenersPerCaller, "max_listeners_per_caller", 1000),
 		fill(&l.MaxListenerURIs, "max_listener_uris", 1000),

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"google.golang.org/grpc/test/bufconn"
+
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 const pipeBytes = 64 << 10
@@ -26,7 +28,7 @@ func (f *Frontend) embed(ctx context.Context, backend Backend, registered func()
 		}
 	}()
 	listener := bufconn.Listen(pipeBytes)
-	err := backend.ServeInProcess(ctx, listener, f.registry.InProcess(listener.DialContext, registered))
+	err := backend.ServeInProcess(budget.With(ctx, f.budget), listener, f.registry.InProcess(listener.DialContext, registered))
 	_ = listener.Close() // It never fails.
 	cancel()
 	<-watched

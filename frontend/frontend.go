@@ -21,7 +21,9 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/redisurl"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -36,13 +38,18 @@ type Frontend struct {
 	site    *auth.Site
 	origins *auth.Origins
 	proxies auth.Proxies
-	guard   atomic.Pointer[auth.Guard]
+	// description is what clients are told of the server.
+	description dispatch.Description
 
 	// redis and bus are nil for a single replica, and legacy without legacy clients.
 	redis      redis.UniversalClient
 	bus        *redisbus.Bus
 	hub        *subscribe.Hub
 	registry   *registry.Registry
+	budget     *budget.Budget
+	observer   *observe.Observer
+	cancels    *cancels.Table
+	listens    *listen.Service
 	dispatcher *dispatch.Dispatcher
 	legacy     *legacy.Layer
 
@@ -74,14 +81,14 @@ func New(config Config) (*Frontend, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	settings, err := f.compile(config)
+	first, err := f.compile(config, nil)
 	if err != nil {
 		return nil, err
 	}
 	if err := f.connect(); err != nil {
 		return nil, err
 	}
-	if err := f.assemble(keys, settings); err != nil {
+	if err := f.assemble(keys, first); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -103,7 +110,7 @@ func (f *Frontend) connect() (err error) {
 	return nil
 }
 
-func (f *Frontend) assemble(keys *seal.Keys, settings *settings) error {
+func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	config, limits := &f.config, &f.config.Limits
 	observer, err := observe.New(observe.Options{
 		Tracers: config.TracerProvider, Meters: config.MeterProvider,
@@ -113,36 +120,42 @@ func (f *Frontend) assemble(keys *seal.Keys, settings *settings) error {
 	if err := errors.Join(err, badPager); err != nil {
 		return err
 	}
+	f.observer, f.budget, f.cancels, f.description = observer, budget.New(limits.MaxBytesInFlight), cancels.New(f.hub, keys), describe(config)
 	f.registry = registry.New(registry.Options{
 		Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
-		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes},
+		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget},
 		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries, PageSize: config.PageSize,
-	}, settings.policy, settings.registryTokens)
-	f.dispatcher = &dispatch.Dispatcher{
-		Registry: f.registry, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
-		Cancels: cancels.New(f.hub, keys),
-		Limiter: ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected),
-		Listens: &listen.Service{
-			Hub: f.hub, Registry: f.registry, Observer: observer,
-			MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
-		},
-		ServerInfo: wire.Marshal(struct {
-			Name    string `json:"name"`
-			Version string `json:"version"`
-		}{config.Name, config.Version}),
-		Instructions: config.Instructions, Versions: []string{wire.Version},
-		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
-		MaxCalls: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes,
+	}, first)
+	f.listens = &listen.Service{
+		Hub: f.hub, Registry: f.registry, Observer: observer,
+		MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
 	}
-	f.dispatcher.Rates.Store(&settings.rates)
-	f.guard.Store(settings.guard)
+	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected)
+	f.dispatcher = dispatch.New(dispatch.Options{
+		Registry: f.registry, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
+		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Description: f.description,
+		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
+		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
+	})
 	if !config.NoLegacyClients {
-		f.dispatcher.Versions = append(f.dispatcher.Versions, wire.LegacyVersions...)
-		f.legacy = &legacy.Layer{
-			Dispatcher: f.dispatcher, Hub: f.hub, Site: f.site, Go: f.calls.run, Aborted: f.aborted,
+		f.legacy = legacy.New(legacy.Options{
+			Dispatcher: f.dispatcher, Listens: f.listens, Cancels: f.cancels, Observer: observer, Limiter: limiter, Budget: f.budget,
+			Hub: f.hub, Site: f.site, Keys: keys, Logger: config.Logger, Go: f.calls.run, Aborted: f.aborted,
 			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.registry.Connected),
-			SessionTTL: limits.SessionTTL, MaxDepth: limits.MaxJSONDepth,
-		}
+			SessionTTL: limits.SessionTTL, StateTTL: limits.RequestStateTTL, CallTimeout: limits.CallTimeout,
+			MaxDepth: limits.MaxJSONDepth, MaxMessageBytes: limits.MaxMessageBytes,
+		})
 	}
 	return nil
+}
+
+func describe(config *Config) dispatch.Description {
+	described := dispatch.Description{Versions: []string{wire.Version}, Instructions: config.Instructions, ServerInfo: wire.Marshal(struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+	}{config.Name, config.Version})}
+	if !config.NoLegacyClients {
+		described.Versions = append(described.Versions, wire.LegacyVersions...)
+	}
+	return described
 }

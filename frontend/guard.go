@@ -16,7 +16,7 @@ import (
 
 func (a *Auth) enabled() bool { return a.Tokens != nil || a.OIDC != nil || a.Verify != nil }
 
-func (f *Frontend) compileGuard(config Auth) (*auth.Guard, error) {
+func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuer) (*auth.Guard, error) {
 	guard := &auth.Guard{Site: f.site}
 	if config.Tokens != nil {
 		guard.Tokens = map[[sha256.Size]byte]*auth.Caller{}
@@ -46,15 +46,15 @@ func (f *Frontend) compileGuard(config Auth) (*auth.Guard, error) {
 	var err error
 	if config.OIDC != nil {
 		guard.Audience = config.OIDC.Audience
-		guard.Issuer, err = f.issuer(config.OIDC.Issuer)
+		guard.Issuer, err = f.issuer(config.OIDC.Issuer, inUse)
 	}
 	return guard, err
 }
 
 // issuer keeps the one in use, with its keys and verified tokens, if its URL has not changed.
-func (f *Frontend) issuer(url string) (*auth.Issuer, error) {
-	if old := f.guard.Load(); old != nil && old.Issuer != nil && old.Issuer.URL == url {
-		return old.Issuer, nil
+func (f *Frontend) issuer(url string, inUse *auth.Issuer) (*auth.Issuer, error) {
+	if inUse != nil && inUse.URL == url {
+		return inUse, nil
 	}
 	issuer, err := auth.NewIssuer(url, f.config.Logger)
 	if err != nil {

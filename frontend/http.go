@@ -3,73 +3,77 @@ package frontend
 import (
 	"context"
 	"net/http"
-	"slices"
-	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
 // ServeHTTP serves MCP at the config's Path and below it, HTTP+SSE at "sse"
 // beside it, and OAuth's metadata under /.well-known.
-func (f *Frontend) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
-	out := wire.NewResponder(w, httpRequest, wire.Timing{KeepAlive: f.config.Limits.KeepAlive, WriteTimeout: f.config.Limits.WriteTimeout})
-	defer out.Close()
+func (f *Frontend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	responder := wire.NewResponder(w, r, wire.Timing{KeepAlive: f.config.Limits.KeepAlive, WriteTimeout: f.config.Limits.WriteTimeout})
+	defer responder.Close()
 	if isClosed(f.draining) {
 		w.Header().Set("Connection", "close")
 	}
-	r := &request.Request{HTTP: httpRequest, Address: f.proxies.Source(httpRequest), Guard: f.guard.Load(), Stream: out, Started: time.Now()}
-	answered, refusal := f.admit(w, r)
-	if !answered && refusal == nil {
-		refusal = f.route(httpRequest.Context(), w, r, out)
+	c := call.New(call.Sender{Address: f.proxies.Source(r), Authority: auth.AuthorityOf(r), Header: r.Header})
+	answered, refusal := f.checkBrowser(w, r)
+	if answered || refusal == nil && f.serveMetadata(w, r) {
+		return
+	}
+	if refusal == nil {
+		c.Sender, refusal = f.identify(r, c.Sender)
+	}
+	if refusal == nil {
+		refusal = f.awaitReady(r.Context())
+	}
+	if refusal == nil {
+		refusal = f.route(r, c, responder)
 	}
 	if refusal != nil {
-		out.Respond(f.refuse(httpRequest.Context(), r, refusal))
+		responder.Respond(f.refuse(r.Context(), c, refusal))
 	}
 }
 
-// refuse records a refusal, and returns it as a response.
-func (f *Frontend) refuse(ctx context.Context, r *request.Request, refusal *wire.Error) *wire.Response {
-	f.dispatcher.Observer.Refused(ctx, r, refusal)
-	response := &wire.Response{Err: refusal}
-	if r.Message != nil {
-		response.ID = r.ID
-	}
-	return response
-}
-
-// admit finds the endpoint and the caller. It answers a preflight and a request for metadata itself.
-func (f *Frontend) admit(w http.ResponseWriter, r *request.Request) (answered bool, refusal *wire.Error) {
+// checkBrowser refuses a foreign host or origin, and answers a preflight.
+func (f *Frontend) checkBrowser(w http.ResponseWriter, r *http.Request) (answered bool, refusal *wire.Error) {
 	if !f.foreignHosts.Load() {
-		if refusal = f.site.CheckHost(r.HTTP); refusal != nil {
+		if refusal = f.site.CheckHost(r); refusal != nil {
 			return false, refusal
 		}
 	}
-	if answered, refusal = f.origins.Check(w, r.HTTP); answered || refusal != nil {
-		return answered, refusal
+	return f.origins.Check(w, r)
+}
+
+// serveMetadata answers a request for OAuth's metadata, and reports whether this was one.
+func (f *Frontend) serveMetadata(w http.ResponseWriter, r *http.Request) bool {
+	now := f.registry.Current()
+	at, found := f.site.LocateMetadata(r.URL.Path)
+	if !found || !now.Guard.Enabled() || r.Method != http.MethodGet {
+		return false
 	}
-	if at, found := f.site.LocateMetadata(r.HTTP.URL.Path); found && r.Guard.Enabled() && r.HTTP.Method == http.MethodGet {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(r.Guard.Metadata(r.HTTP, at, f.config.Name, f.registry.Catalog().View(at.View).Scopes())) // The client has gone.
-		return true, nil
-	}
-	at, found := f.site.Locate(r.HTTP.URL.Path)
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(now.Guard.Metadata(r, at, f.config.Name, now.Catalog.View(at.View).Scopes())) // The client has gone.
+	return true
+}
+
+// identify adds the endpoint and the caller to what is known of a sender.
+func (f *Frontend) identify(r *http.Request, from call.Sender) (_ call.Sender, refusal *wire.Error) {
+	at, found := f.site.Locate(r.URL.Path)
 	if at == (auth.Endpoint{View: auth.MessageName}) {
-		at = auth.Endpoint{View: r.HTTP.URL.Query().Get(legacy.ViewParameter), SSE: true}
+		at = auth.Endpoint{View: r.URL.Query().Get(legacy.ViewParameter), SSE: true}
 	}
 	if !found || at.SSE && f.legacy == nil {
-		return false, wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
+		return from, wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
 	}
-	r.Endpoint = at
-	if r.Caller, refusal = r.Guard.Authenticate(r.HTTP, at); refusal != nil {
-		return false, refusal
+	now := f.registry.Current()
+	from.Endpoint, from.Authenticated = at, now.Guard.Enabled()
+	if from.Caller, refusal = now.Guard.Authenticate(r, at); refusal == nil && !now.Catalog.HasView(at.View) {
+		refusal = wire.Refuse(http.StatusNotFound, "unknown_path", "there is no view %s (views)", wire.Quote(at.View))
 	}
-	if !f.registry.Catalog().HasView(at.View) {
-		return false, wire.Refuse(http.StatusNotFound, "unknown_path", "there is no view %s (views)", wire.Quote(at.View))
-	}
-	return false, f.awaitReady(r.HTTP.Context())
+	return from, refusal
 }
 
 // awaitReady holds a request for a while, as a list served before that would be short.
@@ -93,31 +97,32 @@ func (f *Frontend) awaitReady(ctx context.Context) *wire.Error {
 	}
 }
 
-func (f *Frontend) route(ctx context.Context, w http.ResponseWriter, r *request.Request, out *wire.Responder) *wire.Error {
-	at, _ := f.site.Locate(r.HTTP.URL.Path)
-	version := wire.First(r.HTTP.Header, wire.VersionHeader)
-	isLegacy := f.legacy != nil && (version == "" || slices.Contains(wire.LegacyVersions, version))
-	inSession := isLegacy && !r.Endpoint.SSE && wire.First(r.HTTP.Header, wire.SessionHeader) != ""
-	switch method := r.HTTP.Method; {
-	case method == http.MethodPost && !at.SSE:
-		return f.post(ctx, w, r, out, isLegacy)
-	case method == http.MethodDelete && inSession:
-		return f.legacy.Delete(ctx, r, out)
-	case method == http.MethodGet && (inSession || at.SSE):
-		if refusal := out.Accept.Check(true); refusal != nil {
+// route serves a request by its method, or returns the refusal.
+func (f *Frontend) route(r *http.Request, c call.Call, responder *wire.Responder) *wire.Error {
+	// Unlike c.Endpoint, this tells the path of an HTTP+SSE stream from that of its messages.
+	at, _ := f.site.Locate(r.URL.Path)
+	inSession := !c.Endpoint.SSE && wire.First(r.Header, wire.SessionHeader) != "" && f.isLegacy(c)
+	switch {
+	case r.Method == http.MethodPost && !at.SSE:
+		f.post(r, c, responder)
+		return nil
+	case r.Method == http.MethodDelete && inSession:
+		return f.legacy.Delete(r.Context(), c, responder)
+	case r.Method == http.MethodGet && (inSession || at.SSE):
+		if refusal := responder.Accept.Check(true); refusal != nil {
 			return refusal
 		}
 		f.streams.Add(1)
 		defer f.streams.Add(-1)
 		if at.SSE {
-			return f.legacy.Connect(ctx, r, out)
+			return f.legacy.Connect(r.Context(), c, responder)
 		}
-		return f.legacy.Get(ctx, r, out)
+		return f.legacy.Get(r.Context(), c, responder)
 	}
 	allowed := http.MethodPost
 	if at.SSE {
 		allowed = http.MethodGet
 	}
-	w.Header().Set("Allow", allowed)
+	responder.Header().Set("Allow", allowed)
 	return wire.Refuse(http.StatusMethodNotAllowed, "http_method", "this path takes %s", allowed)
 }

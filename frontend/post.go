@@ -1,90 +1,79 @@
 package frontend
 
 import (
-	"bytes"
-	"context"
 	"errors"
+	"io"
 	"net/http"
 	"os"
-	"sync"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
-const maxPooledBytes = 64 << 10
-
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// post serves a POST. mayBeLegacy is what its headers say.
-func (f *Frontend) post(ctx context.Context, w http.ResponseWriter, r *request.Request, out *wire.Responder, mayBeLegacy bool) *wire.Error {
-	batch, refusal := f.read(w, r, mayBeLegacy)
-	if refusal != nil {
-		return refusal
+// post serves a POST: a request, a notification, an answer, or a legacy batch.
+func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder) {
+	ctx, out := r.Context(), call.NewOutlet(responder, f.budget)
+	defer out.Close()
+	body, refusal := f.readBody(r, &out.Hold)
+	if refusal != nil && refusal.Reason == wire.ReasonNoRoom {
+		// Many clients read no answer until they have sent the whole request.
+		responder.RespondEarly(f.refuse(ctx, c, refusal))
+		_, _ = io.CopyN(io.Discard, r.Body, int64(f.config.Limits.MaxMessageBytes))
+		return
 	}
-	listens := batch == nil && r.Method == wire.Listen
-	if !r.Endpoint.SSE && (batch != nil || r.IsRequest()) {
-		if refusal := out.Accept.Check(listens); refusal != nil {
-			return refusal
-		}
+	var batch []byte
+	if refusal == nil {
+		c.Message, batch, refusal = f.decode(c, body)
 	}
-	count := &f.calls
-	if listens {
-		count = &f.streams
+	listens := c.Method == wire.Listen
+	if refusal == nil && !c.Endpoint.SSE && (batch != nil || c.IsRequest()) {
+		refusal = responder.Accept.Check(listens)
 	}
+	count := f.tallyOf(c)
 	count.Add(1)
 	defer count.Add(-1)
 
 	switch {
-	case r.Endpoint.SSE:
-		return f.legacy.PostMessage(ctx, r, batch, out)
-	case batch != nil:
-		return f.legacy.PostBatch(ctx, r, batch, out)
-	case mayBeLegacy && !r.IsModern(""):
-		return f.legacy.Post(ctx, r, out)
-	case r.IsRequest():
-		out.KeepAlive()
-		if response := f.dispatcher.Serve(ctx, r); response != nil {
-			out.Respond(response)
-			r.Loan.Return()
-		} else {
-			out.Abandon()
+	case refusal != nil:
+	case c.Endpoint.SSE:
+		refusal = f.legacy.PostMessage(ctx, c, batch, r.URL.Query(), out, responder)
+	case f.isLegacy(c):
+		refusal = f.legacy.Post(ctx, c, batch, out, responder)
+	case c.IsRequest():
+		responder.KeepAlive()
+		responder.Respond(f.serveModern(ctx, c, out))
+	default:
+		if c.Method == wire.Cancelled {
+			f.cancels.Cancel(ctx, c, "")
 		}
-		return nil
-	case r.Method == wire.Cancelled:
-		f.dispatcher.Cancels.Cancel(ctx, r, "")
+		responder.RespondEmpty(http.StatusAccepted)
 	}
-	out.RespondEmpty(http.StatusAccepted)
-	return nil
+	if refusal != nil {
+		responder.Respond(f.refuse(ctx, c, refusal))
+	}
 }
 
-// read decodes the body into r.Message, or returns it if it may be a legacy batch.
-func (f *Frontend) read(w http.ResponseWriter, r *request.Request, mayBeLegacy bool) (batch []byte, refusal *wire.Error) {
+// readBody takes room for the body in hold, and reads it.
+func (f *Frontend) readBody(r *http.Request, hold *budget.Hold) ([]byte, *wire.Error) {
 	limits := &f.config.Limits
-	if refusal := wire.CheckContentType(r.HTTP.Header); refusal != nil {
+	if refusal := wire.CheckContentType(r.Header); refusal != nil {
 		return nil, refusal
 	}
-	if r.HTTP.ContentLength > int64(limits.MaxMessageBytes) {
+	if r.ContentLength > int64(limits.MaxMessageBytes) {
 		return nil, wire.TooLarge(limits.MaxMessageBytes)
 	}
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer func() {
-		if buffer.Reset(); buffer.Cap() <= maxPooledBytes {
-			buffers.Put(buffer)
-		}
-	}()
-	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.HTTP.Body, int64(limits.MaxMessageBytes)))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, wire.TooLarge(limits.MaxMessageBytes)
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+	body, err := hold.Read(r.Context(), budget.Request, r.Body, r.ContentLength, limits.MaxMessageBytes)
+	_, overProgramsLimit := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case errors.Is(err, budget.ErrNoRoom):
+		return nil, wire.NoRoom()
+	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, wire.InvalidRequest(http.StatusRequestTimeout, "slow_client", "the request did not arrive within %s (read_timeout)", limits.ReadTimeout)
-	} else if err != nil {
+	case overProgramsLimit || len(body) > limits.MaxMessageBytes:
+		return nil, wire.TooLarge(limits.MaxMessageBytes)
+	case err != nil:
 		return nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "the body was cut short")
 	}
-	body := wire.Trim(buffer.Bytes())
-	if wire.IsBatch(body) && (mayBeLegacy || r.Endpoint.SSE) {
-		return bytes.Clone(body), nil
-	}
-	r.Message, refusal = wire.Decode(body, limits.MaxJSONDepth)
-	return nil, refusal
+	return wire.Trim(body), nil
 }

@@ -66,7 +66,7 @@ func (f *Frontend) Run(ctx context.Context) error {
 	return f.run(ctx, func(stop context.Context) error {
 		<-stop.Done()
 		deadline := f.beginDrain()
-		f.dispatcher.Listens.End()
+		f.listens.End()
 		f.finishCalls(deadline)
 		return nil
 	})
@@ -78,7 +78,7 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	if f.started.Swap(true) {
 		return errors.New("the frontend has been run before")
 	}
-	stopWatching, err := f.dispatcher.Observer.Watch(f.state)
+	stopWatching, err := f.observer.Watch(f.state)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	}
 	start(&group, f.hub.Run)
 	start(&group, f.registry.Run)
-	start(&group, f.dispatcher.Cancels.Run)
+	start(&group, f.cancels.Run)
 	conditions := []<-chan struct{}{f.registry.Synced()}
 	for _, backend := range f.config.Embedded {
 		done := make(chan struct{})
@@ -147,6 +147,6 @@ func (f *Frontend) finishCalls(deadline time.Time) {
 		f.registry.Disconnect()
 		f.calls.wait(deadline)
 	}
-	f.dispatcher.Listens.End()
+	f.listens.End()
 	f.streams.wait(deadline.Add(-windUp / 2))
 }

@@ -119,13 +119,13 @@ func (s *servers) serveMCP(listener net.Listener) error {
 // on to the end, since the last calls may still cause notifications.
 func (s *servers) drain() {
 	deadline := s.beginDrain()
-	s.config.Logger.Info("draining", "calls", s.calls.Load(), "listeners", s.dispatcher.Listens.Count())
+	s.config.Logger.Info("draining", "calls", s.calls.Load(), "listeners", s.listens.Count())
 	time.Sleep(s.config.Limits.DrainDelay)
 	if s.listeners.MCP != nil {
 		accept.Close(s.listeners.MCP, time.Until(deadline)/4)
 	}
 	s.connections.wait(time.Now().Add(min(maxLinger, time.Until(deadline)/4)))
-	s.dispatcher.Listens.End()
+	s.listens.End()
 	s.finishCalls(deadline)
 
 	// Shutdown would wait 5 s for a connection that has not sent a request yet.

@@ -16,19 +16,11 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
-	"github.com/mcpfront/mcpfront/frontend/internal/registry"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
 var errSelectsNothing = errors.New("it selects nothing; give it backends, tools, prompts or resources")
-
-// settings are the parts of a config that can change while the frontend runs.
-type settings struct {
-	guard          *auth.Guard
-	policy         *catalog.Policy
-	registryTokens registry.Tokens
-	rates          []ratelimit.Limit
-}
 
 // Reload takes over the Auth, RegistryTokens, Views, RateLimits and Backends of
 // a config. Listeners whose caller has lost access end. Only Auth.None turns
@@ -37,7 +29,7 @@ func (f *Frontend) Reload(config Config) error {
 	f.reloading.Lock()
 	defer f.reloading.Unlock()
 	f.stayClosed(&config)
-	next, err := f.compile(config)
+	next, err := f.compile(config, f.registry.Current().Guard.Issuer)
 	if err != nil {
 		return err
 	}
@@ -45,22 +37,21 @@ func (f *Frontend) Reload(config Config) error {
 		return err
 	}
 	f.reloaded = config
-	f.registry.Configure(next.policy, next.registryTokens)
-	f.dispatcher.Rates.Store(&next.rates)
-	f.guard.Store(next.guard)
-	f.dispatcher.Listens.Recheck(next.guard)
+	f.registry.Configure(next)
+	f.listens.Recheck()
 	return nil
 }
 
-func (f *Frontend) compile(config Config) (*settings, error) {
-	s := &settings{policy: &catalog.Policy{}}
+// compile checks the parts of a config that can change. inUse is the issuer that tokens are checked with now, or nil.
+func (f *Frontend) compile(config Config, inUse *auth.Issuer) (*settings.Settings, error) {
+	s := &settings.Settings{Policy: &catalog.Policy{}}
 	var errs [6]error
-	s.guard, errs[0] = f.compileGuard(config.Auth)
-	s.policy.Rules, errs[1] = compileRules(config.Auth.Rules)
-	s.policy.Views, errs[2] = compileViews(config.Views, f.site)
-	s.policy.Backends, errs[3] = compileBackends(config.Backends)
-	s.registryTokens, errs[4] = compileRegistryTokens(config.RegistryTokens)
-	s.rates, errs[5] = compileRates(config.RateLimits)
+	s.Guard, errs[0] = f.compileGuard(config.Auth, inUse)
+	s.Policy.Rules, errs[1] = compileRules(config.Auth.Rules)
+	s.Policy.Views, errs[2] = compileViews(config.Views, f.site)
+	s.Policy.Backends, errs[3] = compileBackends(config.Backends)
+	s.RegistryTokens, errs[4] = compileRegistryTokens(config.RegistryTokens)
+	s.Rates, errs[5] = compileRates(config.RateLimits)
 	return s, errors.Join(errs[:]...)
 }
 
@@ -122,9 +113,9 @@ func compileBackends(backends map[string]BackendSettings) (map[string]catalog.Ba
 	return compiled, nil
 }
 
-func compileRegistryTokens(tokens []RegistryToken) (compiled registry.Tokens, err error) {
+func compileRegistryTokens(tokens []RegistryToken) (compiled settings.RegistryTokens, err error) {
 	if tokens != nil {
-		compiled = registry.Tokens{}
+		compiled = settings.RegistryTokens{}
 	}
 	for i, token := range tokens {
 		if err := checkToken(token.Token); err != nil {

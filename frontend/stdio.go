@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/stdio"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 const (
@@ -81,22 +82,29 @@ func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) 
 	f.finishCalls(deadline)
 }
 
+// take starts on one line of input.
 func (p *pipe) take(ctx context.Context, line stdio.Line) {
-	r := &request.Request{Guard: p.guard.Load(), Caller: auth.Local, Stream: p.out, Started: time.Now()}
+	c, out := call.New(call.Sender{Caller: auth.Local}), call.NewOutlet(p.out, p.budget)
+	defer out.Close()
+	var batch []byte
 	var refusal *wire.Error
 	if line.TooLong {
-		refusal = wire.TooLarge(p.config.Limits.MaxMessageBytes)
-	} else if p.session == nil || !wire.IsBatch(line.Data) {
-		r.Message, refusal = wire.Decode(line.Data, p.config.Limits.MaxJSONDepth)
+		c.Message, refusal = wire.Unreadable(line.Data), wire.TooLarge(p.config.Limits.MaxMessageBytes)
+	} else {
+		c.Message, batch, refusal = p.decode(c, line.Data)
 	}
-	if refusal == nil && (r.Message == nil || r.IsRequest()) {
+	if refusal == nil && (batch != nil || c.IsRequest()) {
 		refusal = p.awaitTurn()
+		// Only one line is read at a time, so it can get its room afterwards.
+		if refusal == nil && out.Hold.Take(ctx, budget.Request, len(line.Data)) != nil {
+			refusal = wire.NoRoom()
+		}
 	}
 	if refusal == nil {
-		refusal = p.start(ctx, r, line.Data)
+		refusal = p.start(ctx, c, batch, out)
 	}
 	if refusal != nil {
-		_ = p.out.Send(p.refuse(ctx, r, refusal)) // Broken says so.
+		_ = p.out.Send(p.refuse(ctx, c, refusal)) // Broken says so.
 	}
 }
 
@@ -112,25 +120,22 @@ func (p *pipe) awaitTurn() *wire.Error {
 	return p.awaitReady(p.stop)
 }
 
-// start takes a message, or with r.Message nil the batch in line. A request
-// can be cancelled before the next line is read.
-func (p *pipe) start(ctx context.Context, r *request.Request, line []byte) *wire.Error {
-	if r.Message != nil && r.Method == wire.Cancelled {
+// start takes a message, or else a batch. A request can be cancelled before the next line is read.
+func (p *pipe) start(ctx context.Context, c call.Call, batch []byte, out *call.Outlet) *wire.Error {
+	if c.Method == wire.Cancelled {
 		// It does not say of which era its request is, so the session gets it too.
-		p.dispatcher.Cancels.Cancel(ctx, r, "")
+		p.cancels.Cancel(ctx, c, "")
 	}
 	switch {
-	case p.session != nil && (r.Message == nil || !r.IsRequest() || !r.IsModern("")):
-		return p.session.Take(ctx, r, line)
-	case r.IsRequest():
-		ctx, done := p.dispatcher.Cancels.Track(ctx, r, "")
-		count := &p.calls
-		if r.Method == wire.Listen {
-			count = &p.streams
-		}
-		count.run(func() {
+	case p.isLegacy(c) || p.session != nil && !c.IsRequest():
+		return p.session.Take(ctx, c, batch, out)
+	case c.IsRequest():
+		ctx, done := p.cancels.Track(ctx, c, "")
+		out.Share()
+		p.tallyOf(c).run(func() {
+			defer out.Close()
 			defer done()
-			if response := p.dispatcher.Serve(ctx, r); response != nil {
+			if response := p.serveModern(ctx, c, out); response != nil {
 				_ = p.out.Send(response) // Broken says so.
 			}
 		})

@@ -16,8 +16,8 @@ import (
 
 const mib = 1 << 20
 
-// fill takes room for messages of one size until there is none.
-func fill(b *Budget, kind Kind, size int) (holds []*Hold) {
+// crowd takes room for messages of one size until there is none.
+func crowd(b *Budget, kind Kind, size int) (holds []*Hold) {
 	for {
 		hold := b.Hold()
 		if !hold.Try(kind, size) {
@@ -30,18 +30,18 @@ func fill(b *Budget, kind Kind, size int) (holds []*Hold) {
 func TestLargeMessagesLeaveRoomForSmallerOnesAndForResults(t *testing.T) {
 	b := New(256 * mib)
 	for _, kind := range []Kind{Request, Adapted, Result} {
-		if len(fill(b, kind, 15*mib)) < 4 {
+		if len(crowd(b, kind, 15*mib)) < 4 {
 			t.Errorf("kind %d has room for fewer than four large messages", kind)
 		}
 	}
-	if len(fill(b, Request, 100<<10)) == 0 {
+	if len(crowd(b, Request, 100<<10)) == 0 {
 		t.Error("a request of 100 KiB has no room")
 	}
 	for size := mib; size > window; size /= 2 {
-		fill(b, Request, size)
-		fill(b, Result, size)
+		crowd(b, Request, size)
+		crowd(b, Result, size)
 	}
-	if room := len(fill(b, Request, 1<<10)); room < 32_000 || b.Used() > 256*mib {
+	if room := len(crowd(b, Request, 1<<10)); room < 32_000 || b.Used() > 256*mib {
 		t.Errorf("%d small requests have room, and %d bytes are used", room, b.Used())
 	}
 }
@@ -83,7 +83,7 @@ func TestRequestWaitsBrieflyAndAResultForAsLongAsOthersAreServed(t *testing.T) {
 		if requests, results := served(Request), served(Result); requests != 3 || results != 20 {
 			t.Errorf("%d requests and %d results had room, want 3 and 20", requests, results)
 		}
-		fill(b, Result, 15*mib)
+		crowd(b, Result, 15*mib)
 		if results := served(Result); results != 0 {
 			t.Errorf("%d results had room behind one that stalls", results)
 		}
@@ -125,7 +125,7 @@ func TestRandomUseStaysWithinTheLimitAndLeavesNothingHeld(t *testing.T) {
 func TestReadHoldsWhatItReturns(t *testing.T) {
 	const limit = mib
 	for _, size := range []int{0, 100, 16 << 10, 16<<10 + 1, limit, 2 * limit} {
-		for _, length := range []int64{int64(size), -1} {
+		for _, length := range []int64{int64(size), int64(size / 2), -1} {
 			b := New(256 * mib)
 			hold := b.Hold()
 			message, err := hold.Read(t.Context(), Request, strings.NewReader(strings.Repeat("x", size)), length, limit)

@@ -3,6 +3,7 @@ package budget
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 )
@@ -98,6 +99,18 @@ func (h *Hold) HasLarge(kind Kind) bool {
 	return h.held[kind] > 0
 }
 
+// MoveTo hands all of the hold's room to another hold of the same budget.
+func (h *Hold) MoveTo(other *Hold) {
+	if b := h.budget; b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for kind, size := range h.held {
+			h.add(Kind(kind), -size)
+			other.add(Kind(kind), size)
+		}
+	}
+}
+
 // Release gives all room back, and makes the hold count nothing more. It may be repeated.
 func (h *Hold) Release() {
 	if b := h.budget; b != nil {
@@ -118,10 +131,10 @@ func (h *Hold) release() {
 // Read reads a message to its end, and holds room for it. length is what its
 // sender declared, or -1. Of a message over limit it returns limit+1 bytes.
 func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
-	if length < 0 {
+	if length < 0 || length > int64(limit) {
 		return h.readUnsized(ctx, kind, io.LimitReader(body, int64(limit)+1), limit+1)
 	}
-	size := int(min(length, int64(limit)+1))
+	size := int(length)
 	// A small message gets room only once it is whole, so senders that stall cannot fill the small ones' share.
 	early := classify(kind, size) != small
 	if early {
@@ -129,11 +142,34 @@ func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64
 			return nil, err
 		}
 	}
-	message := make([]byte, size)
-	if _, err := io.ReadFull(body, message); err != nil || early {
-		return message, err
+	// The spare byte shows a body that is longer than declared, as one is that middleware has unpacked.
+	message, err := fill(body, make([]byte, size+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(message) > size:
+		if early {
+			h.Return(kind, size)
+		}
+		return h.Read(ctx, kind, io.MultiReader(bytes.NewReader(message), body), -1, limit)
+	case early:
+		return message, nil
 	}
 	return message, h.Take(ctx, kind, size)
+}
+
+// fill reads until the buffer is full or the body ends. Unlike io.ReadFull, it tells an end from a broken connection.
+func fill(body io.Reader, buffer []byte) (_ []byte, err error) {
+	filled := 0
+	for filled < len(buffer) && err == nil {
+		var n int
+		n, err = body.Read(buffer[filled:])
+		filled += n
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffer[:filled], err
 }
 
 // readUnsized takes room for the largest message that may come, once this one proves not to be small.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,16 +48,27 @@ func (g *Guard) Authenticate(r *http.Request, at Endpoint) (*Caller, *wire.Error
 		return caller, nil
 	}
 	refusal := wire.Refuse(http.StatusUnauthorized, "unauthenticated", "the credentials are invalid or have expired")
-	refusal.Challenge = `Bearer error="invalid_token", ` + g.metadataParameter(r, at)
+	refusal.Challenge = `Bearer error="invalid_token", ` + g.metadataParameter(AuthorityOf(r), at)
 	switch {
 	case errors.Is(err, errIssuerDown):
 		refusal = wire.Unavailable("issuer_unreachable", "the token cannot be checked now, as its issuer's keys cannot be fetched")
 	case bearer(r) == "":
 		refusal.Message = `this server needs a token; send it as "Authorization: Bearer <token>"`
-		refusal.Challenge = "Bearer " + g.metadataParameter(r, at)
+		refusal.Challenge = "Bearer " + g.metadataParameter(AuthorityOf(r), at)
 	}
 	refusal.Detail = err.Error()
 	return nil, refusal
+}
+
+// Confirms reports whether the guard would let in the same caller, with the same
+// scopes, for the header of a request that was let in before.
+func (g *Guard) Confirms(header http.Header, at Endpoint, before *Caller) bool {
+	if g.Verify != nil {
+		// A program's own check has seen the request once, and may not expect it again.
+		return true
+	}
+	caller, refusal := g.Authenticate(&http.Request{Header: header}, at)
+	return refusal == nil && caller.Key == before.Key && slices.Equal(caller.Scopes, before.Scopes)
 }
 
 func (g *Guard) identify(r *http.Request, at Endpoint, now time.Time) (*Caller, error) {
@@ -105,19 +117,19 @@ func bearer(r *http.Request) string {
 }
 
 // Forbidden refuses a caller that lacks some of the scopes.
-func (g *Guard) Forbidden(r *http.Request, at Endpoint, scopes []string) *wire.Error {
+func (g *Guard) Forbidden(named Authority, at Endpoint, scopes []string) *wire.Error {
 	needed := strings.Join(scopes, " ")
 	refusal := wire.Refuse(http.StatusForbidden, "insufficient_scope", "this needs the scopes %q", needed)
 	if g.Enabled() {
-		refusal.Challenge = `Bearer error="insufficient_scope", scope="` + needed + `", ` + g.metadataParameter(r, at)
+		refusal.Challenge = `Bearer error="insufficient_scope", scope="` + needed + `", ` + g.metadataParameter(named, at)
 	} else {
 		refusal.Message += ", and without authentication (auth) no caller has any"
 	}
 	return refusal
 }
 
-func (g *Guard) metadataParameter(r *http.Request, at Endpoint) string {
-	return `resource_metadata="` + g.Site.origin(r) + MetadataPath + g.Site.public.path(at) + `"`
+func (g *Guard) metadataParameter(named Authority, at Endpoint) string {
+	return `resource_metadata="` + g.Site.origin(named) + MetadataPath + g.Site.public.path(at) + `"`
 }
 
 // Metadata is the protected resource metadata (RFC 9728) of an endpoint.
@@ -132,5 +144,5 @@ func (g *Guard) Metadata(r *http.Request, at Endpoint, name string, scopes []str
 		Servers  []string `json:"authorization_servers,omitempty"`
 		Scopes   []string `json:"scopes_supported,omitempty"`
 		Methods  []string `json:"bearer_methods_supported"`
-	}{g.Site.origin(r) + g.Site.public.path(at), name, servers, scopes, []string{"header"}})
+	}{g.Site.origin(AuthorityOf(r)) + g.Site.public.path(at), name, servers, scopes, []string{"header"}})
 }

@@ -97,14 +97,23 @@ func (s *Site) covers(audience string, at Endpoint) bool {
 	return ours && found && (named.View == "" || named.View == at.View)
 }
 
-func (s *Site) origin(r *http.Request) string {
+// Authority is the server as a request names it.
+type Authority struct {
+	Host string
+	TLS  bool
+}
+
+// AuthorityOf returns that of a request.
+func AuthorityOf(r *http.Request) Authority { return Authority{r.Host, r.TLS != nil} }
+
+func (s *Site) origin(named Authority) string {
 	switch {
 	case s.publicOrigin != "":
 		return s.publicOrigin
-	case r.TLS != nil:
-		return "https://" + r.Host
+	case named.TLS:
+		return "https://" + named.Host
 	default:
-		return "http://" + r.Host
+		return "http://" + named.Host
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/seal"
@@ -65,9 +65,9 @@ func (t *Table) Run(ctx context.Context) error {
 
 // Track returns a context that ends when the request's owner cancels it.
 // session is the legacy session's id, or empty. done must be called.
-func (t *Table) Track(ctx context.Context, r *request.Request, session string) (_ context.Context, done func()) {
+func (t *Table) Track(ctx context.Context, c call.Call, session string) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	key := t.keys.Digest(t.parts(r, session, r.ID)...)
+	key := t.keys.Digest(t.parts(c, session, c.ID)...)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open[key] = append(t.open[key], &cancel)
@@ -82,17 +82,17 @@ func (t *Table) Track(ctx context.Context, r *request.Request, session string) (
 	}
 }
 
-// Cancel carries out r, a notifications/cancelled.
-func (t *Table) Cancel(ctx context.Context, r *request.Request, session string) {
-	if !wire.IsID(r.Params.RequestID) {
+// Cancel carries out c, a notifications/cancelled.
+func (t *Table) Cancel(ctx context.Context, c call.Call, session string) {
+	if !wire.IsID(c.Params.RequestID) {
 		return
 	}
 	message := slices.Clone(t.sender[:])
-	for _, digest := range t.keys.Digests(t.parts(r, session, r.Params.RequestID)...) {
+	for _, digest := range t.keys.Digests(t.parts(c, session, c.Params.RequestID)...) {
 		message = append(message, digest[:]...)
 	}
 	t.apply(message[len(t.sender):])
-	if r.HTTP != nil {
+	if c.OverHTTP() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishTimeout)
 		defer cancel()
 		_ = t.hub.Publish(ctx, topic.Cancel, message) // A server may ignore a cancellation.
@@ -111,7 +111,6 @@ func (t *Table) apply(digests []byte) {
 	}
 }
 
-func (t *Table) parts(r *request.Request, session string, id jsontext.Value) []string {
-	header := r.Header()
-	return []string{"cancel", string(id), session, r.Address, r.Caller.Key, strings.Join(header["Authorization"], "\n"), strings.Join(header["Cookie"], "; ")}
+func (t *Table) parts(c call.Call, session string, id jsontext.Value) []string {
+	return []string{"cancel", string(id), session, c.Address, c.Caller.Key, strings.Join(c.Header["Authorization"], "\n"), strings.Join(c.Header["Cookie"], "; ")}
 }

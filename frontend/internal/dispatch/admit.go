@@ -1,62 +1,122 @@
 package dispatch
 
 import (
-	"cmp"
+	"context"
+	"errors"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// admit makes the checks that the revision asks of every request, in the order
-// that decides which error a request with several faults gets.
-func (d *Dispatcher) admit(r *request.Request) *wire.Error {
-	meta, header := &r.Params.Meta, r.Header()
-	versionHeader := wire.First(header, wire.VersionHeader)
-	if r.Method == wire.Discover && versionHeader == "" && (r.HTTP != nil || meta.Version == "") {
-		// This is how a client learns the version.
-		r.Version = wire.Version
-		return nil
+var noArguments = jsontext.Value("{}")
+
+// admit counts a call against the limits, checks its arguments, and returns the
+// request that the backend is to get. The limits come first, since checking costs CPU.
+func (d *Dispatcher) admit(ctx context.Context, c call.Call, t Target, out *call.Outlet) (proto.Message, *wire.Error) {
+	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
+		return nil, refusal
 	}
-	if err := d.checkVersion(r, versionHeader); err != nil {
-		return err
+	use := ratelimit.Use{Entry: t.Entry, URI: c.Params.URI, Caller: c.Identity(), Continues: c.Params.RequestState != ""}
+	if refusal := d.options.Limiter.Allow(ctx, t.Rates, use); refusal != nil {
+		return nil, refusal
 	}
-	r.Version, r.Capabilities = wire.Version, meta.Capabilities
-	if meta.Capabilities.Kind() != '{' {
-		return cmp.Or(r.BadParams, wire.Malformed(`params._meta needs the object "io.modelcontextprotocol/clientCapabilities"`))
+	about, refusal := describeCall(c, t)
+	if refusal != nil {
+		return nil, refusal
 	}
-	if r.HTTP != nil {
-		if err := wire.CheckMirrored(header, wire.MethodHeader, r.Method); err != nil {
-			return err
-		}
-		if target, named := r.Target(); named && target != "" {
-			if err := wire.CheckMirrored(header, wire.NameHeader, target); err != nil {
-				return err
-			}
-		}
+	switch c.Method {
+	case wire.CallTool:
+		arguments, refusal := d.toolArguments(ctx, c, t.Entry.Input)
+		return &pb.CallToolRequest{Call: about, Name: t.Entry.Declared, Arguments: arguments}, refusal
+	case wire.GetPrompt:
+		arguments, refusal := promptArguments(c, t.Entry.Required)
+		return &pb.GetPromptRequest{Call: about, Name: t.Entry.Declared, Arguments: arguments}, refusal
+	case wire.ReadResource:
+		return &pb.ReadResourceRequest{Call: about, Uri: c.Params.URI}, nil
+	default:
+		return completeRequest(c, t.Entry, about), nil
 	}
-	var err *wire.Error
-	r.LogLevel, err = wire.ParseLogLevel(meta.LogLevel)
-	return err
 }
 
-func (d *Dispatcher) checkVersion(r *request.Request, versionHeader string) *wire.Error {
-	version := r.Params.Meta.Version
-	if version == "" {
-		switch {
-		case r.Method == wire.Initialize && versionHeader != wire.Version:
-			return wire.UnsupportedVersion(r.Params.ProtocolVersion, d.Versions)
-		case versionHeader != "" && versionHeader != wire.Version:
-			return wire.UnsupportedVersion(versionHeader, d.Versions)
-		}
-		return cmp.Or(r.BadParams, wire.Malformed(`params._meta needs "io.modelcontextprotocol/protocolVersion": %q`, wire.Version))
+func (d *Dispatcher) toolArguments(ctx context.Context, c call.Call, input *schema.Schema) ([]byte, *wire.Error) {
+	arguments := c.Params.Arguments
+	if wire.IsAbsent(arguments) {
+		arguments = noArguments
+	} else if arguments.Kind() != '{' {
+		return nil, wire.Malformed("params.arguments must be an object")
 	}
-	if r.HTTP != nil {
-		if err := wire.CheckMirrored(r.HTTP.Header, wire.VersionHeader, version); err != nil {
-			return err
+	if c.OverHTTP() && c.Version == wire.Version && len(input.Headers) > 0 {
+		err := input.CheckHeaders(arguments, func(name string) (string, bool, error) { return wire.Mirrored(c.Header, name) })
+		if err != nil {
+			return nil, wire.HeaderMismatch("%v", err)
 		}
 	}
-	if version != wire.Version {
-		return wire.UnsupportedVersion(version, d.Versions)
+	// The message and its params are the two levels above the arguments.
+	admitted, err := input.Admit(ctx, arguments, d.options.MaxDepth-2)
+	switch {
+	case err == nil:
+		return admitted, nil
+	case ctx.Err() != nil:
+		return nil, wire.ErrCancelled
+	case errors.Is(err, schema.ErrUnchecked):
+		return nil, wire.Problem("unchecked_arguments", "the call did not run: %v", err)
+	default:
+		return nil, wire.Problem("invalid_arguments", "invalid arguments: %v", err)
 	}
-	return nil
+}
+
+func promptArguments(c call.Call, required []string) (map[string]string, *wire.Error) {
+	var arguments wire.Strings
+	if !wire.IsAbsent(c.Params.Arguments) && json.Unmarshal(c.Params.Arguments, &arguments) != nil {
+		return nil, wire.Malformed("params.arguments must be an object of at most %d strings", wire.MaxMembers)
+	}
+	for _, name := range required {
+		if _, given := arguments[name]; !given {
+			return nil, wire.InvalidParams("the prompt needs the argument %q", name)
+		}
+	}
+	return arguments, nil
+}
+
+// completeRequest is nil for a plain resource, which has no arguments to complete.
+func completeRequest(c call.Call, entry *catalog.Entry, about *pb.Call) proto.Message {
+	request := &pb.CompleteRequest{Call: about, Argument: c.Params.Argument.Name, Value: c.Params.Argument.Value, Resolved: c.Params.Context.Arguments}
+	switch entry.Kind {
+	case catalog.Prompt:
+		request.Target = &pb.CompleteRequest_Prompt{Prompt: entry.Declared}
+	case catalog.Template:
+		request.Target = &pb.CompleteRequest_UriTemplate{UriTemplate: entry.Declared}
+	default:
+		return nil
+	}
+	return request
+}
+
+// describeCall gathers what a backend learns about a request.
+func describeCall(c call.Call, t Target) (*pb.Call, *wire.Error) {
+	about := &pb.Call{
+		Caller:             &pb.Caller{Issuer: c.Caller.Issuer, Subject: c.Caller.Subject, Scopes: c.Caller.Scopes, Address: c.Address},
+		ClientCapabilities: c.Capabilities(),
+		Meta:               c.Params.Meta.Others,
+		Headers:            forwarded(c.Sender, t.Entry),
+		WantsProgress:      wire.IsID(c.Params.Meta.ProgressToken),
+		LogLevel:           c.LogLevel,
+		State:              t.state,
+	}
+	if answers := c.Params.InputResponses; !wire.IsAbsent(answers) {
+		var each map[string]struct{}
+		if wire.HasMore(answers, wire.MaxMembers) || json.Unmarshal(answers, &each, jsontext.AllowDuplicateNames(true)) != nil {
+			return nil, wire.InvalidParams("params.inputResponses must be an object that holds an object for each answer, at most %d", wire.MaxMembers)
+		}
+		about.InputResponses = answers
+	}
+	return about, nil
 }

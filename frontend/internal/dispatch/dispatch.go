@@ -1,83 +1,90 @@
 // Package dispatch carries out the requests of revision 2026-07-28, whatever their transport.
+// [Dispatcher.Serve] is the whole way of a call, and each of its four steps has a file.
 package dispatch
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
-	"sync/atomic"
+	"runtime/debug"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/pagination"
 )
 
-// Dispatcher is safe for concurrent use. Its fields are set once, before that.
-type Dispatcher struct {
+// Options set a dispatcher up. None has a default.
+type Options struct {
 	Registry *registry.Registry
 	Listens  *listen.Service
 	Cancels  *cancels.Table
 	Observer *observe.Observer
 	Limiter  *ratelimit.Limiter
-	Rates    atomic.Pointer[[]ratelimit.Limit]
+	Callers  *ratelimit.Callers
 	Pager    *pagination.Pager
 	Keys     *seal.Keys
 	Logger   *slog.Logger
 
-	// ServerInfo is MCP's Implementation, encoded.
-	ServerInfo   []byte
-	Instructions string
-	// Versions are the revisions that are spoken, newest first.
-	Versions []string
+	// Description is the whole server's. A view may replace its instructions.
+	Description Description
 
-	CacheTTL, CallTimeout, StateTTL time.Duration
-	MaxCalls, MaxMessageBytes       int
+	CacheTTL, CallTimeout, StateTTL               time.Duration
+	MaxCallsPerBackend, MaxMessageBytes, MaxDepth int
 }
 
-// Serve checks, carries out and records a request. It returns nil if the client gave it up.
-func (d *Dispatcher) Serve(ctx context.Context, r *request.Request) *wire.Response {
-	response := &wire.Response{ID: r.ID, ServerInfo: d.ServerInfo, Err: d.admit(r)}
-	switch {
-	case response.Err != nil:
-		d.Observer.Refused(ctx, r, response.Err)
-	case r.Method == wire.Listen:
-		response.Result, response.Err = d.listen(ctx, r)
+// Dispatcher is safe for concurrent use.
+type Dispatcher struct{ options Options }
+
+// New returns a dispatcher.
+func New(options Options) *Dispatcher { return &Dispatcher{options} }
+
+// Serve carries out and records a request whose terms are known. Whatever comes
+// before the answer goes to out. A panic fails this request alone.
+func (d *Dispatcher) Serve(ctx context.Context, c call.Call, out *call.Outlet) (outcome call.Outcome) {
+	var record observe.Record
+	var target Target
+	defer func() {
+		if cause := recover(); cause != nil {
+			outcome = record.End(c, c.Failed(target.Entry, d.logPanic(ctx, cause)))
+		}
+	}()
+	ctx, record = d.options.Observer.Begin(ctx, c)
+
+	switch c.Method {
+	case wire.CallTool, wire.ReadResource, wire.GetPrompt, wire.Complete:
+	case wire.Listen:
+		return d.listen(ctx, c, out, &record)
 	default:
-		ctx = d.Observer.Begin(ctx, r)
-		response.Result, response.Err = d.Do(ctx, r)
-		d.Observer.End(ctx, r, response.Result, response.Err)
+		return record.End(c, d.answerFromCatalog(c))
 	}
-	if response.Err == wire.ErrCancelled {
-		return nil
+
+	var request proto.Message
+	var reply instances.Reply
+	target, failure := d.resolve(c)
+	if failure == nil {
+		request, failure = d.admit(ctx, c, target, out)
 	}
-	return response
+	if failure == nil {
+		reply, failure = d.invoke(ctx, c, target.Entry, request, out)
+	}
+	return record.End(c, d.finish(ctx, c, target, reply, failure))
 }
 
-// Do carries out a request whose revision has been checked. It does not listen.
-func (d *Dispatcher) Do(ctx context.Context, r *request.Request) (wire.Result, *wire.Error) {
-	if r.BadParams != nil {
-		return wire.Result{}, r.BadParams
-	}
-	switch r.Method {
-	case wire.CallTool:
-		return d.callTool(ctx, r)
-	case wire.ReadResource:
-		return d.readResource(ctx, r)
-	case wire.GetPrompt:
-		return d.getPrompt(ctx, r)
-	case wire.Complete:
-		return d.complete(ctx, r)
-	case wire.Discover:
-		return d.discover(r), nil
-	}
-	if list, ok := lists[r.Method]; ok {
-		return d.list(r, list)
-	}
-	return wire.Result{}, wire.MethodNotFound(r.Method)
+func (d *Dispatcher) logPanic(ctx context.Context, cause any) *wire.Error {
+	reference := contract.NewReference()
+	d.options.Logger.ErrorContext(ctx, "a request panicked", "reference", reference, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	failure := wire.Internal("internal error; the frontend's log has the cause, under the reference %s", reference)
+	failure.Detail = "reference " + reference
+	return failure
 }

@@ -1,65 +1,74 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
+	"net/http"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
+// maxListenID bounds the id of a listen request, which stays in memory with its listener.
+const maxListenID = 1024
+
 // listen serves subscriptions/listen until the client or the frontend ends it.
-func (d *Dispatcher) listen(ctx context.Context, r *request.Request) (wire.Result, *wire.Error) {
-	ctx, done := d.Cancels.Track(ctx, r, "")
+// Only its opening is recorded, as the rest may take days.
+func (d *Dispatcher) listen(ctx context.Context, c call.Call, out *call.Outlet, record *observe.Record) call.Outcome {
+	ctx, done := d.options.Cancels.Track(ctx, c, "")
 	defer done()
-	watch, refusal := d.openWatch(ctx, r)
+	watch, refusal := d.openWatch(ctx, c, out.Stream)
 	if refusal != nil {
-		return wire.Result{}, refusal
+		return record.End(c, call.Outcome{Err: refusal})
 	}
 	defer watch.Close()
+	record.End(c, call.Outcome{})
+	// From now on the limits on listeners bound its memory, and max_bytes_in_flight does not.
+	c.Params = wire.Params{}
+	out.Hold.Release()
 	for {
 		select {
 		case <-watch.Wake():
 			if watch.Deliver() != nil {
-				return wire.Result{}, wire.ErrCancelled
+				return call.Outcome{Err: wire.ErrCancelled}
 			}
 		case <-watch.Done():
-			return endWatch(r, watch)
+			return endWatch(c, watch, out.Stream)
 		}
 	}
 }
 
-// openWatch acknowledges the listener. Only this much is traced and timed, as the rest may take days.
-func (d *Dispatcher) openWatch(ctx context.Context, r *request.Request) (watch *listen.Watch, refusal *wire.Error) {
-	traced := d.Observer.Begin(ctx, r)
-	defer func() { d.Observer.End(traced, r, wire.Result{}, refusal) }()
-	if r.BadParams != nil || r.Params.Notifications == nil {
-		return nil, cmp.Or(r.BadParams, wire.Malformed(`params needs the object "notifications"`))
+// openWatch acknowledges the listener.
+func (d *Dispatcher) openWatch(ctx context.Context, c call.Call, stream wire.Stream) (*listen.Watch, *wire.Error) {
+	if c.BadParams != nil {
+		return nil, c.BadParams
 	}
-	accepted, refusal := d.Listens.Accept(r, *r.Params.Notifications)
+	if len(c.ID) > maxListenID {
+		return nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "the id of a listen request may have at most %d bytes", maxListenID)
+	}
+	asked, refusal := wire.ParseFilter(c.Params.Notifications, d.options.Listens.MaxURIs)
 	if refusal != nil {
 		return nil, refusal
 	}
-	if watch, refusal = d.Listens.Open(ctx, r); refusal != nil {
+	accepted := d.options.Listens.Accept(c.Sender, asked)
+	watch, refusal := d.options.Listens.Open(ctx, c.Sender, stream)
+	if refusal != nil {
 		return nil, refusal
 	}
-	watch.Subscription = r.ID
-	if watch.Want(accepted) != nil || r.Stream.Send(wire.Acknowledged{Subscription: r.ID, Accepted: accepted}) != nil {
+	watch.Subscription = c.ID
+	if watch.Want(accepted) != nil || stream.Send(wire.Acknowledged{Subscription: c.ID, Accepted: accepted}) != nil {
 		watch.Close()
 		return nil, wire.ErrCancelled
 	}
 	return watch, nil
 }
 
-func endWatch(r *request.Request, watch *listen.Watch) (wire.Result, *wire.Error) {
+func endWatch(c call.Call, watch *listen.Watch, stream wire.Stream) call.Outcome {
 	cause := watch.Ended()
-	if cause == nil || watch.Deliver() != nil {
-		return wire.Result{}, wire.ErrCancelled
-	}
 	// On stdio no stream closes to say it.
-	if r.HTTP == nil && r.Stream.Send(wire.Cancellation(r.ID, cause.Error())) != nil {
-		return wire.Result{}, wire.ErrCancelled
+	if cause == nil || watch.Deliver() != nil || !c.OverHTTP() && stream.Send(wire.Cancellation(c.ID, cause.Error())) != nil {
+		return call.Outcome{Err: wire.ErrCancelled}
 	}
-	return wire.ListenResult(r.ID), nil
+	return call.Outcome{Result: wire.ListenResult(c.ID)}
 }

@@ -5,15 +5,15 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/pagination"
 )
 
-// Capabilities are the server's. All are declared even while no backend offers
+// capabilities are the server's. All are declared even while no backend offers
 // them, since backends come and go.
-const Capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
+const capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
 	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
 
 type listing struct {
@@ -30,14 +30,29 @@ var lists = map[string]listing{
 	wire.ListTemplates: {catalog.Template, catalog.Resources, "resourceTemplates"},
 }
 
-func (d *Dispatcher) list(r *request.Request, of listing) (wire.Result, *wire.Error) {
-	entries, next, err := pagination.Page(d.Pager, pagination.List[*catalog.Entry]{
-		Name:    of.key + " " + r.Endpoint.View,
-		Caller:  r.Caller.Key,
-		Items:   d.Registry.Listing(of.list).View(r.Endpoint.View).Entries(of.kind),
+// answerFromCatalog serves the requests that need no backend.
+func (d *Dispatcher) answerFromCatalog(c call.Call) (outcome call.Outcome) {
+	switch of, isList := lists[c.Method]; {
+	case c.BadParams != nil:
+		outcome.Err = c.BadParams
+	case isList:
+		outcome.Result, outcome.Err = d.list(c, of)
+	case c.Method == wire.Discover:
+		outcome.Result = d.discover(c)
+	default:
+		outcome.Err = wire.MethodNotFound(c.Method)
+	}
+	return outcome
+}
+
+func (d *Dispatcher) list(c call.Call, of listing) (wire.Result, *wire.Error) {
+	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
+		Name:    of.key + " " + c.Endpoint.View,
+		Caller:  c.Caller.Key,
+		Items:   d.options.Registry.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
 		Key:     func(entry *catalog.Entry) string { return entry.Key },
-		Visible: func(entry *catalog.Entry) bool { return r.Caller.May(entry.Scopes) },
-	}, r.Params.Cursor)
+		Visible: func(entry *catalog.Entry) bool { return c.Caller.May(entry.Scopes) },
+	}, c.Params.Cursor)
 	if err != nil {
 		return wire.Result{}, wire.InvalidParams("%v", err)
 	}
@@ -45,19 +60,27 @@ func (d *Dispatcher) list(r *request.Request, of listing) (wire.Result, *wire.Er
 	for i, entry := range entries {
 		page.Items[i] = entry.Item
 	}
-	return wire.Result{Body: page, Cache: &wire.Cache{TTL: d.CacheTTL}}, nil
+	return wire.Result{Body: page, Cache: &wire.Cache{TTL: d.options.CacheTTL}}, nil
 }
 
-// InstructionsFor returns those of r's view, or else the server's.
-func (d *Dispatcher) InstructionsFor(r *request.Request) string {
-	return cmp.Or(d.Registry.Catalog().View(r.Endpoint.View).Instructions(), d.Instructions)
+// Description is what a server says of itself.
+type Description struct {
+	// Versions are the revisions that are spoken, newest first.
+	Versions     []string       `json:"supportedVersions"`
+	Capabilities jsontext.Value `json:"capabilities"`
+	Instructions string         `json:"instructions,omitempty"`
+	// ServerInfo is MCP's Implementation.
+	ServerInfo jsontext.Value `json:"-"`
 }
 
-func (d *Dispatcher) discover(r *request.Request) wire.Result {
-	body := wire.Marshal(struct {
-		Versions     []string       `json:"supportedVersions"`
-		Capabilities jsontext.Value `json:"capabilities"`
-		Instructions string         `json:"instructions,omitempty"`
-	}{d.Versions, jsontext.Value(Capabilities), d.InstructionsFor(r)})
-	return wire.Result{Body: wire.Object(body), Cache: &wire.Cache{TTL: d.CacheTTL}}
+// Describe returns the description for the clients of a view, or with "" of the whole catalog.
+func (d *Dispatcher) Describe(view string) Description {
+	described := d.options.Description
+	described.Capabilities = jsontext.Value(capabilities)
+	described.Instructions = cmp.Or(d.options.Registry.Catalog().View(view).Instructions(), described.Instructions)
+	return described
+}
+
+func (d *Dispatcher) discover(c call.Call) wire.Result {
+	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c.Endpoint.View))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
 }

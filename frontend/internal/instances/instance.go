@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
@@ -18,7 +20,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	_ "google.golang.org/grpc/health" // Turns on the health check of serviceConfig.
 
-	"github.com/mcpfront/mcpfront/frontend/internal/loan"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -31,6 +32,8 @@ type Dialer struct {
 	// TLS is nil for plain text.
 	TLS             *tls.Config
 	MaxMessageBytes int
+	// Budget has room for a large reply before that is read.
+	Budget *budget.Budget
 }
 
 // Target is where an instance is, and how to prove a call to it.
@@ -43,6 +46,7 @@ type Target struct {
 
 // Instance is a connection to one process of a backend.
 type Instance struct {
+	// Client is for Describe. Calls go through [Instance.Open].
 	Client pb.BackendServiceClient
 
 	conn *grpc.ClientConn
@@ -54,27 +58,26 @@ type Instance struct {
 // Dial starts to connect, and keeps the connection up until Retire or Close.
 func (d Dialer) Dial(target Target) (*Instance, error) {
 	options := []grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithPerRPCCredentials(proof{contract.InstanceIDKey: target.ID, contract.InstanceSecretKey: target.Secret}),
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithIdleTimeout(0),
 		grpc.WithNoProxy(),
-		grpc.WithStaticStreamWindowSize(contract.StreamWindow),
-		grpc.WithStaticConnWindowSize(contract.ConnectionWindow),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes), grpc.ForceCodecV2(loan.Codec())),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes), grpc.ForceCodecV2(newCodec())),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
 			MinConnectTimeout: 3 * time.Second,
 		}),
 	}
+	security := insecure.NewCredentials()
 	if target.InProcess != nil {
 		target.Address = "in-process"
 		options = append(options, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return target.InProcess(ctx)
 		}))
 	} else if d.TLS != nil {
-		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(forAddress(d.TLS, target.Address))))
+		security = credentials.NewTLS(forAddress(d.TLS, target.Address))
 	}
+	options = append(options, d.Budget.Gate(budget.Result, security)...)
 	// Passthrough looks the host up at each attempt, and lets no address pick a resolver.
 	conn, err := grpc.NewClient("passthrough:///"+target.Address, options...)
 	if err != nil {

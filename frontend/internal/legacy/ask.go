@@ -11,51 +11,64 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 // maxRounds bounds a backend's requests for input in one call.
 const maxRounds = 32
 
+// unanswered is the problem of a call that did not get the input which its backend asked for.
+const unanswered = "unanswered"
+
 var errClientGone = errors.New("the client has gone")
 
-// call plays the part of a 2026-07-28 client: it puts a backend's requests for
+// playRounds plays the part of a 2026-07-28 client: it puts a backend's requests for
 // input to the legacy client, and sends the request again with the answers.
-func (l *Layer) call(ctx context.Context, x exchange) (wire.Result, *wire.Error) {
-	for range maxRounds {
-		result, refusal := l.Dispatcher.Do(ctx, x.Request)
-		asked, asks := result.Body.(*wire.InputRequired)
+func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
+	for round := 1; ; round++ {
+		outcome := l.Dispatcher.Serve(ctx, x.Call, x.out)
+		asked, asks := outcome.Result.Body.(*wire.InputRequired)
 		if !asks {
-			return result, refusal
+			return outcome
 		}
-		answers := map[string]jsontext.Value{}
-		for _, key := range slices.Sorted(maps.Keys(asked.Requests)) {
-			answer, err := l.ask(ctx, x, asked.Requests[key])
-			if ctx.Err() != nil {
-				return wire.Result{}, wire.ErrCancelled
-			} else if err != nil {
-				return unanswered(x, fmt.Sprintf("the call needs the client's answer to %s, but %v", asked.Requests[key].Method, err))
-			}
-			answers[key] = answer
+		answers, failure := l.askAll(ctx, x, asked.Requests)
+		if failure == nil && round == maxRounds {
+			failure = wire.Problem(unanswered, "the backend still asked for input after %d rounds", maxRounds)
 		}
-		x.Params.InputResponses, x.Params.RequestState = wire.Marshal(answers), asked.State
+		if failure != nil {
+			return l.Observer.Ended(ctx, x.Call, x.Failed(outcome.Entry, failure))
+		}
+		x.Call = x.Answering(answers, asked.State)
 	}
-	return unanswered(x, fmt.Sprintf("the backend still asked for input after %d rounds", maxRounds))
 }
 
-func unanswered(x exchange, message string) (wire.Result, *wire.Error) {
-	if x.Method == wire.CallTool {
-		return wire.ToolError(message), nil
+// askAll returns the client's answers to one round's requests, as an object.
+func (l *Layer) askAll(ctx context.Context, x exchange, requests map[string]wire.InputRequest) (jsontext.Value, *wire.Error) {
+	answers := map[string]jsontext.Value{}
+	for _, key := range slices.Sorted(maps.Keys(requests)) {
+		answer, err := l.ask(ctx, x, requests[key])
+		if err == nil {
+			// The request that brought the answer has ended, and given its room back.
+			err = x.out.Hold.Take(ctx, budget.Request, len(answer))
+		}
+		if ctx.Err() != nil {
+			return nil, wire.ErrCancelled
+		} else if err != nil {
+			return nil, wire.Problem(unanswered, "the call needs the client's answer to %s, but %v", requests[key].Method, err)
+		}
+		answers[key] = answer
 	}
-	return wire.Result{}, wire.Internal("%s", message)
+	return wire.Marshal(answers), nil
 }
 
 func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (jsontext.Value, error) {
 	defer l.questions.Add(-1)
-	if limit := l.Dispatcher.Listens.MaxListeners; l.questions.Add(1) > int64(limit) {
+	if limit := l.Listens.MaxListeners; l.questions.Add(1) > int64(limit) {
 		return nil, fmt.Errorf("%d calls are waiting for one already (max_listeners)", limit)
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.Dispatcher.StateTTL)
+	ctx, cancel := context.WithTimeout(ctx, l.StateTTL)
 	defer cancel()
 	q := l.newQuestion(ctx, x.session)
 	defer q.queue.Close()
@@ -63,15 +76,15 @@ func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (j
 	if fields, _ := l.Store.load(ctx, x.session.ID, closedField); fields[closedField] != "" {
 		return nil, errClientGone
 	}
-	if x.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
+	if x.out.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
 		return nil, errors.New("there is no open stream to ask on")
 	}
 	for {
 		select {
 		case <-q.queue.Wake():
 		case <-ctx.Done():
-			_ = x.Stream.Send(wire.Cancellation(jsontext.Value(q.id), "the call has ended")) // It is a courtesy.
-			return nil, fmt.Errorf("none came within %s (request_state_ttl)", l.Dispatcher.StateTTL)
+			_ = x.out.Stream.Send(wire.Cancellation(jsontext.Value(q.id), "the call has ended")) // It is a courtesy.
+			return nil, fmt.Errorf("none came within %s (request_state_ttl)", l.StateTTL)
 		case <-x.gone:
 			if answer, answered := q.take(); answered {
 				return answer.value()

@@ -6,53 +6,73 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 const maxBatch = 100
 
-// prepareBatch is [Layer.prepare] for a JSON array. x has no message, and its
-// session has been resumed.
-func (l *Layer) prepareBatch(ctx context.Context, x exchange, body []byte) (serve func() wire.Batch, refusal *wire.Error) {
-	var items []jsontext.Value
-	if x.Version != batching || json.Unmarshal(body, &items) != nil {
-		// Decode has the words for both.
+// batch is a JSON array of messages that has been taken in.
+type batch struct {
+	// refused answers the messages that could not be read.
+	refused  wire.Batch
+	requests []tracked
+}
+
+// takeBatch takes in the messages of a batch, whose requests must then be served.
+// x has no message, and its session has been resumed.
+func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch, refusal *wire.Error) {
+	if x.Version != batching {
+		// Decode says that this revision has no batches, or that the JSON is broken.
 		_, refusal = wire.Decode(body, l.MaxDepth)
-		return nil, refusal
+		return b, refusal
 	}
-	if len(items) == 0 || len(items) > maxBatch {
-		return nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch holds 1 to %d messages", maxBatch)
+	items, refusal := wire.SplitBatch(body, maxBatch, l.MaxDepth)
+	if refusal != nil {
+		return b, refusal
 	}
-	messages, faults := make([]*wire.Message, len(items)), make([]*wire.Error, len(items))
+	members, faults := make([]exchange, len(items)), make([]*wire.Error, len(items))
 	for i, item := range items {
-		messages[i], faults[i] = wire.Decode(item, l.MaxDepth-1)
-		if messages[i].IsModern("") || messages[i].Method == wire.Initialize {
-			return nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
+		members[i] = x
+		members[i].Message, faults[i] = wire.Decode(item, l.MaxDepth-1)
+		// A message is judged by itself here, whatever its transport.
+		if alone := (call.Call{Message: members[i].Message}); !alone.IsLegacy() || alone.Method == wire.Initialize {
+			return b, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
 		}
 	}
-	batch, pending := make(wire.Batch, len(items)), map[int]func() *wire.Response{}
-	for i, message := range messages {
-		r := *x.Request
-		r.Message = message
+	for i, member := range members {
 		switch {
 		case faults[i] != nil:
-			l.Dispatcher.Observer.Refused(ctx, &r, faults[i])
-			batch[i] = &wire.Response{ID: message.ID, Err: faults[i]}
-		case message.IsRequest():
-			pending[i] = l.prepare(ctx, exchange{&r, x.session, x.gone})
+			l.Observer.Ended(ctx, member.Call, call.Outcome{Err: faults[i]})
+			b.refused = append(b.refused, &wire.Response{ID: member.ID, Err: faults[i]})
+		case member.IsRequest():
+			member.out = call.NewOutlet(x.out.Stream, l.Budget)
+			b.requests = append(b.requests, l.track(ctx, member))
 		default:
-			_ = l.accept(ctx, &r, x.session) // A batch has no place to refuse an answer.
+			_ = l.accept(ctx, member.Call, x.session) // A batch has no place to refuse an answer.
 		}
 	}
-	return func() wire.Batch {
-		var running sync.WaitGroup
-		for i, serve := range pending {
-			running.Go(func() { batch[i] = serve() })
-		}
-		running.Wait()
-		return slices.DeleteFunc(batch, func(response *wire.Response) bool { return response == nil })
-	}, nil
+	return b, nil
+}
+
+// serveBatch serves the requests side by side, and returns their responses. A large one
+// goes to the client at once, since its room may be what the others are waiting for.
+// The small ones keep their room in whole, the outlet of the batch.
+func (l *Layer) serveBatch(b batch, whole *call.Outlet) wire.Batch {
+	responses := make(wire.Batch, len(b.requests))
+	var running sync.WaitGroup
+	for i, request := range b.requests {
+		running.Go(func() {
+			defer request.out.Close()
+			if response := l.serve(request); response != nil && request.out.Hold.HasLarge(budget.Result) {
+				l.deliver(request.ctx, whole, wire.BatchPart{Response: response})
+			} else {
+				responses[i] = response
+				request.out.Hold.MoveTo(&whole.Hold)
+			}
+		})
+	}
+	running.Wait()
+	return slices.DeleteFunc(append(responses, b.refused...), func(response *wire.Response) bool { return response == nil })
 }

@@ -40,7 +40,7 @@ func (l *Layer) tell(ctx context.Context, s *session, kind byte, body []byte) er
 // send seals a message to its topic and session. A message with only one
 // receiver skips the bus if that is here.
 func (l *Layer) send(ctx context.Context, name string, s *session, payload []byte, oneReceiver bool) error {
-	sealed := l.Dispatcher.Keys.Seal(payload, time.Time{}, name, s.ID)
+	sealed := l.Keys.Seal(payload, time.Time{}, name, s.ID)
 	if oneReceiver && l.Hub.Deliver(subscribe.Message{Topic: name, Data: sealed}) {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (l *Layer) send(ctx context.Context, name string, s *session, payload []byt
 
 // open is nil for a message that is not the session's.
 func (l *Layer) open(s *session, message subscribe.Message) []byte {
-	payload, _ := l.Dispatcher.Keys.Open(message.Data, message.Topic, s.ID)
+	payload, _ := l.Keys.Open(message.Data, message.Topic, s.ID)
 	return payload
 }
 
@@ -62,6 +62,10 @@ type relay struct {
 }
 
 func (r relay) Send(messages ...wire.Outgoing) error {
+	// Writing to the client here, with no queue between, lets a slow one slow its own calls down.
+	if stream, here := r.layer.connected.Load(r.session.ID); here {
+		return stream.(wire.Stream).Send(messages...)
+	}
 	for _, message := range messages {
 		if err := r.layer.tell(context.Background(), r.session, forward, wire.Bytes(message)); err != nil {
 			return err
@@ -89,7 +93,7 @@ type question struct {
 
 // newQuestion returns once the answer cannot be missed. The question must be closed.
 func (l *Layer) newQuestion(ctx context.Context, s *session) *question {
-	q := &question{id: `"` + rand.Text() + `"`, layer: l, session: s, queue: l.Hub.NewQueue(l.Dispatcher.MaxMessageBytes)}
+	q := &question{id: `"` + rand.Text() + `"`, layer: l, session: s, queue: l.Hub.NewQueue(l.MaxMessageBytes)}
 	_ = q.queue.Listen(ctx, answerTopic(q.id), topic.Answer(s.ID)) // It fails only when ctx ends, which waiting notices.
 	return q
 }

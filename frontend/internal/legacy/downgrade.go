@@ -79,7 +79,12 @@ func wrapOutputSchema(entry []byte) []byte {
 	}
 	tool.Output.ID = ""
 	tool.Output.Others = slices.Concat([]byte(`{"type":"object","required":["result"],"properties":{"result":`), inner, []byte("}}"))
-	return wire.Marshal(tool)
+	wrapped, err := json.Marshal(tool)
+	if err != nil {
+		// The two more levels have made it too deep to encode.
+		return entry
+	}
+	return wrapped
 }
 
 // downgradeError keeps only the HTTP statuses that these clients act on. They

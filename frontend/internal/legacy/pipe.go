@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -21,28 +21,28 @@ type Pipe struct {
 // NewPipe returns a session that is silent until its client has sent initialize.
 func (l *Layer) NewPipe() *Pipe {
 	// No other replica serves this session, so its state stays out of Redis.
-	local := &Layer{Dispatcher: l.Dispatcher, Hub: l.Hub, Store: NewStore(nil, "", nil), Go: l.Go, Aborted: l.Aborted, MaxDepth: l.MaxDepth}
-	return &Pipe{layer: local, session: l.newSession(true), gone: make(chan struct{})}
+	options := l.Options
+	options.Store = NewStore(nil, "", nil)
+	return &Pipe{layer: New(options), session: l.newSession(true), gone: make(chan struct{})}
 }
 
-// Take takes a message, or with r.Message nil the batch in line. ctx must
-// last as long as the connection.
-func (p *Pipe) Take(ctx context.Context, r *request.Request, line []byte) *wire.Error {
-	if r.Message != nil && !r.IsRequest() {
-		_ = p.layer.accept(ctx, r, p.session) // Such a message gets no response.
+// Take takes a message, or else a batch. ctx must last as long as the connection.
+func (p *Pipe) Take(ctx context.Context, c call.Call, batch []byte, out *call.Outlet) (refusal *wire.Error) {
+	if batch == nil && !c.IsRequest() {
+		_ = p.layer.accept(ctx, c, p.session) // Such a message gets no response.
 		return nil
 	}
 	s := *p.session
-	if refusal := p.layer.resume(ctx, r, &s); refusal != nil {
+	if c.Terms, refusal = p.layer.resume(ctx, c.Sender, &s); refusal != nil {
 		return refusal
 	}
-	refusal := p.layer.start(ctx, exchange{r, &s, p.gone}, line, func() {})
-	if r.Message == nil || r.Method != wire.Initialize || p.opened {
+	refusal = p.layer.start(ctx, exchange{c, out, &s, p.gone}, batch)
+	if c.Method != wire.Initialize || p.opened {
 		return refusal
 	}
 	// Notifications start only now, after the answer.
 	p.opened, p.session.Hello = true, s.Hello
-	st, refusal := p.layer.openStream(ctx, r, p.session)
+	st, refusal := p.layer.openStream(ctx, c.Sender, out.Stream, p.session)
 	if refusal != nil {
 		return refusal
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -55,15 +55,15 @@ func (s *session) lifetime() time.Duration {
 	return max(time.Until(s.ends()), 0) + time.Second
 }
 
-func (l *Layer) sealSession(r *request.Request, s *session) string {
-	return l.Dispatcher.Keys.SealText(wire.Marshal(s), s.ends(), "session", r.Caller.Key, r.Endpoint.View, l.Store.identity())
+func (l *Layer) sealSession(from call.Sender, s *session) string {
+	return l.Keys.SealText(wire.Marshal(s), s.ends(), "session", from.Caller.Key, from.Endpoint.View, l.Store.identity())
 }
 
 // openSession does not tell another caller's session from one that never was.
-func (l *Layer) openSession(r *request.Request, token string) (*session, *wire.Error) {
+func (l *Layer) openSession(from call.Sender, token string) (*session, *wire.Error) {
 	s := &session{}
-	payload, err := l.Dispatcher.Keys.OpenText(token, "session", r.Caller.Key, r.Endpoint.View, l.Store.identity())
-	if err != nil || json.Unmarshal(payload, s) != nil || s.Streamed != r.Endpoint.SSE {
+	payload, err := l.Keys.OpenText(token, "session", from.Caller.Key, from.Endpoint.View, l.Store.identity())
+	if err != nil || json.Unmarshal(payload, s) != nil || s.Streamed != from.Endpoint.SSE {
 		return nil, errNoSession
 	}
 	return s, nil
@@ -71,15 +71,15 @@ func (l *Layer) openSession(r *request.Request, token string) (*session, *wire.E
 
 var errNoSession = wire.InvalidRequest(http.StatusNotFound, "unknown_session", "the session is unknown, closed or expired; start a new one")
 
-func negotiate(r *request.Request) hello {
+func negotiate(c call.Call) hello {
 	h := hello{Version: wire.LegacyVersions[0]}
 	for _, version := range wire.LegacyVersions {
-		if version == r.Params.ProtocolVersion {
+		if version == c.Params.ProtocolVersion {
 			h.Version = version
 		}
 	}
-	if r.Params.Capabilities.Kind() == '{' {
-		h.Capabilities = wire.Marshal(r.Params.Capabilities)
+	if c.Params.Capabilities.Kind() == '{' {
+		h.Capabilities = wire.Marshal(c.Params.Capabilities)
 	}
 	if len(h.Capabilities) > maxCapabilities {
 		h.Capabilities = wire.Marshal(wire.ParseCapabilities(h.Capabilities))

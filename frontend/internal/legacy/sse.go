@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
 // The methods of this file serve the HTTP+SSE transport. Each answers through
-// out, or else returns the refusal.
+// its responder, or else returns the refusal.
 
 // The query parameters of the message endpoint.
 const (
@@ -20,50 +20,50 @@ const (
 )
 
 // Connect opens a session, and serves its stream.
-func (l *Layer) Connect(ctx context.Context, r *request.Request, out *wire.Responder) *wire.Error {
+func (l *Layer) Connect(ctx context.Context, c call.Call, responder *wire.Responder) *wire.Error {
 	s := l.newSession(true)
 	ctx, cancel := context.WithDeadline(ctx, s.ends())
 	defer cancel()
-	st, refusal := l.openStream(ctx, r, s)
+	st, refusal := l.openStream(ctx, c.Sender, responder, s)
 	if refusal != nil {
 		return refusal
 	}
 	defer st.close(ctx)
-	endpoint := l.Site.MessagePath() + "?" + sessionParameter + "=" + l.sealSession(r, s)
-	if r.Endpoint.View != "" {
-		endpoint += "&" + ViewParameter + "=" + url.QueryEscape(r.Endpoint.View)
+	l.connected.Store(s.ID, responder)
+	defer l.connected.Delete(s.ID)
+	endpoint := l.Site.MessagePath() + "?" + sessionParameter + "=" + l.sealSession(c.Sender, s)
+	if c.Endpoint.View != "" {
+		endpoint += "&" + ViewParameter + "=" + url.QueryEscape(c.Endpoint.View)
 	}
-	if st.load(ctx) == nil && out.SendEndpoint(endpoint) == nil {
-		out.KeepAlive()
+	if st.load(ctx) == nil && responder.SendEndpoint(endpoint) == nil {
+		responder.KeepAlive()
 		st.run(ctx)
 	}
 	return nil
 }
 
-// PostMessage takes a message, or with r.Message nil the batch in body. This
-// replica carries it out, and sends the answer to the one with the stream.
-func (l *Layer) PostMessage(ctx context.Context, r *request.Request, body []byte, out *wire.Responder) *wire.Error {
-	s, refusal := l.openSession(r, r.HTTP.URL.Query().Get(sessionParameter))
+// PostMessage takes a message, or else a batch. This replica carries it out, and
+// sends the answer to the one with the stream. query is that of the POST's URL.
+func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, query url.Values, out *call.Outlet, responder *wire.Responder) *wire.Error {
+	s, refusal := l.openSession(c.Sender, query.Get(sessionParameter))
 	if refusal == nil {
-		refusal = l.resume(ctx, r, s)
+		c.Terms, refusal = l.resume(ctx, c.Sender, s)
 	}
 	if refusal != nil {
 		return refusal
 	}
-	if r.Message != nil {
-		if !r.IsRequest() {
-			return acknowledge(out, l.accept(ctx, r, s))
-		}
-		// A client asks for more scope only on seeing the status.
-		if _, refusal := l.Dispatcher.Find(r); refusal != nil && refusal.Status == http.StatusForbidden {
-			return refusal
-		}
+	if batch == nil && !c.IsRequest() {
+		return acknowledge(responder, l.accept(ctx, c, s))
+	}
+	// A client asks for more scope only on seeing the status.
+	if _, refusal := l.find(c); refusal != nil && refusal.Status == http.StatusForbidden {
+		return refusal
 	}
 	// This also keeps a call from running whose answer could not be delivered.
 	if l.tell(ctx, s, begun, nil) != nil {
 		return errStoreDown
 	}
-	done := func() { _ = l.tell(ctx, s, finished, nil) } // The stream's wait for it has a limit.
-	r.Stream, r.HTTP = relay{l, s}, r.HTTP.Clone(ctx)
-	return acknowledge(out, l.start(ctx, exchange{Request: r, session: s}, body, done))
+	// The call outlives this POST, and an embedding program may use the POST's header again.
+	c.Header, out.Stream = c.Header.Clone(), relay{l, s}
+	return acknowledge(responder, l.start(ctx, exchange{Call: c, out: out, session: s}, batch))
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
+	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -22,26 +25,26 @@ var (
 	errSessionNeeded = wire.InvalidRequest(http.StatusBadRequest, "no_session", "this needs the Mcp-Session-Id header that initialize returns")
 )
 
-// resume reads a session's state into s and r.
-func (l *Layer) resume(ctx context.Context, r *request.Request, s *session) *wire.Error {
-	fields, refusal := l.read(ctx, s, r.Endpoint.SSE && !l.holds(s))
+// resume reads a session's state into s, and returns the terms of its requests.
+func (l *Layer) resume(ctx context.Context, from call.Sender, s *session) (terms call.Terms, refusal *wire.Error) {
+	fields, refusal := l.read(ctx, s, from.Endpoint.SSE && !l.holds(s))
 	if refusal != nil {
-		return refusal
+		return terms, refusal
 	}
 	if fields[helloField] != "" {
 		_ = json.Unmarshal([]byte(fields[helloField]), &s.Hello) // Without it the defaults hold.
 	}
-	r.Version, r.Capabilities = s.Hello.Version, s.Hello.Capabilities
-	if r.Version == "" && r.Endpoint.SSE {
-		r.Version = oldest
+	terms.Version, terms.SessionCapabilities = s.Hello.Version, s.Hello.Capabilities
+	if terms.Version == "" && from.Endpoint.SSE {
+		terms.Version = oldest
 	}
-	r.Version = cmp.Or(r.Version, batching)
-	if len(r.Capabilities) == 0 {
-		r.Capabilities = jsontext.Value("{}")
+	terms.Version = cmp.Or(terms.Version, batching)
+	if len(terms.SessionCapabilities) == 0 {
+		terms.SessionCapabilities = jsontext.Value("{}")
 	}
 	level, _ := wire.ParseLogLevel(fields[levelField])
-	r.LogLevel = cmp.Or(level, pb.LogLevel_LOG_LEVEL_INFO)
-	return nil
+	terms.LogLevel = cmp.Or(level, pb.LogLevel_LOG_LEVEL_INFO)
+	return terms, nil
 }
 
 // read returns what a request needs of the state. While Redis is down a session
@@ -75,24 +78,24 @@ func (l *Layer) setLevel(ctx context.Context, x exchange) *wire.Error {
 	return l.change(ctx, x.session, state{levelField: x.Params.Level})
 }
 
-func (l *Layer) subscribe(ctx context.Context, x exchange) *wire.Error {
-	if _, refusal := l.Dispatcher.Find(x.Request); refusal != nil {
-		return refusal
+// subscribe also returns the entry that owns the resource, if there is one.
+func (l *Layer) subscribe(ctx context.Context, x exchange) (*catalog.Entry, *wire.Error) {
+	uri := x.Params.URI
+	target, refusal := l.find(x.Call)
+	if refusal == nil {
+		refusal = l.Limiter.Allow(ctx, target.Rates, ratelimit.Use{Entry: target.Entry, URI: uri, Caller: x.Identity()})
 	}
-	x.Params.RequestState = "" // It is unchecked, and would choose another allowance.
-	if refusal := l.Dispatcher.Limiter.Allow(ctx, *l.Dispatcher.Rates.Load(), x.Request); refusal != nil {
-		return refusal
+	if refusal != nil {
+		return target.Entry, refusal
 	}
-	accepted, _ := l.Dispatcher.Listens.Accept(x.Request, wire.Filter{URIs: []string{x.Params.URI}})
-	if len(accepted.URIs) == 0 {
-		return wire.InvalidParams("the URI is too long to subscribe to")
+	if len(uri) > topic.MaxURI {
+		return target.Entry, wire.InvalidParams("the URI is too long to subscribe to")
 	}
-	field := subscribedField + x.Params.URI
 	fields, _ := l.Store.load(ctx, x.session.ID) // If Redis is down, saving says so.
-	if fields[field] == "" && len(fields.filter().URIs) >= l.Dispatcher.Listens.MaxURIs {
-		return l.Dispatcher.Listens.TooManyURIs()
+	if fields[subscribedField+uri] == "" && len(fields.filter().URIs) >= l.Listens.MaxURIs {
+		return target.Entry, wire.TooManyURIs(l.Listens.MaxURIs)
 	}
-	return l.change(ctx, x.session, state{field: "1"})
+	return target.Entry, l.change(ctx, x.session, state{subscribedField + uri: "1"})
 }
 
 func (l *Layer) unsubscribe(ctx context.Context, x exchange) *wire.Error {

@@ -7,10 +7,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
-	"github.com/mcpfront/mcpfront/subscribe"
 )
 
 const (
@@ -29,11 +28,11 @@ var (
 // stream is the long-lived stream of a session. It belongs to one goroutine.
 type stream struct {
 	layer   *Layer
-	request *request.Request
+	client  wire.Stream
 	session *session
 	id      string
 	watch   *listen.Watch
-	inbox   *subscribe.Listener
+	inbox   *inbox
 	// known is the state as last read, which goes back into a Redis that lost it.
 	// It is nil until the store has been told of this stream.
 	known state
@@ -44,21 +43,20 @@ type stream struct {
 	heard time.Time
 }
 
-// openStream makes r's stream the session's. It must be closed.
-func (l *Layer) openStream(ctx context.Context, r *request.Request, s *session) (*stream, *wire.Error) {
-	watch, refusal := l.Dispatcher.Listens.Open(ctx, r)
+// openStream makes client the session's stream. It must be closed.
+func (l *Layer) openStream(ctx context.Context, to call.Sender, client wire.Stream, s *session) (*stream, *wire.Error) {
+	watch, refusal := l.Listens.Open(ctx, to, client)
 	if refusal != nil {
 		return nil, refusal
 	}
-	st := &stream{layer: l, request: r, session: s, id: rand.Text(), watch: watch, due: time.NewTimer(heartbeat)}
-	st.inbox = l.Hub.NewQueue(2 * l.Dispatcher.MaxMessageBytes)
-	_ = st.inbox.Listen(ctx, sessionTopic(s)) // It fails only when ctx ends, which run notices.
+	st := &stream{layer: l, client: client, session: s, id: rand.Text(), watch: watch, due: time.NewTimer(heartbeat)}
+	st.inbox = l.openInbox(ctx, s)
 	return st, nil
 }
 
 func (st *stream) close(ctx context.Context) {
 	st.due.Stop()
-	st.inbox.Close()
+	st.inbox.close()
 	st.watch.Close()
 	ctx, store, s := context.WithoutCancel(ctx), st.layer.Store, st.session
 	// If these fail, the state expires, and until then a change waits for this stream in vain.
@@ -76,7 +74,7 @@ func (st *stream) run(ctx context.Context) {
 		select {
 		case <-st.watch.Wake():
 			err = st.watch.Deliver()
-		case <-st.inbox.Wake():
+		case <-st.inbox.wake:
 			err = st.readInbox(ctx)
 		case <-st.due.C:
 			err = st.load(ctx)
@@ -93,11 +91,11 @@ func (st *stream) run(ctx context.Context) {
 // The replica that owes one may have died, so the wait has a limit.
 func (st *stream) finish(ctx context.Context) {
 	err := st.readInbox(ctx)
-	ctx, cancel := context.WithDeadline(ctx, st.heard.Add(st.layer.Dispatcher.CallTimeout))
+	ctx, cancel := context.WithDeadline(ctx, st.heard.Add(st.layer.CallTimeout))
 	defer cancel()
 	for err == nil && st.owed > 0 {
 		select {
-		case <-st.inbox.Wake():
+		case <-st.inbox.wake:
 			err = st.readInbox(ctx)
 		case <-ctx.Done():
 			return
@@ -106,7 +104,7 @@ func (st *stream) finish(ctx context.Context) {
 }
 
 func (st *stream) readInbox(ctx context.Context) error {
-	for _, message := range st.inbox.Take() {
+	for message := range st.inbox.take {
 		st.heard = time.Now()
 		var err error
 		switch payload := st.layer.open(st.session, message); {
@@ -117,7 +115,7 @@ func (st *stream) readInbox(ctx context.Context) error {
 			err = st.load(ctx)
 		case len(payload) == 0:
 		case payload[0] == forward:
-			err = st.request.Stream.Send(wire.Encoded(payload[1:]))
+			err = st.client.Send(wire.Encoded(payload[1:]))
 		case payload[0] == begun:
 			st.owed++
 		case payload[0] == finished:

@@ -11,10 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/auth"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -41,30 +40,25 @@ type Service struct {
 	watches   map[*Watch]struct{}
 	perCaller map[string]int
 	ended     bool
-	// guard is that of the last Recheck.
-	guard *auth.Guard
 }
 
-// Open starts a watch for r's stream, unless there are too many. It must be closed.
-func (s *Service) Open(ctx context.Context, r *request.Request) (*Watch, *wire.Error) {
-	w, refusal := s.add(ctx, r)
-	s.mu.Lock()
-	guard := s.guard
-	s.mu.Unlock()
-	// The settings may have changed while the request's body was on its way.
-	if refusal == nil && guard != nil && guard != r.Guard {
-		s.recheck(w, guard)
+// Open starts a watch for a sender's stream, unless there are too many. It must be closed.
+func (s *Service) Open(ctx context.Context, to call.Sender, stream wire.Stream) (*Watch, *wire.Error) {
+	w, refusal := s.add(ctx, to, stream)
+	if refusal == nil {
+		// The settings may have changed while the request's body was on its way.
+		s.recheck(w)
 	}
 	return w, refusal
 }
 
-func (s *Service) add(ctx context.Context, r *request.Request) (*Watch, *wire.Error) {
+func (s *Service) add(ctx context.Context, to call.Sender, stream wire.Stream) (*Watch, *wire.Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.watches) >= s.MaxListeners {
 		return nil, wire.Unavailable("listener_limit", "this replica is at its limit of %d listeners (max_listeners)", s.MaxListeners)
 	}
-	if r.Caller.Key != "" && s.perCaller[r.Caller.Key] >= s.MaxPerCaller {
+	if to.Caller.Key != "" && s.perCaller[to.Caller.Key] >= s.MaxPerCaller {
 		refusal := wire.Refuse(http.StatusTooManyRequests, "listener_limit", "this caller is at the limit of %d listeners (max_listeners_per_caller)", s.MaxPerCaller)
 		refusal.RetryAfter = time.Second
 		return nil, refusal
@@ -72,16 +66,16 @@ func (s *Service) add(ctx context.Context, r *request.Request) (*Watch, *wire.Er
 	if s.watches == nil {
 		s.watches, s.perCaller = map[*Watch]struct{}{}, map[string]int{}
 	}
-	w := &Watch{service: s, request: r, listener: s.Hub.NewListener(), opening: ctx}
+	w := &Watch{service: s, to: to, stream: stream, listener: s.Hub.NewListener(), opening: ctx}
 	w.ctx, w.end = context.WithCancelCause(ctx)
-	if !r.Caller.Expires.IsZero() {
-		w.expiry = time.AfterFunc(time.Until(r.Caller.Expires), func() { w.end(errExpired) })
+	if !to.Caller.Expires.IsZero() {
+		w.expiry = time.AfterFunc(time.Until(to.Caller.Expires), func() { w.end(errExpired) })
 	}
 	if s.ended {
 		w.end(errShutdown)
 	}
 	s.watches[w] = struct{}{}
-	s.perCaller[r.Caller.Key]++
+	s.perCaller[to.Caller.Key]++
 	return w, nil
 }
 
@@ -89,32 +83,24 @@ func (s *Service) remove(w *Watch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.watches, w)
-	key := w.request.Caller.Key
+	key := w.to.Caller.Key
 	if s.perCaller[key]--; s.perCaller[key] == 0 {
 		delete(s.perCaller, key)
 	}
 }
 
-// Accept returns the part of a filter that r's caller gets.
-func (s *Service) Accept(r *request.Request, asked wire.Filter) (wire.Filter, *wire.Error) {
-	if len(asked.URIs) > s.MaxURIs {
-		return asked, s.TooManyURIs()
-	}
-	view, seen := s.Registry.Catalog().View(r.Endpoint.View), map[string]bool{}
+// Accept returns the part of a filter that a sender gets.
+func (s *Service) Accept(to call.Sender, asked wire.Filter) wire.Filter {
+	view, seen := s.Registry.Catalog().View(to.Endpoint.View), map[string]bool{}
 	asked.URIs = slices.DeleteFunc(asked.URIs, func(uri string) bool {
 		if seen[uri] || len(uri) > topic.MaxURI {
 			return true
 		}
 		seen[uri] = true
 		entry, scopes := view.Resolve(uri)
-		return entry == nil || !r.Caller.May(scopes)
+		return entry == nil || !to.Caller.May(scopes)
 	})
-	return asked, nil
-}
-
-// TooManyURIs refuses a listener over the limit.
-func (s *Service) TooManyURIs() *wire.Error {
-	return wire.InvalidParams("a listener may name at most %d resources (max_listener_uris)", s.MaxURIs)
+	return asked
 }
 
 // End ends all watches, and those that are opened later.
@@ -127,28 +113,19 @@ func (s *Service) End() {
 	}
 }
 
-// Recheck ends the watches that the new settings would not have opened as they are.
-func (s *Service) Recheck(guard *auth.Guard) {
+// Recheck ends the watches that the current settings would not have opened as they are.
+func (s *Service) Recheck() {
 	s.mu.Lock()
-	s.guard = guard
 	watches := slices.Collect(maps.Keys(s.watches))
 	s.mu.Unlock()
 	for _, w := range watches {
-		s.recheck(w, guard)
+		s.recheck(w)
 	}
 }
 
-func (s *Service) recheck(w *Watch, guard *auth.Guard) {
-	r := w.request
-	if !s.Registry.Catalog().HasView(r.Endpoint.View) {
-		w.end(errChanged)
-	}
-	// A program's own check has seen the request once, and may not expect it again.
-	if r.HTTP == nil || guard.Verify != nil {
-		return
-	}
-	caller, refusal := guard.Authenticate(r.HTTP, r.Endpoint)
-	if refusal != nil || caller.Key != r.Caller.Key || !slices.Equal(caller.Scopes, r.Caller.Scopes) {
+func (s *Service) recheck(w *Watch) {
+	now, to := s.Registry.Current(), w.to
+	if !now.Catalog.HasView(to.Endpoint.View) || to.OverHTTP() && !now.Guard.Confirms(to.Header, to.Endpoint, to.Caller) {
 		w.end(errChanged)
 	}
 }

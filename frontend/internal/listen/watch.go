@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -20,7 +20,8 @@ type Watch struct {
 	Subscription jsontext.Value
 
 	service  *Service
-	request  *request.Request
+	to       call.Sender
+	stream   wire.Stream
 	listener *subscribe.Listener
 	// ctx also ends when the frontend ends the watch, and opening does not.
 	ctx, opening context.Context
@@ -97,7 +98,7 @@ func (w *Watch) Deliver() error {
 	if len(changes) == 0 {
 		return nil
 	}
-	err := w.request.Stream.Send(changes...)
+	err := w.stream.Send(changes...)
 	if err == nil {
 		w.service.delivered.Add(uint64(len(changes)))
 	}
@@ -117,7 +118,7 @@ func (w *Watch) Suspect(filter wire.Filter) error {
 			changes = append(changes, wire.Change{URI: uri})
 		}
 	}
-	return w.request.Stream.Send(changes...)
+	return w.stream.Send(changes...)
 }
 
 // Close ends the watch.
@@ -139,7 +140,7 @@ func (w *Watch) noteLists(name string, relist *[catalog.Lists]bool) {
 }
 
 func (w *Watch) version(list catalog.List) uint64 {
-	return w.service.Registry.Announced().View(w.request.Endpoint.View).Version(list, w.request.Caller.May)
+	return w.service.Registry.Announced().View(w.to.Endpoint.View).Version(list, w.to.Caller.May)
 }
 
 func (w *Watch) allowed(uri string) bool {
@@ -155,9 +156,9 @@ func (w *Watch) check() {
 		return
 	}
 	w.checked, w.denied = snapshot.Generation(), nil
-	view := snapshot.View(w.request.Endpoint.View)
+	view := snapshot.View(w.to.Endpoint.View)
 	for _, uri := range w.uris {
-		if view.Withholds(uri, w.request.Caller.May) {
+		if view.Withholds(uri, w.to.Caller.May) {
 			w.denied = append(w.denied, uri)
 		}
 	}

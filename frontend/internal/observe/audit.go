@@ -7,7 +7,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -18,14 +18,15 @@ const (
 )
 
 type entry struct {
-	now             time.Time
-	took            time.Duration
-	outcome, reason string
-	err             *wire.Error
-	trace           trace.TraceID
+	now    time.Time
+	took   time.Duration
+	reason string
+	trace  trace.TraceID
 }
 
-func outcome(result wire.Result, err *wire.Error) string {
+// word names an outcome in the audit log.
+func word(outcome call.Outcome) string {
+	result, err := outcome.Result, outcome.Err
 	_, asks := result.Body.(*wire.InputRequired)
 	switch {
 	case err == wire.ErrCancelled:
@@ -44,16 +45,12 @@ func outcome(result wire.Result, err *wire.Error) string {
 }
 
 // audit writes a record for a call, a read or a refusal.
-func (o *Observer) audit(r *request.Request, e entry) {
-	var methodName, target string
-	var named bool
-	if r.Message != nil {
-		methodName = r.Method
-		if target, named = r.Target(); !named && r.Params.Ref != nil {
-			target = r.Params.Ref.Name + r.Params.Ref.URI
-		} else if !named {
-			target = r.Params.URI
-		}
+func (o *Observer) audit(c call.Call, outcome call.Outcome, e entry) {
+	target, named := c.Target()
+	if !named && c.Params.Ref != nil {
+		target = c.Params.Ref.Name + c.Params.Ref.URI
+	} else if !named {
+		target = c.Params.URI
 	}
 	// The context is empty so that a handler which adds the trace id does not repeat it.
 	ctx, handler := context.Background(), o.options.Audit.Handler()
@@ -66,28 +63,28 @@ func (o *Observer) audit(r *request.Request, e entry) {
 			attrs = append(attrs, slog.String(key, value[:min(len(value), limit)]))
 		}
 	}
-	if r.Caller != nil {
-		add("caller", r.Caller.Subject, maxAuditText)
-		add("issuer", r.Caller.Issuer, maxAuditText)
+	if c.Caller != nil {
+		add("caller", c.Caller.Subject, maxAuditText)
+		add("issuer", c.Caller.Issuer, maxAuditText)
 	}
-	add("address", r.Address, maxAuditText)
-	add("view", r.Endpoint.View, maxAuditText)
-	add("method", methodName, maxAuditText)
+	add("address", c.Address, maxAuditText)
+	add("view", c.Endpoint.View, maxAuditText)
+	add("method", c.Method, maxAuditText)
 	add("name", target, maxAuditText)
-	if r.Entry != nil {
-		add("backend", r.Entry.Backend.Name, maxAuditText)
+	if outcome.Entry != nil {
+		add("backend", outcome.Entry.Backend.Name, maxAuditText)
 	}
-	add("outcome", e.outcome, maxAuditText)
+	add("outcome", word(outcome), maxAuditText)
 	add("reason", e.reason, maxAuditText)
-	if e.err != nil {
-		add("detail", e.err.Detail, maxAuditText)
+	if outcome.Err != nil {
+		add("detail", outcome.Err.Detail, maxAuditText)
 	}
 	attrs = append(attrs, slog.Int64("duration_us", e.took.Microseconds()))
 	if e.trace.IsValid() {
 		add("trace_id", e.trace.String(), maxAuditText)
 	}
 	if o.options.AuditArguments && named {
-		add("arguments", string(r.Params.Arguments), maxAuditArguments)
+		add("arguments", string(c.Params.Arguments[:min(len(c.Params.Arguments), maxAuditArguments)]), maxAuditArguments)
 	}
 	record := slog.NewRecord(e.now, slog.LevelInfo, "audit", 0)
 	record.AddAttrs(attrs...)

@@ -20,6 +20,8 @@ type State struct {
 	// Entries counts the catalog by kind.
 	Entries   map[string]int
 	Listeners int
+	// Bytes are those of the requests and results in flight.
+	Bytes int
 	// Redis is nil for a single replica.
 	Redis *status.Redis
 	Totals
@@ -56,6 +58,7 @@ func (o *Observer) register(state func() State) error {
 	}
 	var (
 		inFlight   = gauge("calls.in_flight", "Calls in flight, by backend.")
+		bytes      = gauge("bytes.in_flight", "Bytes of requests and results that count towards max_bytes_in_flight.")
 		instances  = gauge("instances", "Instances, by backend and health.")
 		entries    = gauge("catalog.entries", "Published entries, by kind.")
 		listeners  = gauge("listeners", "Open listeners and legacy streams.")
@@ -80,6 +83,7 @@ func (o *Observer) register(state func() State) error {
 		for kind, count := range now.Entries {
 			observer.ObserveInt64(entries, int64(count), metric.WithAttributes(attribute.String("kind", kind)))
 		}
+		observer.ObserveInt64(bytes, int64(now.Bytes))
 		observer.ObserveInt64(listeners, int64(now.Listeners))
 		observer.ObserveInt64(published, int64(now.Published))
 		observer.ObserveInt64(delivered, int64(now.Delivered))

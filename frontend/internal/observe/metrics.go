@@ -77,5 +77,8 @@ func (l labels) attributes() []attribute.KeyValue {
 			attributes = append(attributes, attribute.String(pair[0], pair[1]))
 		}
 	}
+	if l.isCode {
+		attributes = append(attributes, attribute.String("rpc.response.status_code", l.errorType))
+	}
 	return attributes
 }

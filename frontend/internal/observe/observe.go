@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -48,63 +48,82 @@ type labels struct {
 	// tool and prompt are the catalog's names.
 	tool, prompt, backend string
 	errorType             string
-	stdio                 bool
+	// isCode says that errorType is a JSON-RPC error's code.
+	isCode, stdio bool
 }
 
-// End records the outcome of a request that [Observer.Begin] began.
-func (o *Observer) End(ctx context.Context, r *request.Request, result wire.Result, err *wire.Error) {
+// Record is the span, the metrics and the audit line of one request. The zero value records nothing.
+type Record struct {
+	observer *Observer
+	ctx      context.Context
+}
+
+// Begin starts a request's record. The context that it returns holds the span.
+func (o *Observer) Begin(ctx context.Context, c call.Call) (context.Context, Record) {
+	ctx, _ = o.tracer.Start(withParent(ctx, c), method(c), serverSpan...) // End ends it.
+	return ctx, Record{o, ctx}
+}
+
+// End records an outcome and returns it. Only its first call records anything.
+func (r *Record) End(c call.Call, outcome call.Outcome) call.Outcome {
+	o, ctx := r.observer, r.ctx
+	if *r = (Record{}); o == nil {
+		return outcome
+	}
 	now := time.Now()
-	took, about := now.Sub(r.Started), describe(r, result, err)
-	reason := r.Problem
-	if err != nil {
-		reason = cmp.Or(err.Reason, reason)
+	took, about := now.Sub(c.Started), describe(c, outcome)
+	reason := outcome.Problem
+	if outcome.Err != nil {
+		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
-	if r.Entry != nil {
-		r.Entry.Backend.Record(took, about.errorType != "" && err != wire.ErrCancelled)
+	if outcome.Entry != nil {
+		outcome.Entry.Backend.Record(took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}
 	span := trace.SpanFromContext(ctx)
 	if span.IsRecording() {
-		o.describeSpan(span, r, about, result, err)
+		o.describeSpan(span, c, about, outcome)
 	}
 	span.End()
 	if o.options.Audit != nil {
-		o.audit(r, entry{now: now, took: took, outcome: outcome(result, err), reason: reason, err: err, trace: span.SpanContext().TraceID()})
+		o.audit(c, outcome, entry{now: now, took: took, reason: reason, trace: span.SpanContext().TraceID()})
 	}
+	return outcome
 }
 
-// Refused records a request that was turned away before it began.
-func (o *Observer) Refused(ctx context.Context, r *request.Request, err *wire.Error) {
-	o.End(o.Begin(ctx, r), r, wire.Result{}, err)
+// Ended records a request that took no steps worth a span of their own, such as one that was refused at the edge.
+func (o *Observer) Ended(ctx context.Context, c call.Call, outcome call.Outcome) call.Outcome {
+	_, record := o.Begin(ctx, c)
+	return record.End(c, outcome)
 }
 
-func describe(r *request.Request, result wire.Result, err *wire.Error) labels {
-	about := labels{method: method(r), version: r.Version, stdio: r.HTTP == nil}
-	if r.Entry != nil {
-		about.backend = r.Entry.Backend.Name
-		switch r.Entry.Kind {
+func describe(c call.Call, outcome call.Outcome) labels {
+	about := labels{method: method(c), version: c.Version, stdio: !c.OverHTTP()}
+	if entry := outcome.Entry; entry != nil {
+		about.backend = entry.Backend.Name
+		switch entry.Kind {
 		case catalog.Tool:
-			about.tool = r.Entry.Key
+			about.tool = entry.Key
 		case catalog.Prompt:
-			about.prompt = r.Entry.Key
+			about.prompt = entry.Key
 		}
 	}
 	switch {
-	case err == wire.ErrCancelled:
+	case outcome.Err == wire.ErrCancelled:
 		about.errorType = "cancelled"
-	case err != nil:
-		about.errorType = strconv.Itoa(err.Code)
-	case isToolError(result):
+	case outcome.Err != nil:
+		about.errorType, about.isCode = strconv.Itoa(outcome.Err.Code), true
+	case isToolError(outcome.Result):
 		about.errorType = "tool_error"
 	}
 	return about
 }
 
-func method(r *request.Request) string {
-	if r.Message == nil || !wire.KnownMethod(r.Method) {
+func method(c call.Call) string {
+	if !wire.KnownMethod(c.Method) {
 		return "_OTHER"
 	}
-	return r.Method
+	return c.Method
 }
 
 func isToolError(result wire.Result) bool {

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -23,16 +23,25 @@ var (
 	serverSpan = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)}
 )
 
-// Begin starts a request's span, under the trace context of its _meta, or else of its headers.
-func (o *Observer) Begin(ctx context.Context, r *request.Request) context.Context {
-	if r.Message != nil && r.Params.Meta.Traceparent != "" {
-		meta := &r.Params.Meta
-		ctx = w3c.Extract(ctx, propagation.MapCarrier{"traceparent": meta.Traceparent, "tracestate": meta.Tracestate, "baggage": meta.Baggage})
-	} else if header := r.Header(); len(header["Traceparent"]) > 0 && !trace.SpanContextFromContext(ctx).IsValid() {
-		ctx = w3c.Extract(ctx, propagation.HeaderCarrier(header))
+// withParent adds the trace context and the baggage of a request's _meta, or else those of its headers.
+func withParent(ctx context.Context, c call.Call) context.Context {
+	meta := &c.Params.Meta
+	if meta.Traceparent != "" {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": cut(meta.Traceparent), "tracestate": cut(meta.Tracestate)})
+	} else if len(c.Header["Traceparent"]) > 0 && !trace.SpanContextFromContext(ctx).IsValid() {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(c.Header))
 	}
-	ctx, _ = o.tracer.Start(ctx, method(r), serverSpan...) // End ends it.
+	if meta.Baggage != "" {
+		ctx = propagation.Baggage{}.Extract(ctx, propagation.MapCarrier{"baggage": cut(meta.Baggage)})
+	} else if len(c.Header["Baggage"]) > 0 && meta.Traceparent == "" {
+		ctx = propagation.Baggage{}.Extract(ctx, propagation.HeaderCarrier(c.Header))
+	}
 	return ctx
+}
+
+// cut copies the start of a text. A span waits for its exporter, and a mere slice would keep the whole text in memory.
+func cut[T ~string | ~[]byte](text T) string {
+	return strings.ToValidUTF8(strings.Clone(string(text[:min(len(text), maxSpanText)])), "")
 }
 
 // Outgoing passes the trace context on to a gRPC call.
@@ -45,27 +54,25 @@ func Outgoing(ctx context.Context) context.Context {
 	return metadata.NewOutgoingContext(ctx, metadata.New(carrier))
 }
 
-func (o *Observer) describeSpan(span trace.Span, r *request.Request, about labels, result wire.Result, err *wire.Error) {
+func (o *Observer) describeSpan(span trace.Span, c call.Call, about labels, outcome call.Outcome) {
 	if name := about.tool + about.prompt; name != "" {
 		span.SetName(about.method + " " + name)
 	}
 	span.SetAttributes(about.attributes()...)
 	add := func(key, value string) {
 		if value != "" {
-			span.SetAttributes(attribute.String(key, strings.ToValidUTF8(value[:min(len(value), maxSpanText)], "")))
+			span.SetAttributes(attribute.String(key, value))
 		}
 	}
-	add("client.address", r.Address)
-	if r.Message != nil {
-		add("jsonrpc.request.id", strings.Trim(string(r.ID), `"`))
-		add("mcp.resource.uri", r.Params.URI)
+	add("client.address", c.Address)
+	add("jsonrpc.request.id", strings.Trim(cut(c.ID), `"`))
+	add("mcp.resource.uri", cut(c.Params.URI))
+	if output, ok := outcome.Result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {
+		add("gen_ai.tool.call.arguments", cut(c.Params.Arguments))
+		add("gen_ai.tool.call.result", cut(output.Summary(maxSpanText)))
 	}
-	if output, ok := result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {
-		add("gen_ai.tool.call.arguments", string(r.Params.Arguments))
-		add("gen_ai.tool.call.result", strings.Clone(output.Summary())) // The result is on loan.
-	}
-	if err != nil {
-		span.SetStatus(codes.Error, err.Message)
+	if outcome.Err != nil {
+		span.SetStatus(codes.Error, cut(outcome.Err.Message))
 	} else if about.errorType != "" {
 		span.SetStatus(codes.Error, "")
 	}

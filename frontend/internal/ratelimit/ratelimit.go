@@ -3,7 +3,6 @@
 package ratelimit
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,7 +18,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	"github.com/mcpfront/mcpfront/frontend/internal/request"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -55,17 +53,27 @@ func New(client redis.UniversalClient, prefix string, up func() bool) *Limiter {
 	return l
 }
 
-// Allow counts a request for r.Entry against each limit that selects it. The
+// Use is one use of an entry.
+type Use struct {
+	Entry *catalog.Entry
+	// URI is the resource that is asked for through the entry, or empty.
+	URI    string
+	Caller string
+	// Continues marks a round that answers a question. Its state must have been checked.
+	Continues bool
+}
+
+// Allow counts a use against each limit that selects it. The
 // narrowest allowances come first, so that a caller who is over its own limit
 // does not use up what it shares with others.
-func (l *Limiter) Allow(ctx context.Context, limits []Limit, r *request.Request) *wire.Error {
+func (l *Limiter) Allow(ctx context.Context, limits []Limit, use Use) *wire.Error {
 	for _, per := range [...]struct{ caller, tool bool }{{true, true}, {true, false}, {false, true}} {
 		for i := range limits {
 			limit := &limits[i]
-			if limit.PerCaller != per.caller || limit.PerTool != per.tool || !limit.IsEmpty() && !limit.Selects(r.Entry, r.Params.URI) {
+			if limit.PerCaller != per.caller || limit.PerTool != per.tool || !limit.IsEmpty() && !limit.Selects(use.Entry, use.URI) {
 				continue
 			}
-			if wait := l.take(ctx, limit, limit.key(r)); wait > 0 {
+			if wait := l.take(ctx, limit, limit.key(use)); wait > 0 {
 				return limit.refuse(wait)
 			}
 		}
@@ -84,16 +92,16 @@ func (l *Limit) refuse(wait time.Duration) *wire.Error {
 }
 
 // key gives the rounds that answer a question an allowance of their own, so that
-// a call that was let in can be confirmed. Their state must have been checked.
-func (l *Limit) key(r *request.Request) string {
+// a call that was let in can be confirmed.
+func (l *Limit) key(use Use) string {
 	var caller, tool string
 	if l.PerCaller {
-		caller = cmp.Or(r.Caller.Key, r.Address)
+		caller = use.Caller
 	}
 	if l.PerTool {
-		tool = r.Entry.Kind.String() + " " + r.Entry.Key
+		tool = use.Entry.Kind.String() + " " + use.Entry.Key
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %d %q %q %t", l.Selector, l.Calls, l.Burst, l.Every, caller, tool, r.Params.RequestState != ""))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %d %q %q %t", l.Selector, l.Calls, l.Burst, l.Every, caller, tool, use.Continues))
 	return hex.EncodeToString(sum[:16])
 }
 

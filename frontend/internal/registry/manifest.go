@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -43,7 +44,7 @@ func (r *Registry) compile(a announcement, body []byte) (*manifest, error) {
 	var others []*catalog.Manifest
 	var sources []catalog.Source
 	r.mu.Lock()
-	prefix := r.policy.Backends[a.backend].Prefix
+	prefix := r.settings.Policy.Backends[a.backend].Prefix
 	for _, other := range r.manifests {
 		if other.Backend.Name == a.backend {
 			others, sources = append(others, other.Manifest), append(sources, other.Source)
@@ -105,7 +106,7 @@ func (r *Registry) rebuild(since time.Time) {
 			continue
 		}
 		m.Pool.Set(conns[key])
-		if prefix := r.policy.Backends[m.Backend.Name].Prefix; prefix != m.Manifest.Prefix {
+		if prefix := r.settings.Policy.Backends[m.Backend.Name].Prefix; prefix != m.Manifest.Prefix {
 			declared := &pb.Manifest{}
 			_ = proto.Unmarshal(m.body, declared) // It was decoded before.
 			m.Manifest, r.stale = catalog.Compile(declared, prefix, nil), true
@@ -121,12 +122,12 @@ func (r *Registry) rebuild(since time.Time) {
 	}
 	if r.stale {
 		r.stale = false
-		r.publish(catalog.Merge(r.current.Load(), sources, r.policy), since)
+		r.publish(catalog.Merge(r.Catalog(), sources, r.settings.Policy), since)
 	}
 }
 
 func (r *Registry) publish(next *catalog.Snapshot, since time.Time) {
-	r.announcer.changed(r.current.Swap(next), next, since)
+	r.announcer.changed(r.current.Swap(&settings.Snapshot{Settings: r.settings, Catalog: next}).Catalog, next, since)
 	warnings := next.Warnings(r.options.PageSize)
 	for _, warning := range warnings {
 		if !slices.Contains(r.warnings, warning) {

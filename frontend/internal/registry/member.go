@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 )
 
 var errClosed = errors.New("the frontend is shutting down")
@@ -19,7 +20,7 @@ type announcement struct {
 	// address is empty for an instance inside a frontend's process.
 	address string
 	digest  string
-	token   TokenHash
+	token   settings.TokenHash
 }
 
 func (a announcement) key() string         { return a.backend + "/" + a.id }

@@ -57,7 +57,7 @@ func (r *Registry) suspects() (suspects []member) {
 // probe adopts a member that answers: this replica renews the lease for it.
 func (r *Registry) probe(ctx context.Context, suspect member) {
 	r.mu.Lock()
-	allowed := suspect.address == "" || r.tokens.cover(suspect.token, suspect.backend)
+	allowed := suspect.address == "" || r.settings.RegistryTokens.Cover(suspect.token, suspect.backend)
 	r.mu.Unlock()
 	alive := false
 	if allowed {

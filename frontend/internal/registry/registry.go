@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/internal/status"
@@ -46,7 +47,7 @@ type Registry struct {
 	// tick is the interval of reconciling and probing.
 	tick      time.Duration
 	announcer *announcer
-	current   atomic.Pointer[catalog.Snapshot]
+	current   atomic.Pointer[settings.Snapshot]
 	synced    chan struct{}
 	connected atomic.Bool
 	published atomic.Uint64
@@ -58,8 +59,7 @@ type Registry struct {
 
 	// mu guards the rest, and is never held across the network.
 	mu        sync.Mutex
-	policy    *catalog.Policy
-	tokens    Tokens
+	settings  *settings.Settings
 	members   map[string]*member
 	manifests map[string]*manifest
 	backends  map[string]*instances.Backend
@@ -78,20 +78,19 @@ type Registry struct {
 }
 
 // New returns an empty registry.
-func New(options Options, policy *catalog.Policy, tokens Tokens) *Registry {
+func New(options Options, first *settings.Settings) *Registry {
 	r := &Registry{
 		options:   options,
 		tick:      min(time.Second/2, options.Lease/4),
 		synced:    make(chan struct{}),
-		policy:    policy,
-		tokens:    tokens,
+		settings:  first,
 		members:   map[string]*member{},
 		departed:  map[string]departure{},
 		manifests: map[string]*manifest{},
 		backends:  map[string]*instances.Backend{},
 	}
-	r.current.Store(catalog.Merge(nil, nil, policy))
-	r.announcer = newAnnouncer(options.Hub, r.current.Load(), options.Redis != nil)
+	r.current.Store(&settings.Snapshot{Settings: first, Catalog: catalog.Merge(nil, nil, first.Policy)})
+	r.announcer = newAnnouncer(options.Hub, r.Catalog(), options.Redis != nil)
 	if options.Redis == nil {
 		close(r.synced)
 	} else {
@@ -118,8 +117,11 @@ func (r *Registry) Synced() <-chan struct{} { return r.synced }
 // Connected reports whether the last reconciliation with Redis succeeded.
 func (r *Registry) Connected() bool { return r.connected.Load() }
 
+// Current returns the settings and the catalog that was built under them.
+func (r *Registry) Current() *settings.Snapshot { return r.current.Load() }
+
 // Catalog returns the current catalog.
-func (r *Registry) Catalog() *catalog.Snapshot { return r.current.Load() }
+func (r *Registry) Catalog() *catalog.Snapshot { return r.Current().Catalog }
 
 // Announced returns the latest catalog that listeners are to know of.
 func (r *Registry) Announced() *catalog.Snapshot { return r.announcer.announced.Load() }
@@ -140,17 +142,17 @@ func (r *Registry) Settle(ctx context.Context) {
 // Listing returns the catalog from which a client is about to get a list.
 func (r *Registry) Listing(list catalog.List) *catalog.Snapshot {
 	r.announcer.listed[list].Store(time.Now().UnixMicro())
-	return r.current.Load()
+	return r.Catalog()
 }
 
 // Published counts the changes that backends reported here.
 func (r *Registry) Published() uint64 { return r.published.Load() }
 
-// Configure replaces the operator's settings.
-func (r *Registry) Configure(policy *catalog.Policy, tokens Tokens) {
+// Configure replaces the operator's settings and the catalog in one step.
+func (r *Registry) Configure(next *settings.Settings) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.policy, r.tokens, r.stale = policy, tokens, true
+	r.settings, r.stale = next, true
 	// Other replicas may have had the new settings for a while.
 	r.rebuild(time.Time{})
 }

@@ -8,28 +8,15 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/mcpfront/mcpfront/internal/glob"
+	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 )
 
-// TokenHash is the SHA-256 of a registry token.
-type TokenHash = [sha256.Size]byte
-
-// Tokens maps each registry token to the patterns of the backends that it
-// covers. If it is nil, any backend may register.
-type Tokens map[TokenHash][]string
-
-func (t Tokens) cover(token TokenHash, backend string) bool {
-	return t == nil || glob.Any(t[token], backend)
-}
-
 // authorize checks the token of an RPC that speaks for a backend.
-func (r *Registry) authorize(ctx context.Context, backend string) (TokenHash, error) {
+func (r *Registry) authorize(ctx context.Context, backend string) (settings.TokenHash, error) {
 	text, _ := grpcauth.AuthFromMD(ctx, "bearer") // No token is an unknown one.
 	token := sha256.Sum256([]byte(text))
-	r.mu.Lock()
-	tokens := r.tokens
-	r.mu.Unlock()
-	if tokens.cover(token, backend) {
+	tokens := r.Current().RegistryTokens
+	if tokens.Cover(token, backend) {
 		return token, nil
 	}
 	if _, known := tokens[token]; known {

@@ -13,7 +13,7 @@ import (
 // Line is a line of input, without its surrounding white space.
 type Line struct {
 	Data []byte
-	// TooLong marks a line over the limit, which was skipped.
+	// TooLong marks a line over the limit, of which Data is only the start.
 	TooLong bool
 }
 
@@ -41,15 +41,12 @@ func readLine(reader *bufio.Reader, limit int) (line Line, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
 		part, err = reader.ReadSlice('\n')
-		if line.TooLong = line.TooLong || len(line.Data)+len(part) > limit+len("\ufeff\r\n"); line.TooLong {
-			line.Data = nil
-		} else {
+		if line.TooLong = line.TooLong || len(line.Data)+len(part) > limit+len("\ufeff\r\n"); !line.TooLong || line.Data == nil {
 			line.Data = append(line.Data, part...)
 		}
 	}
-	if line.Data = wire.Trim(line.Data); len(line.Data) > limit {
-		line = Line{TooLong: true}
-	}
+	line.Data = wire.Trim(line.Data)
+	line.TooLong = line.TooLong || len(line.Data) > limit
 	return line, err
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
 )
 
 type envelope[P any] struct {
@@ -29,23 +32,23 @@ func Trim(data []byte) []byte {
 // IsBatch reports whether trimmed data starts like a JSON array.
 func IsBatch(data []byte) bool { return len(data) > 0 && data[0] == '[' }
 
-// Decode reads one message from trimmed data, and keeps no reference to data.
-// With an error, the message holds the id if that could be read.
+// Decode reads one message from trimmed data, and keeps no reference to data. It
+// may rewrite data. With an error, the message holds the id if that could be read.
 func Decode(data []byte, maxDepth int) (*Message, *Error) {
-	message := &Message{}
-	if tooDeep(data, maxDepth) {
-		return message, InvalidRequest(http.StatusBadRequest, "too_deep", "the JSON is nested over the limit of %d levels (max_json_depth)", maxDepth)
+	if TooDeep(data, maxDepth) {
+		return Unreadable(data), InvalidRequest(http.StatusBadRequest, "too_deep", "the JSON is nested over the limit of %d levels (max_json_depth)", maxDepth)
 	}
+	message := &Message{}
 	if IsBatch(data) && jsontext.Value(data).IsValid() {
 		return message, invalid("a batch is accepted only in revision 2025-03-26; send each message by itself")
 	}
 	head := envelope[*Params]{Params: &message.Params}
-	err := json.Unmarshal(data, &head)
+	err := json.Unmarshal(jsonfix.Surrogates(data), &head)
 	if err != nil {
 		head, err = decodeLeniently(data, message)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return message, badRequest(CodeParse, "malformed", "the message is not valid JSON: "+strings.TrimPrefix(syntax.Error(), "jsontext: "))
+		return Unreadable(data), badRequest(CodeParse, "malformed", fmt.Sprintf("the message is not valid JSON: %.400s", strings.TrimPrefix(syntax.Error(), "jsontext: ")))
 	}
 	if IsID(head.ID) {
 		message.ID = head.ID
@@ -64,6 +67,51 @@ func Decode(data []byte, maxDepth int) (*Message, *Error) {
 	return message, nil
 }
 
+// Unreadable stands for a message that is refused without being decoded. It has the
+// id, if that can be found: on stdio a client would wait for ever for an answer without one.
+func Unreadable(data []byte) *Message {
+	for name, value := range members(data) {
+		if string(name) == `"id"` && IsID(value) && value.IsValid() {
+			return &Message{ID: value.Clone()}
+		}
+	}
+	return &Message{}
+}
+
+// SplitBatch returns the messages of a batch, which may hold 1 to limit of them.
+func SplitBatch(data []byte, limit, maxDepth int) (items []jsontext.Value, refusal *Error) {
+	tooMany := HasMore(data, limit)
+	if !tooMany && json.Unmarshal(jsonfix.Surrogates(data), &items) != nil {
+		// Decode says where the JSON is broken.
+		_, refusal = Decode(data, maxDepth)
+	} else if len(items) == 0 {
+		refusal = invalid(fmt.Sprintf("a batch holds 1 to %d messages", limit))
+	}
+	return items, refusal
+}
+
+// ParseFilter reads what a listener asks for, which may name up to maxURIs resources.
+func ParseFilter(notifications jsontext.Value, maxURIs int) (filter Filter, refusal *Error) {
+	if IsAbsent(notifications) {
+		return filter, Malformed(`params needs the object "notifications"`)
+	}
+	for name, value := range members(notifications) {
+		if isName(name, "resourceSubscriptions") && HasMore(value, maxURIs) {
+			return filter, TooManyURIs(maxURIs)
+		}
+	}
+	if err := json.Unmarshal(notifications, &filter, jsontext.AllowDuplicateNames(true)); err != nil {
+		return filter, Malformed("%s", mistyped(err, "params.notifications"))
+	}
+	return filter, nil
+}
+
+// isName reports whether a quoted name, which may have escapes, is one of names.
+func isName(quoted []byte, names ...string) bool {
+	plain, _ := jsontext.AppendUnquote(make([]byte, 0, 32), quoted) // What cannot be read is no such name.
+	return slices.Contains(names, string(plain))
+}
+
 func invalid(message string) *Error { return badRequest(CodeInvalidRequest, "malformed", message) }
 
 // IsID reports whether value can be a request's id or a progress token.
@@ -73,25 +121,27 @@ func IsID(value jsontext.Value) bool { return value.Kind() == '"' || value.Kind(
 // that its method does not read may have any type.
 func decodeLeniently(data []byte, message *Message) (envelope[*Params], error) {
 	message.Params = Params{}
-	if _, err := jsontext.AppendFormat(nil, data); err != nil {
+	if err := json.Unmarshal(data, new(ignored)); err != nil {
 		return envelope[*Params]{}, err
 	}
 	var raw envelope[jsontext.Value]
-	err := json.Unmarshal(data, &raw)
+	err := json.Unmarshal(data, &raw, jsontext.AllowDuplicateNames(true))
 	head := envelope[*Params]{JSONRPC: raw.JSONRPC, ID: raw.ID, Method: raw.Method, Result: raw.Result, Error: raw.Error}
 	if err != nil || IsAbsent(raw.Params) {
 		return head, err
 	}
-	var members map[string]jsontext.Value
-	if json.Unmarshal(raw.Params, &members) != nil {
+	if raw.Params.Kind() != '{' {
 		message.BadParams = Malformed("params must be an object")
 		return head, nil
 	}
-	for _, name := range slices.Concat([]string{"_meta"}, paramsOf[raw.Method]) {
-		if value, sent := members[name]; sent && message.BadParams == nil {
-			if err := json.Unmarshal(Marshal(map[string]jsontext.Value{name: value}), &message.Params); err != nil {
-				message.BadParams = Malformed("%s", mistyped(err, "params"))
-			}
+	read := slices.Concat([]string{"_meta"}, paramsOf[raw.Method])
+	for name, value := range members(raw.Params) {
+		if !isName(name, read...) {
+			continue
+		}
+		member := slices.Concat([]byte("{"), name, []byte(":"), value, []byte("}"))
+		if err := json.Unmarshal(member, &message.Params, jsontext.AllowDuplicateNames(true)); err != nil && message.BadParams == nil {
+			message.BadParams = Malformed("%s", mistyped(err, "params"))
 		}
 	}
 	return head, nil
@@ -112,29 +162,11 @@ func mistyped(err error, root string) string {
 	case reflect.Slice:
 		want = "an array"
 	}
+	if errors.Is(err, errNotStrings) {
+		want = errNotStrings.Error()
+	}
 	if semantic.JSONPointer == "" {
 		return root + " must be " + want
 	}
 	return "in " + root + ", " + Quote(strings.Join(slices.Collect(semantic.JSONPointer.Tokens()), ".")) + " must be " + want
-}
-
-func tooDeep(data []byte, limit int) bool {
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= limit {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(data) && depth <= limit; i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return depth > limit
 }

@@ -22,8 +22,12 @@ const (
 	CodeUnsupportedVersion = -32022
 )
 
-// ReasonNotFound is the reason for an unknown tool, prompt or resource.
-const ReasonNotFound = "not_found"
+const (
+	// ReasonNotFound is the reason for an unknown tool, prompt or resource.
+	ReasonNotFound = "not_found"
+	// ReasonNoRoom is the reason for a message that max_bytes_in_flight has no room for.
+	ReasonNoRoom = "bytes_in_flight"
+)
 
 // Error is a JSON-RPC error, with what HTTP and the operator need to know of it.
 type Error struct {
@@ -35,6 +39,8 @@ type Error struct {
 	// Reason is a fixed word for why the frontend refused the request. It is
 	// empty for a request that was taken on and then failed.
 	Reason string
+	// Problem is a fixed word for a failure that a model can act on. A tool call gets it as a tool error.
+	Problem string
 	// Detail is for the audit log alone.
 	Detail string
 	// Challenge is the WWW-Authenticate header.
@@ -56,6 +62,16 @@ func Unavailable(reason, format string, args ...any) *Error {
 	err := Refuse(http.StatusServiceUnavailable, reason, format, args...)
 	err.RetryAfter = time.Second
 	return err
+}
+
+// NoRoom refuses a request that came, or whose answer came, while the replica held too much.
+func NoRoom() *Error {
+	return Unavailable(ReasonNoRoom, "this replica holds too many bytes of requests and results just now (max_bytes_in_flight); try again")
+}
+
+// TooManyURIs refuses a listener over the limit.
+func TooManyURIs(limit int) *Error {
+	return InvalidParams("a listener may name at most %d resources (max_listener_uris)", limit)
 }
 
 // InvalidRequest refuses what is not a usable JSON-RPC message.
@@ -131,6 +147,13 @@ func UnsupportedVersion(requested string, supported []string) *Error {
 // Internal reports a failure on the server's side.
 func Internal(format string, args ...any) *Error {
 	return &Error{Code: CodeInternal, Message: fmt.Sprintf(format, args...)}
+}
+
+// Problem reports a failure that a model can act on, under a fixed word.
+func Problem(word, format string, args ...any) *Error {
+	err := Internal(format, args...)
+	err.Problem = word
+	return err
 }
 
 // Quote makes a client's text fit for a message: quoted, and cut short.

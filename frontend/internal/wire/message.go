@@ -78,14 +78,6 @@ type Message struct {
 // IsRequest reports whether the message awaits a response.
 func (m *Message) IsRequest() bool { return m.Method != "" && len(m.ID) > 0 }
 
-// IsModern reports whether the message is of 2026-07-28 or later. versionHeader
-// is empty where none was sent.
-func (m *Message) IsModern(versionHeader string) bool {
-	meta := &m.Params.Meta
-	return meta.Version != "" || len(meta.Capabilities) > 0 || m.Method == Discover ||
-		versionHeader != "" && !slices.Contains(LegacyVersions, versionHeader)
-}
-
 // Target is the tool, prompt or resource that the message names, if its method has one.
 func (m *Message) Target() (target string, named bool) {
 	switch m.Method {
@@ -107,7 +99,7 @@ type Params struct {
 	Arguments      jsontext.Value `json:"arguments"`
 	InputResponses jsontext.Value `json:"inputResponses"`
 	RequestState   string         `json:"requestState"`
-	Notifications  *Filter        `json:"notifications"`
+	Notifications  jsontext.Value `json:"notifications"`
 	RequestID      jsontext.Value `json:"requestId"`
 
 	Ref *struct {
@@ -120,7 +112,7 @@ type Params struct {
 		Value string `json:"value"`
 	} `json:"argument"`
 	Context struct {
-		Arguments map[string]string `json:"arguments"`
+		Arguments Strings `json:"arguments"`
 	} `json:"context"`
 
 	ProtocolVersion string         `json:"protocolVersion"`

@@ -82,6 +82,10 @@ func (b Batch) Encode(e *Encoder) {
 	e.literal("]")
 }
 
+// BatchPart is a response of a batch that goes ahead of the others, so that the
+// batch need not hold it. A stream sends it as a message of its own.
+type BatchPart struct{ *Response }
+
 // Encoded is a message that [Bytes] has encoded.
 type Encoded []byte
 

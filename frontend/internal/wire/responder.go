@@ -37,7 +37,9 @@ type Responder struct {
 	keepAlive time.Duration
 	timer     *time.Timer
 	streaming bool
-	closed    bool
+	// inArray says that the JSON array which answers a batch has begun.
+	inArray bool
+	closed  bool
 }
 
 // NewResponder starts a response. It must be ended with Close.
@@ -73,7 +75,30 @@ func (r *Responder) beat() {
 func (r *Responder) Send(messages ...Outgoing) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(messages) == 1 && !r.Accept.SSE {
+		if part, ok := messages[0].(BatchPart); ok {
+			return r.addToArray(part.Response)
+		}
+	}
 	return r.stream("", messages)
+}
+
+// addToArray sends a part of a batch's answer to a client that takes no stream.
+func (r *Responder) addToArray(response *Response) error {
+	if r.closed {
+		return ErrNoStream
+	}
+	e := newEncoder(&r.out)
+	if r.inArray {
+		e.literal(",")
+	} else {
+		r.Header()["Content-Type"], r.inArray = jsonValue, true
+		e.literal("[")
+	}
+	response.Encode(e)
+	err := e.close()
+	r.closed = err != nil
+	return err
 }
 
 // SendEndpoint sends the event that opens an HTTP+SSE session.
@@ -108,11 +133,38 @@ func (r *Responder) stream(preamble string, messages []Outgoing) error {
 	return err
 }
 
-// Respond sends the answer, with the status and headers of its error.
-func (r *Responder) Respond(response *Response) { r.finish(response, response.Err) }
+// Respond sends the answer, with the status and headers of its error. A request that was cancelled has nil.
+func (r *Responder) Respond(response *Response) {
+	if response == nil {
+		r.Abandon()
+	} else {
+		r.finish(response, response.Err)
+	}
+}
 
-// RespondBatch sends the answer to a batch.
-func (r *Responder) RespondBatch(batch Batch) { r.finish(batch, nil) }
+// RespondBatch sends the responses of a batch that have not gone ahead, of which there may be none.
+func (r *Responder) RespondBatch(batch Batch) {
+	switch {
+	case r.inArray:
+		for _, response := range batch {
+			_ = r.Send(BatchPart{response}) // The client has gone.
+		}
+		_, _ = r.out.Write([]byte("]\n"))
+	case len(batch) == 0:
+		r.RespondEmpty(http.StatusAccepted)
+	default:
+		r.finish(batch, nil)
+	}
+}
+
+// RespondEarly sends a refusal while the request's body is still on its way. It
+// states the response's length, so that the client has all of it at once.
+func (r *Responder) RespondEarly(response *Response) {
+	_ = http.NewResponseController(r.out.w).EnableFullDuplex() // HTTP/2 needs none, and middleware may hide it.
+	r.Header().Set("Content-Length", strconv.Itoa(len(Bytes(response))+len("\n")))
+	r.Respond(response)
+	_ = r.out.flush() // The client has gone.
+}
 
 func (r *Responder) finish(answer Outgoing, failure *Error) {
 	r.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -86,14 +87,14 @@ func (t *ToolOutput) NeedsTextCopy() bool {
 	})
 }
 
-// Summary is the structured content, or else the first text.
-func (t *ToolOutput) Summary() string {
+// Summary is the start of the structured content, or else of the first text, in at most limit bytes.
+func (t *ToolOutput) Summary(limit int) string {
 	for _, block := range t.Content {
-		if len(t.Structured) == 0 && block.GetText() != "" {
-			return block.GetText()
+		if text := block.GetText(); len(t.Structured) == 0 && text != "" {
+			return text[:min(len(text), limit)]
 		}
 	}
-	return string(t.Structured)
+	return string(t.Structured[:min(len(t.Structured), limit)])
 }
 
 func (t *ToolOutput) members(e *Encoder) {
@@ -154,9 +155,9 @@ func (i *InputRequired) members(e *Encoder) {
 // ErrMeta is the error for a backend's _meta that cannot be passed on.
 var ErrMeta = errors.New("_meta is not a JSON object")
 
-// CheckMeta checks a _meta field, which may be empty.
+// CheckMeta checks a _meta field, which may be empty. Like [MendJSON], it may rewrite it.
 func CheckMeta(meta jsontext.Value) error {
-	if len(meta) > 0 && (meta.Kind() != '{' || !meta.IsValid()) {
+	if len(meta) > 0 && (meta.Kind() != '{' || !jsontext.Value(jsonfix.Surrogates(meta)).IsValid()) {
 		return ErrMeta
 	}
 	return nil
@@ -179,7 +180,7 @@ func ResultMeta(meta []byte) ([]byte, error) {
 		Task   ignored        `json:"io.modelcontextprotocol/related-task"`
 		Others jsontext.Value `json:",embed"`
 	}
-	if json.Unmarshal(meta, &keys) != nil {
+	if json.Unmarshal(jsonfix.Surrogates(meta), &keys) != nil {
 		return nil, ErrMeta
 	}
 	return keys.Others, nil

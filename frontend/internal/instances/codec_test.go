@@ -1,7 +1,6 @@
-package loan
+package instances
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -27,12 +26,12 @@ func randomAnswer(random *rand.Rand) []byte {
 	return encoded
 }
 
-func receive(data []byte) (*Loan, error) {
-	l := &Loan{Message: &pb.CallToolResponse{}}
-	return l, Codec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])}, l)
+func receive(data []byte) (*sized, error) {
+	s := &sized{message: &pb.CallToolResponse{}}
+	return s, newCodec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])}, s)
 }
 
-func TestLoanDecodesAsProtobufDoes(t *testing.T) {
+func TestCodecDecodesAsProtobufDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 400 {
 		data := randomAnswer(random)
@@ -47,29 +46,11 @@ func TestLoanDecodesAsProtobufDoes(t *testing.T) {
 		}
 		want := &pb.CallToolResponse{}
 		wantErr := proto.Unmarshal(data, want)
-		l, err := receive(data)
-		if (err == nil) != (wantErr == nil) || err == nil && !proto.Equal(l.Message, want) {
+		got, err := receive(data)
+		// The message must own its bytes.
+		clear(data)
+		if (err == nil) != (wantErr == nil) || err == nil && (!proto.Equal(got.message, want) || got.bytes != len(data)) {
 			t.Fatalf("message %d differs; the error is %v, want %v", i, err, wantErr)
 		}
-		l.Return()
-	}
-}
-
-func TestKeptMessageIsNeverOverwritten(t *testing.T) {
-	answer := func(fill string) *Loan {
-		result := &pb.ToolResult{StructuredContent: bytes.Repeat([]byte(fill), 2*large)}
-		data, _ := proto.Marshal(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}})
-		l, err := receive(data)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return l
-	}
-	kept := answer("a")
-	kept.Keep()
-	kept.Return()
-	answer("b").Return()
-	if got := kept.Message.(*pb.CallToolResponse).GetResult().GetStructuredContent(); bytes.Count(got, []byte("a")) != 2*large {
-		t.Errorf("the content is now %.10s", got)
 	}
 }

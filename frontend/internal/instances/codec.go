@@ -1,10 +1,8 @@
-// Package loan decodes a backend's large answer in place, in a buffer that is
-// used again. Otherwise each would leave two copies to the garbage collector.
-package loan
+package instances
 
 import (
+	"bytes"
 	"errors"
-	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -19,50 +17,35 @@ import (
 // large is the size from which a message, and a field in it, is not copied.
 const large = 64 << 10
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Loan is what a stream with the [Codec] can receive into. The long strings and
-// bytes of its Message then lie in a borrowed buffer.
-type Loan struct {
-	Message proto.Message
-	buffer  *[]byte
+// sized is what the codec receives into. It learns the size of its message.
+type sized struct {
+	message proto.Message
+	bytes   int
 }
 
-// Return gives the buffer back. No part of the last message may be used
-// afterwards. It is always safe not to call it.
-func (l *Loan) Return() {
-	if l.buffer != nil {
-		buffers.Put(l.buffer)
-	}
-	l.Keep()
-}
-
-// Keep makes the last message its holder's for good.
-func (l *Loan) Keep() { l.buffer = nil }
-
-// Codec returns gRPC's own codec, extended to take a [*Loan].
-func Codec() encoding.CodecV2 { return codec{encoding.GetCodecV2(grpcproto.Name)} }
-
+// codec is gRPC's own, except that it copies a large message once instead of twice:
+// the long strings and bytes point into one buffer, which belongs to the message for good.
 type codec struct{ encoding.CodecV2 }
+
+func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
 
 // Name is empty, so that the content type stays the usual one.
 func (codec) Name() string { return "" }
 
 func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
-	l, isLoan := into.(*Loan)
-	if !isLoan {
+	s, isSized := into.(*sized)
+	if !isSized {
 		return c.CodecV2.Unmarshal(data, into)
 	}
-	l.Keep()
-	size := data.Len()
-	if size < large {
-		return c.CodecV2.Unmarshal(data, l.Message)
+	if s.bytes = data.Len(); s.bytes < large {
+		return c.CodecV2.Unmarshal(data, s.message)
 	}
-	if l.buffer = buffers.Get().(*[]byte); len(*l.buffer) < size {
-		*l.buffer = make([]byte, size)
+	parts := make([][]byte, len(data))
+	for i, part := range data {
+		parts[i] = part.ReadOnlyData()
 	}
-	data.CopyTo(*l.buffer)
-	return alias((*l.buffer)[:size], l.Message.ProtoReflect())
+	// Unlike make, Join does not clear the buffer before it fills it.
+	return alias(bytes.Join(parts, nil), s.message.ProtoReflect())
 }
 
 // alias is [proto.Unmarshal], except that large fields point into data.

@@ -1,0 +1,98 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// finish turns the backend's reply, or the failure of an earlier step, into the outcome that is recorded and sent.
+func (d *Dispatcher) finish(ctx context.Context, c call.Call, t Target, reply instances.Reply, failure *wire.Error) call.Outcome {
+	var result wire.Result
+	// err says how a reply breaks the contract.
+	var err error
+	switch event := reply.Event; {
+	case failure != nil:
+	case reply.Tool != nil:
+		result, err = toolResult(ctx, reply.Tool, t.Entry)
+	case reply.Resource != nil:
+		result, err = resourceResult(reply.Resource, c.Params.URI)
+		result.Cache = d.cache(c, t, reply.Resource)
+	case reply.Prompt != nil:
+		result, err = promptResult(reply.Prompt)
+	case reply.Completion != nil:
+		result = completion(c, t, reply.Completion)
+	case event.GetInputRequired() != nil:
+		result, failure, err = d.askForInput(c, t.Entry, event.GetInputRequired())
+	case event.GetRefusal() != nil:
+		result, failure, err = refused(c, t.Entry, event.GetRefusal())
+	default:
+		failure = referTo(t.Entry, event.GetFailure().GetReference())
+	}
+	if err != nil {
+		failure = d.broken(ctx, t.Entry, err)
+	}
+	if failure != nil {
+		return c.Failed(t.Entry, failure)
+	}
+	return call.Outcome{Result: result, Entry: t.Entry}
+}
+
+// askForInput turns a backend's request for input into the result that ends this round.
+func (d *Dispatcher) askForInput(c call.Call, entry *catalog.Entry, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
+	body := &wire.InputRequired{}
+	if len(asked.GetRequests()) > 0 {
+		if err := json.Unmarshal(jsonfix.Surrogates(asked.GetRequests()), &body.Requests); err != nil {
+			return wire.Result{}, nil, fmt.Errorf("the requests for input: %w", err)
+		}
+	}
+	missing, err := wire.ParseCapabilities(c.Capabilities()).Missing(body.Requests)
+	switch {
+	case err != nil:
+		return wire.Result{}, nil, err
+	case missing != wire.Capabilities{}:
+		return wire.Result{}, wire.MissingCapability(wire.Marshal(missing)), nil
+	case len(asked.GetState()) > 0:
+		body.State = d.sealState(c, entry, asked.GetState())
+	case len(body.Requests) == 0:
+		return wire.Result{}, nil, errors.New("a request for input with neither requests nor state")
+	}
+	return wire.Result{Body: body}, nil, nil
+}
+
+func refused(c call.Call, entry *catalog.Entry, refusal *pb.Refusal) (wire.Result, *wire.Error, error) {
+	switch kind := refusal.GetKind(); {
+	case kind == pb.RefusalKind_REFUSAL_KIND_NOT_FOUND:
+		noun := entry.Kind.String()
+		if c.Method == wire.ReadResource {
+			noun = "resource"
+		}
+		name, _ := c.Target()
+		notFound := wire.NotFound(noun, name)
+		notFound.Message = cmp.Or(refusal.GetMessage(), notFound.Message)
+		return wire.Result{}, notFound, nil
+	case kind == pb.RefusalKind_REFUSAL_KIND_MISSING_CAPABILITY:
+		required := refusal.GetRequiredCapabilities()
+		if len(required) == 0 || wire.CheckMeta(required) != nil || wire.TooDeep(required, maxCapabilityDepth) {
+			return wire.Result{}, nil, fmt.Errorf("required_capabilities is not a JSON object of at most %d levels", maxCapabilityDepth)
+		}
+		return wire.Result{}, wire.MissingCapability(required), nil
+	case c.Method == wire.CallTool:
+		return wire.ToolError(refusal.GetMessage()), nil, nil
+	default:
+		return wire.Result{}, wire.InvalidParams("%s", refusal.GetMessage()), nil
+	}
+}
+
+// maxCapabilityDepth is far more than MCP's capabilities have, and little enough for any client to parse.
+const maxCapabilityDepth = 32

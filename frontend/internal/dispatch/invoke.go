@@ -1,0 +1,126 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/observe"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const (
+	// maxInstances bounds the instances that one call is offered to.
+	maxInstances = 8
+	// maxRuns bounds those on which a repeatable tool may have run.
+	maxRuns = 3
+)
+
+var errNoInstance = status.Error(codes.Unavailable, "no instance is healthy")
+
+// attempt is how a call ended on one instance: with the reply that is its outcome, or with an error.
+type attempt struct {
+	reply instances.Reply
+	err   error
+	// sent says that the instance may have run the call before err.
+	sent bool
+}
+
+// invoke takes a request to an instance, and returns the reply that is its
+// outcome. It tries another instance only if the call did not run, or may run twice.
+func (d *Dispatcher) invoke(ctx context.Context, c call.Call, entry *catalog.Entry, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
+	if request == nil {
+		return instances.Reply{Completion: &pb.CompleteResponse{}}, nil
+	}
+	if limit := d.options.MaxCallsPerBackend; !entry.Backend.Begin(limit) {
+		return instances.Reply{}, wire.Problem("backend_busy",
+			"backend %q has %d calls in flight, which is the limit (max_calls_per_backend); the call did not run", entry.Backend.Name, limit)
+	}
+	defer entry.Backend.End()
+
+	ctx = observe.Outgoing(ctx)
+	deadline := time.Now().Add(cmp.Or(entry.Limit, d.options.CallTimeout))
+	var tried []*instances.Instance
+	last, runs := attempt{err: errNoInstance}, 0
+	for len(tried) < maxInstances && runs < maxRuns && ctx.Err() == nil {
+		instance := d.pick(entry, tried)
+		if instance == nil {
+			break
+		}
+		if last = try(ctx, c, instance, deadline, request, out); last.err == nil {
+			return last.reply, nil
+		}
+		code := status.Code(last.err)
+		if last.sent && code != codes.Unauthenticated {
+			runs++
+		}
+		if !isLost(code) || runs > 0 && !entry.Repeatable && c.Method != wire.Complete {
+			break
+		}
+		tried = append(tried, instance)
+	}
+	last.sent = runs > 0
+	return instances.Reply{}, d.explain(ctx, entry, deadline, last)
+}
+
+// isLost reports whether a status says that the instance is gone, or is not the one that was meant.
+func isLost(code codes.Code) bool {
+	return code == codes.Unavailable || code == codes.Unauthenticated || code == codes.Canceled
+}
+
+// pick also looks among the instances that took an unchanged entry over while the call was under way.
+func (d *Dispatcher) pick(entry *catalog.Entry, tried []*instances.Instance) *instances.Instance {
+	if instance := instances.Pick(entry.Pools, tried); instance != nil {
+		return instance
+	}
+	if now := d.options.Registry.Catalog().View("").Find(entry.Kind, entry.Key); now != nil && now.Offer == entry.Offer {
+		return instances.Pick(now.Pools, tried)
+	}
+	return nil
+}
+
+// try runs a call on one instance, relays its events, and releases the instance.
+func try(ctx context.Context, c call.Call, instance *instances.Instance, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
+	defer instance.Release()
+	stream, err := instance.Open(ctx, deadline, request)
+	if err != nil {
+		return attempt{err: err}
+	}
+	defer stream.Close()
+	for {
+		reply, err := stream.Next()
+		if err != nil {
+			return attempt{err: err, sent: true}
+		}
+		out.Hold.Received(budget.Result, reply.Bytes)
+		if refusal := reply.Event.GetRefusal(); refusal.GetKind() == pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE {
+			return attempt{err: status.Error(codes.Unavailable, refusal.GetMessage())}
+		}
+		if reply.IsOutcome() {
+			return attempt{reply: reply}
+		}
+		relay(c, reply.Event, out)
+		out.Hold.Return(budget.Result, reply.Bytes)
+	}
+}
+
+// relay passes progress and logs on. A client that cannot be reached is no reason to stop: its context says that.
+func relay(c call.Call, event *pb.Event, out *call.Outlet) {
+	if progress := event.GetProgress(); progress != nil {
+		out.SendProgress(c.Params.Meta.ProgressToken, progress)
+	}
+	log := event.GetLog()
+	wanted := c.LogLevel != 0 && log.GetLevel() >= c.LogLevel && log.GetLevel() <= pb.LogLevel_LOG_LEVEL_EMERGENCY
+	if wanted && wire.MendJSON(log.GetData()) {
+		_ = out.Stream.Send(wire.Log{Event: log})
+	}
+}
