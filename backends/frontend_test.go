@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -18,77 +15,9 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
-
-// replica is a real frontend on loopback.
-type replica struct {
-	url, registry string
-	stop          func()
-}
-
-// background runs a server until the returned function is called, or the test ends.
-func background(t *testing.T, serve func(context.Context) error) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan error, 1)
-	go func() { done <- serve(ctx) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(stop)
-	return stop
-}
-
-func startReplica(t *testing.T, config frontend.Config, registry string) replica {
-	t.Helper()
-	config.Logger = slog.New(slog.DiscardHandler)
-	f, err := frontend.New(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	listen := func(address string) net.Listener {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return listener
-	}
-	ports := frontend.Listeners{MCP: listen("127.0.0.1:0"), Registry: listen(registry)}
-	stop := background(t, func(ctx context.Context) error { return f.Serve(ctx, ports) })
-	<-f.Ready()
-	return replica{"http://" + ports.MCP.Addr().String() + "/mcp", ports.Registry.Addr().String(), stop}
-}
-
-func (r replica) join(t *testing.T, b *backends.Backend) (leave func()) {
-	return background(t, func(ctx context.Context) error {
-		return b.Serve(ctx, backends.Config{Register: []string{r.registry}, Logger: slog.New(slog.DiscardHandler)})
-	})
-}
-
-type withHeaders map[string]string
-
-func (h withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Close = true
-	for name, value := range h {
-		request.Header.Set(name, value)
-	}
-	return http.DefaultTransport.RoundTrip(request)
-}
-
-func (r replica) session(t *testing.T, options *mcp.ClientOptions, headers withHeaders) *mcp.ClientSession {
-	t.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: r.url, HTTPClient: &http.Client{Transport: headers}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = session.Close() })
-	return session
-}
 
 func pollUntil(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -100,19 +29,9 @@ func pollUntil(t *testing.T, what string, holds func() bool) {
 	})
 }
 
-func awaitTools(t *testing.T, session *mcp.ClientSession, want string) {
+func awaitTools(t *testing.T, session *fronttest.Session, want string) {
 	t.Helper()
-	pollUntil(t, "the tools were ["+want+"]", func() bool {
-		list, err := session.ListTools(t.Context(), nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var names []string
-		for _, tool := range list.Tools {
-			names = append(names, tool.Name)
-		}
-		return strings.Join(names, " ") == want
-	})
+	pollUntil(t, "the tools were ["+want+"]", func() bool { return session.ToolNames() == want })
 }
 
 // expectJSON checks that an answer, or else its error, holds each of the parts.
@@ -123,11 +42,7 @@ func expectJSON(t *testing.T, parts ...string) func(any, error) {
 		if err != nil {
 			got = []byte("error: " + err.Error())
 		}
-		for _, part := range parts {
-			if !strings.Contains(string(got), part) {
-				t.Errorf("%s lacks %s", got, part)
-			}
-		}
+		fronttest.Contains(t, string(got), parts...)
 	}
 }
 
@@ -142,12 +57,11 @@ func TestBackendOutlivesItsFrontendAndLeavesNothingBehind(t *testing.T) {
 	t.Cleanup(func() { goleak.VerifyNone(t, before) })
 	b := backends.New("test")
 	addWhoami(b, "first")
-	old := startReplica(t, frontend.Config{}, "127.0.0.1:0")
-	leave := old.join(t, b)
-	awaitTools(t, old.session(t, nil, nil), "first")
+	old := fronttest.Start(t, frontend.Config{})
+	leave := old.Join(b)
+	awaitTools(t, old.Connect(nil), "first")
 
-	old.stop()
-	session := startReplica(t, frontend.Config{}, old.registry).session(t, nil, nil)
+	session := old.Replace(frontend.Config{}).Connect(nil)
 	awaitTools(t, session, "first")
 	addWhoami(b, "second")
 	b.RemoveTool("first")
@@ -172,12 +86,12 @@ func TestListenerHearsAChangeMadeDuringTheDrain(t *testing.T) {
 		return "finished", nil
 	})
 	addWhoami(staying, "stays")
-	front := startReplica(t, frontend.Config{}, "127.0.0.1:0")
-	leave := front.join(t, leaving)
-	front.join(t, staying)
-	session := front.session(t, &mcp.ClientOptions{
+	front := fronttest.Start(t, frontend.Config{})
+	leave := front.Join(leaving)
+	front.Join(staying)
+	session := front.Connect(&mcp.ClientOptions{
 		ResourceUpdatedHandler: func(_ context.Context, update *mcp.ResourceUpdatedNotificationRequest) { heard <- update.Params.URI },
-	}, nil)
+	})
 	awaitTools(t, session, "slow stays")
 	if err := session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "item://late"}); err != nil {
 		t.Fatal(err)
@@ -200,11 +114,11 @@ func TestHandlerKnowsItsCallerAndScopesHideTools(t *testing.T) {
 	b := backends.New("test")
 	addWhoami(b, "whoami", "read")
 	addWhoami(b, "hidden", "admin")
-	session := startReplica(t, frontend.Config{
+	session := fronttest.Start(t, frontend.Config{
 		Embedded: []frontend.Backend{b},
 		Auth:     frontend.Auth{Tokens: []frontend.Token{{Name: "ci", Token: "a-token-that-is-long-enough-for-it", Scopes: []string{"read"}}}},
 		Backends: map[string]frontend.BackendSettings{"test": {ForwardHeaders: []string{"X-Tenant"}}},
-	}, "127.0.0.1:0").session(t, nil, withHeaders{"Authorization": "Bearer a-token-that-is-long-enough-for-it", "X-Tenant": "acme", "X-Other": "no"})
+	}).WithToken("a-token-that-is-long-enough-for-it").With("X-Tenant", "acme").With("X-Other", "no").Connect(nil)
 
 	awaitTools(t, session, "whoami")
 	expectJSON(t, "{ ci [read] 127.0.0.1} map[X-Tenant:[acme]]", `\"example.com/job\":7`)(
@@ -230,18 +144,15 @@ func TestToolsReachAClientIntact(t *testing.T) {
 		<-ctx.Done()
 		return "", ctx.Err()
 	})
-	session := startReplica(t, frontend.Config{Embedded: []frontend.Backend{b}, Limits: frontend.Limits{CallTimeout: time.Hour}}, "127.0.0.1:0").session(t, nil, nil)
-	call := func(name, arguments string) (any, error) {
-		return session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
-	}
+	session := fronttest.Start(t, frontend.Config{Embedded: []frontend.Backend{b}, Limits: frontend.Limits{CallTimeout: time.Hour}}).Connect(nil)
 
 	expectJSON(t, `"readOnlyHint":true`, `"openWorldHint":false`, `"src":"data:,x"`, `"outputSchema"`)(session.ListTools(t.Context(), nil))
-	expectJSON(t, `{\"id\":9223372036854775807}`)(call("echo", `{"id":9223372036854775807}`))
-	expectJSON(t, `"isError":true`, "id: ", "out of range")(call("echo", `{"id":9223372036854775808}`))
-	expectJSON(t, `"isError":true`, "'di'")(call("echo", `{"id":1,"di":2}`))
-	expectJSON(t, `"isError":true`)(call("slow", `{}`))
+	expectJSON(t, `{\"id\":9223372036854775807}`)(session.Try(nil, "echo", `{"id":9223372036854775807}`))
+	expectJSON(t, `"isError":true`, "id: ", "out of range")(session.Try(nil, "echo", `{"id":9223372036854775808}`))
+	expectJSON(t, `"isError":true`, "'di'")(session.Try(nil, "echo", `{"id":1,"di":2}`))
+	expectJSON(t, `"isError":true`)(session.Try(nil, "slow", `{}`))
 	expectJSON(t, `"audience":["assistant"]`, `"priority":0.5`, "1970-01-01T00:00:00Z", `"AQ=="`, `"Ag=="`, `"resource_link"`, `"size":7`,
-		`"blob":"Aw=="`, `"structuredContent":{"id":1}`)(call("media", `{}`))
+		`"blob":"Aw=="`, `"structuredContent":{"id":1}`)(session.Try(nil, "media", `{}`))
 }
 
 func TestResourcesAndPromptsReachAClientIntact(t *testing.T) {
@@ -266,7 +177,7 @@ func TestResourcesAndPromptsReachAClientIntact(t *testing.T) {
 		}
 		return []backends.Message{{Role: backends.Assistant, Content: backends.Text("Hi " + arguments["who"])}}, nil
 	})
-	session := startReplica(t, frontend.Config{Embedded: []frontend.Backend{b}}, "127.0.0.1:0").session(t, nil, nil)
+	session := fronttest.Start(t, frontend.Config{Embedded: []frontend.Backend{b}}).Connect(nil)
 
 	for uri, want := range map[string][]string{
 		"doc://a/1":       {"exact", `"text/csv"`, `"ttlMs":60000`, `"public"`},

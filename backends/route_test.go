@@ -15,7 +15,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 const routeSchema = `{"type":"object","required":["id"]}`
@@ -33,18 +33,18 @@ func routeBackend(handler http.HandlerFunc) []frontend.Backend {
 }
 
 func TestRouteArguments(t *testing.T) {
-	client := tooltest.Serve(t, frontend.Config{Embedded: routeBackend(func(w http.ResponseWriter, r *http.Request) {
+	client := fronttest.Start(t, frontend.Config{Embedded: routeBackend(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintf(w, "%s [%s] [%s] [%s] [%s]", r.Method, r.PathValue("id"), r.URL.RawQuery, r.Header.Get("Content-Type"), body)
-	})}, nil)
+	})}).Connect(nil)
 	const arguments = `{"id":"a/b %","n":9007199254740993123,"tag":["x","y"]}`
 	for _, method := range []string{"GET", "DELETE"} {
-		client.Succeeds(t, method, arguments, method+" [a/b %] [n=9007199254740993123&tag=x&tag=y] [] []")
+		client.Succeeds(method, arguments, method+" [a/b %] [n=9007199254740993123&tag=x&tag=y] [] []")
 	}
-	client.Succeeds(t, "PATCH", arguments, `PATCH [a/b %] [] [application/json] [{"n":9007199254740993123,"tag":["x","y"]}]`)
-	client.Succeeds(t, "POST", `{"id":1}`, "POST [1] [] [application/json] [{}]")
-	client.Succeeds(t, "HEAD", arguments, "HTTP 200 OK")
-	client.Fails(t, "GET", `{"id":".."}`, `"id"`)
+	client.Succeeds("PATCH", arguments, `PATCH [a/b %] [] [application/json] [{"n":9007199254740993123,"tag":["x","y"]}]`)
+	client.Succeeds("POST", `{"id":1}`, "POST [1] [] [application/json] [{}]")
+	client.Succeeds("HEAD", arguments, "HTTP 200 OK")
+	client.Fails("GET", `{"id":".."}`, `"id"`)
 }
 
 func TestRouteSeesTheClient(t *testing.T) {
@@ -59,18 +59,18 @@ func TestRouteSeesTheClient(t *testing.T) {
 			r.Header.Get("Accept-Encoding"), backends.CallerOf(r.Context()).Subject)
 	})
 	header := http.Header{"Authorization": {"Bearer 0123456789abcdef0123456789abcdef"}, "X-Tenant": {"acme"}, "X-Forwarded-For": {"192.0.2.1"}}
-	open := tooltest.Serve(t, frontend.Config{Embedded: api}, header)
-	open.Fails(t, "GET", `{"id":1}`, "log in first")
+	open := fronttest.Start(t, frontend.Config{Embedded: api})
+	open.WithHeaders(header).Connect(nil).Fails("GET", `{"id":1}`, "log in first")
 	header.Set("Cookie", "theme=dark; session=s1")
-	open.Succeeds(t, "GET", `{"id":1}`, `session=s1 from=127.0.0.1:0 forwarded=127.0.0.1 token="Bearer 0123`, `tenant=acme encoding="" subject=""`)
+	open.WithHeaders(header).Connect(nil).Succeeds("GET", `{"id":1}`, `session=s1 from=127.0.0.1:0 forwarded=127.0.0.1 token="Bearer 0123`, `tenant=acme encoding="" subject=""`)
 
 	auth := frontend.Auth{Tokens: []frontend.Token{{Name: "ci", Token: "0123456789abcdef0123456789abcdef"}}}
-	guarded := tooltest.Serve(t, frontend.Config{Embedded: api, Auth: auth}, header)
-	guarded.Succeeds(t, "GET", `{"id":1}`, `session=s1`, `token=""`, `subject="ci"`)
+	guarded := fronttest.Start(t, frontend.Config{Embedded: api, Auth: auth}).WithHeaders(header).Connect(nil)
+	guarded.Succeeds("GET", `{"id":1}`, `session=s1`, `token=""`, `subject="ci"`)
 }
 
 func TestRouteResponses(t *testing.T) {
-	client := tooltest.Serve(t, frontend.Config{Embedded: routeBackend(func(w http.ResponseWriter, r *http.Request) {
+	client := fronttest.Start(t, frontend.Config{Embedded: routeBackend(func(w http.ResponseWriter, r *http.Request) {
 		switch r.PathValue("id") {
 		case "object":
 			w.WriteHeader(http.StatusEarlyHints)
@@ -92,15 +92,15 @@ func TestRouteResponses(t *testing.T) {
 			fmt.Fprint(w, "half")
 			panic(http.ErrAbortHandler)
 		}
-	})}, nil)
-	if result := client.Succeeds(t, "GET", `{"id":"object"}`, `{"id":9007199254740993123}`); result.StructuredContent == nil {
+	})}).Connect(nil)
+	if result := client.Succeeds("GET", `{"id":"object"}`, `{"id":9007199254740993123}`); result.StructuredContent == nil {
 		t.Error("an object is not structured content")
 	}
-	client.Succeeds(t, "GET", `{"id":"large"}`, `xxx"}`)
-	client.Succeeds(t, "GET", `{"id":"silent"}`, "HTTP 200 OK")
-	client.Fails(t, "GET", `{"id":"compressed"}`, "compressed")
-	client.Fails(t, "GET", `{"id":"endless"}`, "max_message_bytes")
-	if text := tooltest.Text(client.Fails(t, "GET", `{"id":"broken"}`, "HTTP 500")); strings.Contains(text, "db.go") {
+	client.Succeeds("GET", `{"id":"large"}`, `xxx"}`)
+	client.Succeeds("GET", `{"id":"silent"}`, "HTTP 200 OK")
+	client.Fails("GET", `{"id":"compressed"}`, "compressed")
+	client.Fails("GET", `{"id":"endless"}`, "max_message_bytes")
+	if text := fronttest.Text(client.Fails("GET", `{"id":"broken"}`, "HTTP 500")); strings.Contains(text, "db.go") {
 		t.Error(text)
 	}
 	for _, id := range []string{"panic", "abort"} {
@@ -185,21 +185,21 @@ func TestRouteCallsNestEightDeepWithoutSharingRouterState(t *testing.T) {
 		return string(body), err
 	})
 	settings := map[string]frontend.BackendSettings{"api": {ForwardHeaders: []string{"Cookie"}}}
-	client := tooltest.Serve(t, frontend.Config{Embedded: []frontend.Backend{b}, Backends: settings}, http.Header{"Cookie": {"a=b"}})
+	client := fronttest.Start(t, frontend.Config{Embedded: []frontend.Backend{b}, Backends: settings}).With("Cookie", "a=b").Connect(nil)
 	for _, tool := range []string{"count", "plain"} {
-		client.Succeeds(t, tool, `{"id":8}`, "a=b 127.0.0.1:0")
-		client.Succeeds(t, tool, `{"id":9}`, "more than 8 deep")
+		client.Succeeds(tool, `{"id":8}`, "a=b 127.0.0.1:0")
+		client.Succeeds(tool, `{"id":9}`, "more than 8 deep")
 	}
 }
 
 func TestRouteEndsWithItsCall(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan struct{})
-	client := tooltest.Serve(t, frontend.Config{Embedded: routeBackend(func(_ http.ResponseWriter, r *http.Request) {
+	client := fronttest.Start(t, frontend.Config{Embedded: routeBackend(func(_ http.ResponseWriter, r *http.Request) {
 		cancel()
 		<-r.Context().Done()
 		close(ended)
-	})}, nil)
+	})}).Connect(nil)
 	if _, err := client.CallTool(ctx, &mcp.CallToolParams{Name: "POST", Arguments: map[string]int{"id": 1}}); err == nil {
 		t.Error("a cancelled call has a result")
 	}
@@ -208,10 +208,10 @@ func TestRouteEndsWithItsCall(t *testing.T) {
 
 func TestRouteContinuesTheTrace(t *testing.T) {
 	const trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-"
-	client := tooltest.Serve(t, frontend.Config{Embedded: routeBackend(tooltest.Echo)}, nil)
+	client := fronttest.Start(t, frontend.Config{Embedded: routeBackend(fronttest.Echo)}).Connect(nil)
 	params := &mcp.CallToolParams{Name: "GET", Arguments: map[string]int{"id": 1}, Meta: mcp.Meta{"traceparent": trace + "00f067aa0ba902b7-01"}}
 	result, err := client.CallTool(t.Context(), params)
-	if err != nil || !strings.Contains(tooltest.Text(result), "Traceparent: "+trace) {
+	if err != nil || !strings.Contains(fronttest.Text(result), "Traceparent: "+trace) {
 		t.Errorf("got %v, %v", result, err)
 	}
 }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -28,11 +28,11 @@ var none frontend.BackendSettings
 func TestValuesArriveWhole(t *testing.T) {
 	t.Parallel()
 	front := adaptShop(t, adapter.Options{}, none)
-	contains(t, front.Call("Stock_Echo", `{"id":18446744073709551615}`), `{"name":"","count":0,"id":"18446744073709551615"}`)
-	contains(t, front.Call("Stock_Echo", `{"id":18446744073709551616}`), "isError: ", "field id")
+	fronttest.Contains(t, front.Call("Stock_Echo", `{"id":18446744073709551615}`), `{"name":"","count":0,"id":"18446744073709551615"}`)
+	fronttest.Contains(t, front.Call("Stock_Echo", `{"id":18446744073709551616}`), "isError: ", "field id")
 	// No service imports the first type, so reflection is asked for it. Nobody knows the second.
-	contains(t, front.Call("Stock_Pack", `{"name":"gifts.Card"}`), `{"@type":"type.googleapis.com/gifts.Card","greeting":"hi"}`)
-	contains(t, front.Call("Stock_Pack", `{"name":"lost.Type"}`), `{"@type":"type.googleapis.com/lost.Type"`)
+	fronttest.Contains(t, front.Call("Stock_Pack", `{"name":"gifts.Card"}`), `{"@type":"type.googleapis.com/gifts.Card","greeting":"hi"}`)
+	fronttest.Contains(t, front.Call("Stock_Pack", `{"name":"lost.Type"}`), `{"@type":"type.googleapis.com/lost.Type"`)
 }
 
 func TestOnlyStatusesThatACallerCanFixAreShown(t *testing.T) {
@@ -43,13 +43,13 @@ func TestOnlyStatusesThatACallerCanFixAreShown(t *testing.T) {
 		hidden := "words"
 		switch code {
 		case codes.Canceled, codes.Unknown, codes.Internal, codes.DataLoss:
-			contains(t, got, "failed: ", "reference")
+			fronttest.Contains(t, got, "failed: ", "reference")
 		case codes.Unavailable, codes.DeadlineExceeded:
-			contains(t, got, "isError: ", "outcome is unknown")
+			fronttest.Contains(t, got, "isError: ", "outcome is unknown")
 		case codes.Unimplemented:
-			contains(t, got, "isError: Unimplemented")
+			fronttest.Contains(t, got, "isError: Unimplemented")
 		default:
-			contains(t, got, "isError: "+code.String()+": the service's words\n- count: must be even")
+			fronttest.Contains(t, got, "isError: "+code.String()+": the service's words\n- count: must be even")
 			hidden = "stack"
 		}
 		if strings.Contains(got, hidden) {
@@ -67,11 +67,11 @@ func TestStreamEndsAtEachLimitWithWhatArrived(t *testing.T) {
 	if got := front.Call("Stock_Watch", `{"count":100}`); strings.Count(got, "name") != 100 || strings.Contains(got, "truncated") {
 		t.Errorf("a stream of just the limit: %s", got)
 	}
-	contains(t, front.Call("Stock_Watch", `{"count":2000000000}`), "more than 100 messages")
-	contains(t, front.Call("Stock_Watch", `{"count":1,"name":"hang"}`), `"name":"hang"`, "time (timeout) was up")
-	contains(t, front.Call("Stock_Watch", `{"count":1,"name":"fail"}`), "isError: OutOfRange", `Messages before the error: [{"name":"fail"`)
-	contains(t, front.Call("Stock_Watch", `{"count":9,"name":"`+strings.Repeat("x", 20<<10)+`"}`), `{"name":"xx`, "more than 65536 bytes (max_message_bytes)")
-	contains(t, front.Call("Stock_Echo", `{"name":"`+strings.Repeat("x", 70<<10)+`"}`), "isError: The call ran", "max_message_bytes")
+	fronttest.Contains(t, front.Call("Stock_Watch", `{"count":2000000000}`), "more than 100 messages")
+	fronttest.Contains(t, front.Call("Stock_Watch", `{"count":1,"name":"hang"}`), `"name":"hang"`, "time (timeout) was up")
+	fronttest.Contains(t, front.Call("Stock_Watch", `{"count":1,"name":"fail"}`), "isError: OutOfRange", `Messages before the error: [{"name":"fail"`)
+	fronttest.Contains(t, front.Call("Stock_Watch", `{"count":9,"name":"`+strings.Repeat("x", 20<<10)+`"}`), `{"name":"xx`, "more than 65536 bytes (max_message_bytes)")
+	fronttest.Contains(t, front.Call("Stock_Echo", `{"name":"`+strings.Repeat("x", 70<<10)+`"}`), "isError: The call ran", "max_message_bytes")
 }
 
 func TestDeclaredEffectsBecomeAnnotationsAndDecideReadOnly(t *testing.T) {
@@ -87,9 +87,9 @@ func TestDeclaredEffectsBecomeAnnotationsAndDecideReadOnly(t *testing.T) {
 	if got := front.ToolNames(); got != "s_Stock_Metadata s_echo" {
 		t.Errorf("tools: %s", got)
 	}
-	contains(t, front.Tool("s_echo").Description, "Says it again.")
-	contains(t, front.Call("s_echo", `{"count":2}`), `"count":2`)
-	contains(t, front.Call("s_Stock_Watch", `{}`), "failed: ")
+	fronttest.Contains(t, front.Tool("s_echo").Description, "Says it again.")
+	fronttest.Contains(t, front.Call("s_echo", `{"count":2}`), `"count":2`)
+	fronttest.Contains(t, front.Call("s_Stock_Watch", `{}`), "failed: ")
 }
 
 func TestHeadersAndTheTraceReachTheService(t *testing.T) {
@@ -97,20 +97,20 @@ func TestHeadersAndTheTraceReachTheService(t *testing.T) {
 	const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
 	front := adaptShop(t, adapter.Options{Headers: map[string]string{"x-api-key": "fixed"}},
 		frontend.BackendSettings{ForwardHeaders: []string{"X-Tenant", "X-Api-Key", "X-Token-Bin"}})
-	client := front.Connect(t, nil, http.Header{"X-Tenant": {"acme"}, "X-Api-Key": {"forged"}, "X-Token-Bin": {"aGk="}, "Cookie": {"private"}})
+	client := front.Replica.WithHeaders(http.Header{"X-Tenant": {"acme"}, "X-Api-Key": {"forged"}, "X-Token-Bin": {"aGk="}, "Cookie": {"private"}}).Connect(nil)
 	got := client.CallWith(mcp.Meta{"traceparent": "00-" + traceID + "-00f067aa0ba902b7-01"}, "Stock_Metadata", `{}`)
-	contains(t, got, "x-tenant:[acme]", "x-api-key:[fixed]", "x-token-bin:[hi]", "traceparent:[00-"+traceID)
+	fronttest.Contains(t, got, "x-tenant:[acme]", "x-api-key:[fixed]", "x-token-bin:[hi]", "traceparent:[00-"+traceID)
 	if strings.Contains(got, "private") || strings.Contains(got, "mcpfront-instance") {
 		t.Errorf("too much reached the service: %s", got)
 	}
-	contains(t, front.Connect(t, nil, http.Header{"X-Tenant": {"Zoë"}}).Call("Stock_Metadata", `{}`), "isError: ", "X-Tenant must be printable ASCII")
+	fronttest.Contains(t, front.Replica.With("X-Tenant", "Zoë").Connect(nil).Call("Stock_Metadata", `{}`), "isError: ", "X-Tenant must be printable ASCII")
 }
 
 func TestServiceWithTLSAndAKeyIsReached(t *testing.T) {
 	t.Parallel()
 	certificate, config := testenv.NewCertificate(t), grpcadapter.Config{Target: testenv.Address(t)}
 	security, err := credentials.NewServerTLSFromFile(certificate.CertFile, certificate.KeyFile)
-	check(t, err)
+	fronttest.Check(t, err)
 	startShop(t, config.Target, []string{"shop.Stock"}, grpc.Creds(security),
 		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 			if len(metadata.ValueFromIncomingContext(stream.Context(), "authorization")) == 0 {
@@ -118,38 +118,38 @@ func TestServiceWithTLSAndAKeyIsReached(t *testing.T) {
 			}
 			return handle(server, stream)
 		}))
-	contains(t, adapt(t, config, adapter.Options{}, none).Skipped(), "cannot load the service")
+	fronttest.Contains(t, adapt(t, config, adapter.Options{}, none).Skipped(), "cannot load the service")
 	options := adapter.Options{TLS: &tls.Config{}}
-	contains(t, adapt(t, config, options, none).Skipped(), "certificate")
+	fronttest.Contains(t, adapt(t, config, options, none).Skipped(), "certificate")
 	options.TLS = &tls.Config{RootCAs: certificate.Pool}
-	contains(t, adapt(t, config, options, none).Skipped(), "Unauthenticated", "no key")
+	fronttest.Contains(t, adapt(t, config, options, none).Skipped(), "Unauthenticated", "no key")
 	options.Headers = map[string]string{"Authorization": "Bearer key"}
-	contains(t, adapt(t, config, options, none).Call("Stock_Echo", `{"count":1}`), `"count":1`)
+	fronttest.Contains(t, adapt(t, config, options, none).Call("Stock_Echo", `{"count":1}`), `"count":1`)
 }
 
 func TestAdapterFollowsAServiceThatStartsLateAndIsRedeployed(t *testing.T) {
 	t.Parallel()
 	address := testenv.Address(t)
 	front := adapt(t, grpcadapter.Config{Target: address}, adapter.Options{Refresh: time.Hour}, none)
-	contains(t, front.Skipped(), "shop: cannot load the service", "connection refused")
+	fronttest.Contains(t, front.Skipped(), "shop: cannot load the service", "connection refused")
 
 	first := startShop(t, address, []string{"shop.Stock"})
-	await(t, front.ToolNames, "Stock_Echo")
+	fronttest.Await(t, front.ToolNames, "Stock_Echo")
 	if skipped := front.Skipped(); skipped != "" {
 		t.Errorf("still skipped: %s", skipped)
 	}
 
 	first.Stop()
-	await(t, front.Skipped, "connection refused")
-	contains(t, front.Call("Stock_Watch", `{}`), "isError: ", "did not run")
+	fronttest.Await(t, front.Skipped, "connection refused")
+	fronttest.Contains(t, front.Call("Stock_Watch", `{}`), "isError: ", "did not run")
 
-	var heard adaptertest.Record
-	front.Connect(t, heard.Options(), nil)
+	heard := fronttest.NewLog(t)
+	front.Replica.Connect(heard.Options())
 	startShop(t, address, []string{"shop.Stock", "gifts.Gifts", "lost.Service"})
-	await(t, front.ToolNames, "Gifts_Echo")
-	await(t, heard.String, "tools changed")
-	contains(t, front.Call("Gifts_Echo", `{"greeting":"hello"}`), `{"greeting":"hello"}`)
-	contains(t, front.Skipped(), "lost.Service: reflection does not describe it")
+	fronttest.Await(t, front.ToolNames, "Gifts_Echo")
+	fronttest.Await(t, heard.String, "tools changed")
+	fronttest.Contains(t, front.Call("Gifts_Echo", `{"greeting":"hello"}`), `{"greeting":"hello"}`)
+	fronttest.Contains(t, front.Skipped(), "lost.Service: reflection does not describe it")
 }
 
 func TestDescriptorSetIsReadAgainAndAMissingImportCostsOnlyItsMethods(t *testing.T) {
@@ -157,16 +157,16 @@ func TestDescriptorSetIsReadAgainAndAMissingImportCostsOnlyItsMethods(t *testing
 	set := testenv.WriteFile(t, "set.binpb", encodeSet(t, compile(t, "testdata", "shop.proto")))
 	address := testenv.Address(t)
 	front := adapt(t, grpcadapter.Config{Target: address, DescriptorSet: set}, adapter.Options{Refresh: 50 * time.Millisecond}, none)
-	contains(t, front.Skipped(), "shop: its tools are listed, but calls fail", "connection refused")
+	fronttest.Contains(t, front.Skipped(), "shop: its tools are listed, but calls fail", "connection refused")
 	startShop(t, address, nil)
-	await(t, func() string { return "[" + front.Skipped() + "]" }, "[]")
-	contains(t, front.Tool("Stock_Echo").Description, "Returns the item that it is given.")
-	contains(t, front.ToolNames(), "Stock_Metadata", "Stock_Pack")
+	fronttest.Await(t, func() string { return "[" + front.Skipped() + "]" }, "[]")
+	fronttest.Contains(t, front.Tool("Stock_Echo").Description, "Returns the item that it is given.")
+	fronttest.Contains(t, front.ToolNames(), "Stock_Metadata", "Stock_Pack")
 
-	check(t, os.WriteFile(set+".new", []byte(encodeSet(t, compile(t, "testdata", "post.proto"))), 0o600))
-	check(t, os.Rename(set+".new", set))
-	await(t, front.ToolNames, "Post_Weigh")
-	contains(t, front.Skipped(), "Post_Send: the definition of gifts.Card is missing", "Post_Receive: the definition of gifts.Card is missing")
+	fronttest.Check(t, os.WriteFile(set+".new", []byte(encodeSet(t, compile(t, "testdata", "post.proto"))), 0o600))
+	fronttest.Check(t, os.Rename(set+".new", set))
+	fronttest.Await(t, front.ToolNames, "Post_Weigh")
+	fronttest.Contains(t, front.Skipped(), "Post_Send: the definition of gifts.Card is missing", "Post_Receive: the definition of gifts.Card is missing")
 }
 
 func TestBadSettingsAreRefusedByName(t *testing.T) {

@@ -18,9 +18,9 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -31,7 +31,7 @@ func startRouteGuide(t *testing.T) (address, protos string) {
 		command := exec.Command(testenv.Program(t, "go"), args...)
 		command.Dir, command.Stderr = "testdata/routeguide", t.Output()
 		output, err := command.Output()
-		check(t, err)
+		fronttest.Check(t, err)
 		return strings.TrimSpace(string(output))
 	}
 	const examples = "google.golang.org/grpc/examples"
@@ -46,36 +46,36 @@ func TestRouteGuideBecomesTools(t *testing.T) {
 	t.Parallel()
 	address, protos := startRouteGuide(t)
 	bare := adapt(t, grpcadapter.Config{Target: address}, adapter.Options{}, frontend.BackendSettings{})
-	contains(t, bare.Skipped(), "shop: cannot load the service: the server has no reflection service", "descriptor_set")
+	fronttest.Contains(t, bare.Skipped(), "shop: cannot load the service: the server has no reflection service", "descriptor_set")
 
 	set := testenv.WriteFile(t, "guide.binpb", encodeSet(t, compile(t, protos, "route_guide.proto")))
 	front := adapt(t, grpcadapter.Config{Target: address, DescriptorSet: set, MaxStreamMessages: 3}, adapter.Options{}, frontend.BackendSettings{})
 	if got := front.ToolNames(); got != "RouteGuide_GetFeature RouteGuide_ListFeatures" {
 		t.Errorf("tools: %s", got)
 	}
-	contains(t, front.Skipped(), "RouteGuide_RecordRoute: the method takes a stream of requests", "RouteGuide_RouteChat: the method takes a stream")
-	contains(t, front.Tool("RouteGuide_GetFeature").Description, "Obtains the feature at a given position.")
-	contains(t, front.Call("RouteGuide_GetFeature", `{"latitude":409146138,"longitude":-746188906}`), `"name":"Berkshire Valley Management Area Trail, Jefferson, NJ, USA"`)
-	contains(t, front.Call("RouteGuide_GetFeature", `{"latitude":"north"}`), "isError: ", "latitude")
+	fronttest.Contains(t, front.Skipped(), "RouteGuide_RecordRoute: the method takes a stream of requests", "RouteGuide_RouteChat: the method takes a stream")
+	fronttest.Contains(t, front.Tool("RouteGuide_GetFeature").Description, "Obtains the feature at a given position.")
+	fronttest.Contains(t, front.Call("RouteGuide_GetFeature", `{"latitude":409146138,"longitude":-746188906}`), `"name":"Berkshire Valley Management Area Trail, Jefferson, NJ, USA"`)
+	fronttest.Contains(t, front.Call("RouteGuide_GetFeature", `{"latitude":"north"}`), "isError: ", "latitude")
 
-	var heard adaptertest.Record
-	text := front.Connect(t, heard.Options(), nil).CallWith(mcp.Meta{"progressToken": 1}, "RouteGuide_ListFeatures",
+	heard := fronttest.NewLog(t)
+	text := front.Replica.Connect(heard.Options()).CallWith(mcp.Meta{"progressToken": 1}, "RouteGuide_ListFeatures",
 		`{"lo":{"latitude":400000000,"longitude":-750000000},"hi":{"latitude":420000000,"longitude":-730000000}}`)
-	contains(t, text, "Patriots Path", `"truncated":"There are more than 3 messages (max_stream_messages)."`)
+	fronttest.Contains(t, text, "Patriots Path", `"truncated":"There are more than 3 messages (max_stream_messages)."`)
 	if count := strings.Count(text, `"location"`); count != 3 {
 		t.Errorf("%d features in %s", count, text)
 	}
-	await(t, heard.String, "progress 1 ", "progress 3 ")
+	fronttest.Await(t, heard.String, "progress 1 ", "progress 3 ")
 	fitsOutputSchema(t, front.Tool("RouteGuide_ListFeatures"), text)
 }
 
 func fitsOutputSchema(t *testing.T, tool *mcp.Tool, result string) {
 	t.Helper()
 	encoded, err := json.Marshal(tool.OutputSchema)
-	check(t, err)
+	fronttest.Check(t, err)
 	compiled, err := schema.Compile(encoded)
-	check(t, err)
-	check(t, compiled.Validate(t.Context(), []byte(result)))
+	fronttest.Check(t, err)
+	fronttest.Check(t, compiled.Validate(t.Context(), []byte(result)))
 }
 
 func TestEitherVersionOfReflectionDescribesGRPCsOwnServices(t *testing.T) {
@@ -99,13 +99,13 @@ func TestEitherVersionOfReflectionDescribesGRPCsOwnServices(t *testing.T) {
 			if got := unasked.ToolNames(); got != "" {
 				t.Errorf("published without being named: %s", got)
 			}
-			contains(t, unasked.Skipped(), `add "grpc.health.v1.Health/*" to include`)
+			fronttest.Contains(t, unasked.Skipped(), `add "grpc.health.v1.Health/*" to include`)
 
 			front := adapt(t, config, adapter.Options{Include: []string{"grpc.*"}}, frontend.BackendSettings{})
-			contains(t, front.Call("Health_Check", `{}`), `{"status":"SERVING"}`)
-			contains(t, front.Call("Health_Check", `{"service":"other"}`), "isError: NotFound: unknown service")
+			fronttest.Contains(t, front.Call("Health_Check", `{}`), `{"status":"SERVING"}`)
+			fronttest.Contains(t, front.Call("Health_Check", `{"service":"other"}`), "isError: NotFound: unknown service")
 			servers := front.Call("Channelz_GetServers", `{}`)
-			contains(t, servers, `"callsStarted":"`, `"lastCallStartedTimestamp":"2`)
+			fronttest.Contains(t, servers, `"callsStarted":"`, `"lastCallStartedTimestamp":"2`)
 			fitsOutputSchema(t, front.Tool("Channelz_GetServers"), servers)
 		})
 	}

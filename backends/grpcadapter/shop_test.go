@@ -3,7 +3,6 @@ package grpcadapter_test
 import (
 	"context"
 	"fmt"
-	"net"
 	"path"
 	"strings"
 	"testing"
@@ -27,24 +26,17 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
-var (
-	check    = fronttest.Check
-	contains = adaptertest.Contains
-	await    = adaptertest.Await
-)
-
-func adapt(t *testing.T, config grpcadapter.Config, options adapter.Options, settings frontend.BackendSettings) *adaptertest.Front {
+func adapt(t *testing.T, config grpcadapter.Config, options adapter.Options, settings frontend.BackendSettings) *fronttest.Adapted {
 	t.Helper()
-	options.Logger = adaptertest.Logger(t)
+	options.Logger = fronttest.NewLog(t).Logger()
 	adapted, err := grpcadapter.New("shop", config, options)
-	check(t, err)
-	return adaptertest.Serve(t, adapted, frontend.Config{Backends: map[string]frontend.BackendSettings{"shop": settings}})
+	fronttest.Check(t, err)
+	return fronttest.Adapt(t, adapted, frontend.Config{Backends: map[string]frontend.BackendSettings{"shop": settings}})
 }
 
 func compile(t *testing.T, folder string, names ...string) (files []protoreflect.FileDescriptor) {
@@ -57,7 +49,7 @@ func compile(t *testing.T, folder string, names ...string) (files []protoreflect
 		}),
 	}}
 	compiled, err := compiler.Compile(context.Background(), names...)
-	check(t, err)
+	fronttest.Check(t, err)
 	for _, file := range compiled {
 		files = append(files, file)
 	}
@@ -72,15 +64,14 @@ func encodeSet(t *testing.T, files []protoreflect.FileDescriptor) string {
 		set.File = append(set.File, protodesc.ToFileDescriptorProto(file))
 	}
 	encoded, err := proto.Marshal(&set)
-	check(t, err)
+	fronttest.Check(t, err)
 	return string(encoded)
 }
 
 // listen serves until the test ends or the server is stopped.
 func listen(t *testing.T, address string, server *grpc.Server) {
 	t.Helper()
-	listener, err := net.Listen("tcp", address)
-	check(t, err)
+	listener := testenv.Listen(t, address)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
 }
@@ -95,7 +86,7 @@ func startShop(t *testing.T, address string, services []string, options ...grpc.
 	t.Helper()
 	s := &shop{services: services}
 	for _, file := range compile(t, "testdata", "shop.proto", "gifts.proto") {
-		check(t, s.RegisterFile(file))
+		fronttest.Check(t, s.RegisterFile(file))
 	}
 	server := grpc.NewServer(append(options, grpc.UnknownServiceHandler(s.handle))...)
 	grpc_reflection_v1.RegisterServerReflectionServer(server, reflection.NewServerV1(reflection.ServerOptions{Services: s, DescriptorResolver: s}))
@@ -104,7 +95,7 @@ func startShop(t *testing.T, address string, services []string, options ...grpc.
 }
 
 // adaptShop is the Stock service behind a frontend.
-func adaptShop(t *testing.T, options adapter.Options, settings frontend.BackendSettings) *adaptertest.Front {
+func adaptShop(t *testing.T, options adapter.Options, settings frontend.BackendSettings) *fronttest.Adapted {
 	t.Helper()
 	address := testenv.Address(t)
 	startShop(t, address, []string{"shop.Stock"})

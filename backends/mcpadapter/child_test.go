@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -22,9 +21,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -122,11 +121,11 @@ func child(role string) mcpadapter.Config {
 func TestRoughServerLosesNoDigitsAndNoResults(t *testing.T) {
 	t.Parallel()
 	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{})
-	contains(t, front.Skipped(), "malformed: the server describes it wrongly", "invalid: invalid tool", "resources/list: out of paper")
-	contains(t, front.Call("mirror", `{"n":1234567890123456789}`), `{"n":1234567890123456789}`)
-	contains(t, front.Call("mirror", `{"n":1234567890123456788}`), "isError: ")
-	contains(t, front.Call("odd", `{}`), "cut \uFFFD", `{"type":"video","url":"v"}`)
-	contains(t, front.Call("throw", `{}`), "isError: out of paper")
+	fronttest.Contains(t, front.Skipped(), "malformed: the server describes it wrongly", "invalid: invalid tool", "resources/list: out of paper")
+	fronttest.Contains(t, front.Call("mirror", `{"n":1234567890123456789}`), `{"n":1234567890123456789}`)
+	fronttest.Contains(t, front.Call("mirror", `{"n":1234567890123456788}`), "isError: ")
+	fronttest.Contains(t, front.Call("odd", `{}`), "cut \uFFFD", `{"type":"video","url":"v"}`)
+	fronttest.Contains(t, front.Call("throw", `{}`), "isError: out of paper")
 	large := strings.Repeat("x", 3<<20)
 	if got := front.Call("mirror", `{"s":"`+large+`"}`); !strings.Contains(got, large) {
 		t.Errorf("a long line came back as %.200s", got)
@@ -136,22 +135,22 @@ func TestRoughServerLosesNoDigitsAndNoResults(t *testing.T) {
 func TestServerThatMishandlesDiscoveryIsStillReached(t *testing.T) {
 	t.Parallel()
 	for _, role := range []string{"fragile", "silent"} {
-		contains(t, adapt(t, child(role), adapter.Options{}, frontend.Config{}).ToolNames(), "mirror")
+		fronttest.Contains(t, adapt(t, child(role), adapter.Options{}, frontend.Config{}).ToolNames(), "mirror")
 	}
 }
 
 func TestChildIsRestartedAfterACrash(t *testing.T) {
 	t.Parallel()
 	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{})
-	contains(t, front.Call("crash", `{}`), "isError: ", "outcome is unknown")
-	await(t, func() string { return front.Call("mirror", `{"back":true}`) }, `{"back":true}`)
+	fronttest.Contains(t, front.Call("crash", `{}`), "isError: ", "outcome is unknown")
+	fronttest.Await(t, func() string { return front.Call("mirror", `{"back":true}`) }, `{"back":true}`)
 }
 
 func TestCommandThatFailsSaysWhy(t *testing.T) {
 	t.Parallel()
-	contains(t, adapt(t, child("broken"), adapter.Options{}, frontend.Config{}).Skipped(), "exit status 3", "API_KEY is not set")
+	fronttest.Contains(t, adapt(t, child("broken"), adapter.Options{}, frontend.Config{}).Skipped(), "exit status 3", "API_KEY is not set")
 	unsplit := mcpadapter.Config{Command: []string{"absent-server --flag"}}
-	contains(t, adapt(t, unsplit, adapter.Options{}, frontend.Config{}).Skipped(), "not found", "command is a list")
+	fronttest.Contains(t, adapt(t, unsplit, adapter.Options{}, frontend.Config{}).Skipped(), "not found", "command is a list")
 }
 
 func TestShutdownStopsWhatTheCommandStartedEvenIfItResists(t *testing.T) {
@@ -167,20 +166,20 @@ func TestShutdownStopsWhatTheCommandStartedEvenIfItResists(t *testing.T) {
 		connection.Close()
 		return "listening"
 	}
-	await(t, worker, "listening")
+	fronttest.Await(t, worker, "listening")
 	front.Stop()
-	await(t, worker, "refused")
+	fronttest.Await(t, worker, "refused")
 }
 
 func TestHeldQuestionIsAskedAgainUntilAnsweredAndOnlyOnce(t *testing.T) {
 	t.Parallel()
 	options := answering("unused")
 	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
-	client := adapt(t, child("rough"), adapter.Options{}, frontend.Config{}).Connect(t, options, nil)
+	client := adapt(t, child("rough"), adapter.Options{}, frontend.Config{}).Replica.Connect(options)
 	params := &mcp.CallToolParams{Name: "ask"}
 	round := func() *mcp.CallToolResult {
 		result, err := client.CallTool(t.Context(), params)
-		check(t, err)
+		fronttest.Check(t, err)
 		return result
 	}
 	params.RequestState = round().RequestState
@@ -188,8 +187,8 @@ func TestHeldQuestionIsAskedAgainUntilAnsweredAndOnlyOnce(t *testing.T) {
 	for key := range round().InputRequests {
 		params.InputResponses[key] = &mcp.ElicitResult{Action: "decline"}
 	}
-	contains(t, fmt.Sprint(round().StructuredContent), "action:decline")
-	contains(t, round().Content[0].(*mcp.TextContent).Text, "answered already")
+	fronttest.Contains(t, fmt.Sprint(round().StructuredContent), "action:decline")
+	fronttest.Contains(t, round().Content[0].(*mcp.TextContent).Text, "answered already")
 }
 
 func TestQuestionOnASharedStreamIsNeverShownToAnotherCaller(t *testing.T) {
@@ -197,20 +196,17 @@ func TestQuestionOnASharedStreamIsNeverShownToAnotherCaller(t *testing.T) {
 	front := adapt(t, child("rough"), adapter.Options{}, frontend.Config{Auth: frontend.Auth{Tokens: []frontend.Token{
 		{Name: "one", Token: strings.Repeat("1", 32)}, {Name: "two", Token: strings.Repeat("2", 32)},
 	}}})
-	bearer := func(digit string) http.Header {
-		return http.Header{"Authorization": {"Bearer " + strings.Repeat(digit, 32)}}
-	}
-	var heard adaptertest.Record
+	heard := fronttest.NewLog(t)
 	options := heard.Options()
 	options.ElicitationHandler = func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		t.Error("the other caller was asked")
 		return &mcp.ElicitResult{Action: "decline"}, nil
 	}
-	waiter, asker := front.Connect(t, options, bearer("1")), front.Connect(t, answering("blue"), bearer("2"))
+	waiter, asker := front.Replica.WithToken(strings.Repeat("1", 32)).Connect(options), front.Replica.WithToken(strings.Repeat("2", 32)).Connect(answering("blue"))
 	waited := make(chan string)
 	go func() { waited <- waiter.CallWith(withLogs, "wait", `{}`) }()
-	await(t, heard.String, "log info waiting")
-	contains(t, asker.Call("ask", `{}`), "cannot tell which call")
-	contains(t, <-waited, "waited")
-	contains(t, asker.Call("ask", `{}`), `"name":"blue"`)
+	fronttest.Await(t, heard.String, "log info waiting")
+	fronttest.Contains(t, asker.Call("ask", `{}`), "cannot tell which call")
+	fronttest.Contains(t, <-waited, "waited")
+	fronttest.Contains(t, asker.Call("ask", `{}`), `"name":"blue"`)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
@@ -26,18 +25,12 @@ const (
 		Server.prototype.listen = function (port, ready) { return listen.call(this, port, "127.0.0.1", ready) }`
 )
 
-var (
-	check    = fronttest.Check
-	contains = adaptertest.Contains
-	await    = adaptertest.Await
-)
-
-func adapt(t *testing.T, config mcpadapter.Config, options adapter.Options, front frontend.Config) *adaptertest.Front {
+func adapt(t *testing.T, config mcpadapter.Config, options adapter.Options, front frontend.Config) *fronttest.Adapted {
 	t.Helper()
-	options.Logger = adaptertest.Logger(t)
+	options.Logger = fronttest.NewLog(t).Logger()
 	adapted, err := mcpadapter.New("other", config, options)
-	check(t, err)
-	return adaptertest.Serve(t, adapted, front)
+	fronttest.Check(t, err)
+	return fronttest.Adapt(t, adapted, front)
 }
 
 func startEverything(t *testing.T, transport, address string) *testenv.Process {
@@ -72,67 +65,67 @@ func TestServerEverythingByURLAndAfterItsRestart(t *testing.T) {
 
 			server.Kill()
 			echo := func() string { return front.Call("echo", `{"message":"again"}`) }
-			await(t, echo, "isError: ", "did not run")
+			fronttest.Await(t, echo, "isError: ", "did not run")
 			startEverything(t, transport, address)
-			await(t, echo, "Echo: again")
+			fronttest.Await(t, echo, "Echo: again")
 		})
 	}
 }
 
-func useEverything(t *testing.T, front *adaptertest.Front) {
+func useEverything(t *testing.T, front *fronttest.Adapted) {
 	// It adds the tools that ask questions only after the handshake, with a list change.
-	await(t, front.ToolNames, "echo", "trigger-elicitation-request", "trigger-sampling-request")
-	contains(t, front.Skipped(), "simulate-research-query: it runs only as a task")
+	fronttest.Await(t, front.ToolNames, "echo", "trigger-elicitation-request", "trigger-sampling-request")
+	fronttest.Contains(t, front.Skipped(), "simulate-research-query: it runs only as a task")
 	useTools(t, front)
 	usePromptsAndResources(t, front)
 	answerQuestions(t, front)
 
-	var heard adaptertest.Record
-	client := front.Connect(t, heard.Options(), nil)
-	contains(t, client.CallWith(mcp.Meta{"progressToken": "p"}, "trigger-long-running-operation", `{"duration":0.1,"steps":2}`), "completed")
-	await(t, heard.String, "progress 1 of 2\nprogress 2 of 2")
-	check(t, client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: document}))
-	await(t, func() string {
+	heard := fronttest.NewLog(t)
+	client := front.Replica.Connect(heard.Options())
+	fronttest.Contains(t, client.CallWith(mcp.Meta{"progressToken": "p"}, "trigger-long-running-operation", `{"duration":0.1,"steps":2}`), "completed")
+	fronttest.Await(t, heard.String, "progress 1 of 2\nprogress 2 of 2")
+	fronttest.Check(t, client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: document}))
+	fronttest.Await(t, func() string {
 		client.Call("toggle-subscriber-updates", `{}`)
 		return heard.String()
 	}, "updated "+document)
 }
 
-func useTools(t *testing.T, front *adaptertest.Front) {
-	contains(t, front.Call("get-sum", `{"a":2,"b":"3"}`), "The sum of 2 and 3 is 5.")
-	contains(t, front.Call("get-sum", `{"a":2}`), "isError: ", "'b'")
+func useTools(t *testing.T, front *fronttest.Adapted) {
+	fronttest.Contains(t, front.Call("get-sum", `{"a":2,"b":"3"}`), "The sum of 2 and 3 is 5.")
+	fronttest.Contains(t, front.Call("get-sum", `{"a":2}`), "isError: ", "'b'")
 	if tool := front.Tool("get-structured-content"); tool.OutputSchema == nil || tool.Title == "" || !tool.Annotations.ReadOnlyHint {
 		t.Errorf("the tool lost part of its description: %+v", tool)
 	}
 	call := func(name string, arguments map[string]any) *mcp.CallToolResult {
 		result, err := front.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
-		check(t, err)
+		fronttest.Check(t, err)
 		return result
 	}
-	contains(t, fmt.Sprint(call("get-structured-content", map[string]any{"location": "Chicago"}).StructuredContent), "temperature:")
-	contains(t, string(call("get-tiny-image", nil).Content[1].(*mcp.ImageContent).Data), "\x89PNG")
-	contains(t, call("get-resource-links", nil).Content[1].(*mcp.ResourceLink).URI, "demo://resource/dynamic/")
-	contains(t, call("get-resource-reference", nil).Content[1].(*mcp.EmbeddedResource).Resource.Text, "Resource 1")
+	fronttest.Contains(t, fmt.Sprint(call("get-structured-content", map[string]any{"location": "Chicago"}).StructuredContent), "temperature:")
+	fronttest.Contains(t, string(call("get-tiny-image", nil).Content[1].(*mcp.ImageContent).Data), "\x89PNG")
+	fronttest.Contains(t, call("get-resource-links", nil).Content[1].(*mcp.ResourceLink).URI, "demo://resource/dynamic/")
+	fronttest.Contains(t, call("get-resource-reference", nil).Content[1].(*mcp.EmbeddedResource).Resource.Text, "Resource 1")
 	if note := call("get-annotated-message", map[string]any{"messageType": "error"}).Content[0].(*mcp.TextContent).Annotations; note.Priority != 1 || len(note.Audience) != 2 {
 		t.Errorf("annotations: %+v", note)
 	}
 }
 
-func usePromptsAndResources(t *testing.T, front *adaptertest.Front) {
+func usePromptsAndResources(t *testing.T, front *fronttest.Adapted) {
 	prompt, err := front.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "args-prompt", Arguments: map[string]string{"city": "Oslo"}})
-	check(t, err)
-	contains(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "Oslo")
+	fronttest.Check(t, err)
+	fronttest.Contains(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "Oslo")
 	completed, err := front.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/prompt", Name: "completable-prompt"},
 		Argument: mcp.CompleteParamsArgument{Name: "department", Value: "E"},
 	})
-	check(t, err)
-	contains(t, fmt.Sprint(completed.Completion.Values), "[Engineering]")
-	contains(t, read(t, front.Client, document), "Architecture")
-	contains(t, read(t, front.Client, "demo://resource/dynamic/blob/7"), "Resource 7")
+	fronttest.Check(t, err)
+	fronttest.Contains(t, fmt.Sprint(completed.Completion.Values), "[Engineering]")
+	fronttest.Contains(t, read(t, front.Session, document), "Architecture")
+	fronttest.Contains(t, read(t, front.Session, "demo://resource/dynamic/blob/7"), "Resource 7")
 }
 
-func read(t *testing.T, client *adaptertest.Client, uri string) string {
+func read(t *testing.T, client *fronttest.Session, uri string) string {
 	result, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
 	if err != nil {
 		return "failed: " + err.Error()
@@ -152,9 +145,9 @@ func answering(name string) *mcp.ClientOptions {
 	}
 }
 
-func answerQuestions(t *testing.T, front *adaptertest.Front) {
-	client := front.Connect(t, answering("blue"), nil)
-	contains(t, client.Call("trigger-elicitation-request", `{}`), "Name: blue")
-	contains(t, client.Call("trigger-sampling-request", `{"prompt":"a colour"}`), `"text": "blue"`)
-	contains(t, front.Call("trigger-elicitation-request", `{}`), "isError: ", "the client does not support elicitation/create")
+func answerQuestions(t *testing.T, front *fronttest.Adapted) {
+	client := front.Replica.Connect(answering("blue"))
+	fronttest.Contains(t, client.Call("trigger-elicitation-request", `{}`), "Name: blue")
+	fronttest.Contains(t, client.Call("trigger-sampling-request", `{"prompt":"a colour"}`), `"text": "blue"`)
+	fronttest.Contains(t, front.Call("trigger-elicitation-request", `{}`), "isError: ", "the client does not support elicitation/create")
 }

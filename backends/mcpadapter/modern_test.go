@@ -16,9 +16,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/adaptertest"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -51,7 +51,7 @@ func newGoServer(t *testing.T, stateless bool) *goServer {
 	return s
 }
 
-func (s *goServer) adapt(t *testing.T, options adapter.Options) *adaptertest.Front {
+func (s *goServer) adapt(t *testing.T, options adapter.Options) *fronttest.Adapted {
 	options.Headers, options.Refresh = map[string]string{"X-Key": "fixed"}, time.Hour
 	options.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 	options.TLS.RootCAs.AddCert(s.web.Certificate())
@@ -86,12 +86,12 @@ func TestHeadersMetaAndTheTraceReachTheServer(t *testing.T) {
 			return fmt.Sprint(request.Extra.Header, request.Params.Meta)
 		})
 		front := server.adapt(t, adapter.Options{})
-		contains(t, front.Connect(t, nil, http.Header{"X-User": {"banned"}}).Call("seen", `{}`), "isError: ", "Forbidden")
+		fronttest.Contains(t, front.Replica.With("X-User", "banned").Connect(nil).Call("seen", `{}`), "isError: ", "Forbidden")
 
-		client := front.Connect(t, nil, http.Header{"X-User": {"one"}, "Cookie": {"private"}})
+		client := front.Replica.WithHeaders(http.Header{"X-User": {"one"}, "Cookie": {"private"}}).Connect(nil)
 		client.Tool("seen")
 		got := client.CallWith(mcp.Meta{"traceparent": parent + "00f067aa0ba902b7-01", "example.com/key": "value"}, "seen", `{"region":"north"}`)
-		contains(t, got, "Mcp-Protocol-Version:["+version, "X-User:[one]", "Traceparent:["+parent, "traceparent:"+parent, "example.com/key:value")
+		fronttest.Contains(t, got, "Mcp-Protocol-Version:["+version, "X-User:[one]", "Traceparent:["+parent, "traceparent:"+parent, "example.com/key:value")
 		if strings.Contains(got, "private") {
 			t.Errorf("a header that is not forwarded arrived: %s", got)
 		}
@@ -116,20 +116,21 @@ func TestConcurrentCallsGetTheirOwnQuestionsAndLogs(t *testing.T) {
 		})
 		front := server.adapt(t, adapter.Options{})
 		var calls sync.WaitGroup
-		var heard [callers]adaptertest.Record
+		var heard [callers]*fronttest.Log
 		for i := range callers {
 			user := fmt.Sprint("user", i)
+			heard[i] = fronttest.NewLog(t)
 			options := heard[i].Options()
 			options.ElicitationHandler = answering(user).ElicitationHandler
-			client := front.Connect(t, options, http.Header{"X-User": {user}})
+			client := front.Replica.With("X-User", user).Connect(options)
 			calls.Go(func() {
-				contains(t, client.CallWith(withLogs, "ask", `{}`), user+" is "+user)
+				fronttest.Contains(t, client.CallWith(withLogs, "ask", `{}`), user+" is "+user)
 			})
 		}
 		calls.Wait()
 		for i := range callers {
-			if await(t, heard[i].String, fmt.Sprint("log warning user", i)); strings.Count(heard[i].String(), "log") != 1 {
-				t.Errorf("caller %d heard: %s", i, &heard[i])
+			if fronttest.Await(t, heard[i].String, fmt.Sprint("log warning user", i)); strings.Count(heard[i].String(), "log") != 1 {
+				t.Errorf("caller %d heard: %s", i, heard[i])
 			}
 		}
 	})
@@ -152,27 +153,27 @@ func TestChangesArriveAlsoAfterTheConnectionBreaks(t *testing.T) {
 			server.tool(name, func(context.Context, *mcp.CallToolRequest) string { return "ran " + name })
 		}
 		front := server.adapt(t, adapter.Options{Exclude: []string{"notes://secret"}})
-		contains(t, front.ToolNames(), "a_b c d")
-		contains(t, front.Call("a_b", `{}`), "ran a.b")
-		contains(t, read(t, front.Client, "notes://absent"), "failed: ", "not found")
-		contains(t, read(t, front.Client, "notes://secret"), "failed: ")
+		fronttest.Contains(t, front.ToolNames(), "a_b c d")
+		fronttest.Contains(t, front.Call("a_b", `{}`), "ran a.b")
+		fronttest.Contains(t, read(t, front.Session, "notes://absent"), "failed: ", "not found")
+		fronttest.Contains(t, read(t, front.Session, "notes://secret"), "failed: ")
 		for _, user := range []string{"one", "two"} {
-			contains(t, read(t, front.Connect(t, nil, http.Header{"X-User": {user}}), "notes://7"), "for "+user)
+			fronttest.Contains(t, read(t, front.Replica.With("X-User", user).Connect(nil), "notes://7"), "for "+user)
 		}
 
 		for _, added := range []string{"before", "after"} {
-			var heard adaptertest.Record
-			client := front.Connect(t, heard.Options(), nil)
+			heard := fronttest.NewLog(t)
+			client := front.Replica.Connect(heard.Options())
 			for _, uri := range []string{"notes://listed", "notes://7"} {
-				check(t, client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri}))
-				await(t, func() string {
-					check(t, server.ResourceUpdated(t.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
+				fronttest.Check(t, client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri}))
+				fronttest.Await(t, func() string {
+					fronttest.Check(t, server.ResourceUpdated(t.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
 					return heard.String()
 				}, "updated "+uri)
 			}
 			server.tool(added, func(context.Context, *mcp.CallToolRequest) string { return "" })
-			await(t, front.ToolNames, added)
-			await(t, heard.String, "tools changed")
+			fronttest.Await(t, front.ToolNames, added)
+			fronttest.Await(t, heard.String, "tools changed")
 			server.web.CloseClientConnections()
 		}
 	})
@@ -202,8 +203,8 @@ func TestCancellationAndAnOversizedAnswerEndOnlyTheirCall(t *testing.T) {
 		case <-time.After(testenv.Patience):
 			t.Error("the server's tool was not cancelled")
 		}
-		contains(t, front.Call("huge", `{}`), "isError: ", "larger than 50000 bytes (max_message_bytes)")
-		contains(t, front.Call("small", `{}`), "fine")
+		fronttest.Contains(t, front.Call("huge", `{}`), "isError: ", "larger than 50000 bytes (max_message_bytes)")
+		fronttest.Contains(t, front.Call("small", `{}`), "fine")
 	})
 }
 
@@ -247,6 +248,6 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		`env: "A=B"`:            {Command: []string{"x"}, Env: map[string]string{"A=B": ""}},
 	} {
 		_, err := mcpadapter.New("other", config, adapter.Options{})
-		contains(t, fmt.Sprint(err), want)
+		fronttest.Contains(t, fmt.Sprint(err), want)
 	}
 }

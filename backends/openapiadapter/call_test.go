@@ -17,36 +17,35 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestArgumentsReachTheirPlaces(t *testing.T) {
-	client := connect(t, openapiadapter.Config{Spec: pets, BaseURL: listen(t, tooltest.Echo) + "/v2/"}, adapter.Options{})
-	client.Succeeds(t, "listPets", `{"tags":["a,b","c"],"page_size":"5","filter":{"kind":"cat"},"since":"1.0","X-Shop":"north"}`,
+	client := connect(t, openapiadapter.Config{Spec: pets, BaseURL: listen(t, fronttest.Echo) + "/v2/"}, adapter.Options{})
+	client.Succeeds("listPets", `{"tags":["a,b","c"],"page_size":"5","filter":{"kind":"cat"},"since":"1.0","X-Shop":"north"}`,
 		"GET /v2/pets?", "tags=a%2Cb,c", "page%5Bsize%5D=5", "filter%5Bkind%5D=cat", "since=1.0", "X-Shop: north")
-	client.Succeeds(t, "listPets", `{"tags":null}`, "GET /v2/pets HTTP")
-	client.Succeeds(t, "createPet", `{"name":"Rex","chip":9007199254740993123,"young":[{"name":"Pup"}]}`,
+	client.Succeeds("listPets", `{"tags":null}`, "GET /v2/pets HTTP")
+	client.Succeeds("createPet", `{"name":"Rex","chip":9007199254740993123,"young":[{"name":"Pup"}]}`,
 		"Content-Type: application/json", `{"name":"Rex","chip":9007199254740993123,"young":[{"name":"Pup"}]}`)
-	client.Succeeds(t, "renamePet", `{"name":"a/b","body_name":"Max","reason":null}`, "PUT /v2/pets/a%2Fb ", `{"name":"Max","@reason":null}`)
-	client.Succeeds(t, "delete_pets_name", `{"name":"@other.test"}`, "DELETE /v2/pets/@other.test ", "Host: 127.0.0.1:")
-	client.Succeeds(t, "bookVisit", `{"days":[1,2],"note":"a&b"}`, "x-www-form-urlencoded", "days=1%7C2&note=a%26b")
-	client.Succeeds(t, "pay", `{"body":{"kind":"Card","number":"4"}}`, "\n"+`{"kind":"Card","number":"4"}`)
+	client.Succeeds("renamePet", `{"name":"a/b","body_name":"Max","reason":null}`, "PUT /v2/pets/a%2Fb ", `{"name":"Max","@reason":null}`)
+	client.Succeeds("delete_pets_name", `{"name":"@other.test"}`, "DELETE /v2/pets/@other.test ", "Host: 127.0.0.1:")
+	client.Succeeds("bookVisit", `{"days":[1,2],"note":"a&b"}`, "x-www-form-urlencoded", "days=1%7C2&note=a%26b")
+	client.Succeeds("pay", `{"body":{"kind":"Card","number":"4"}}`, "\n"+`{"kind":"Card","number":"4"}`)
 }
 
 func TestFullRulesAreEnforced(t *testing.T) {
 	api := listen(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s was called", r.Method, r.URL) })
 	client := connect(t, openapiadapter.Config{Spec: pets, BaseURL: api}, adapter.Options{})
 	deep := strings.Repeat(`{"name":"a","young":[`, 9) + `{"name":""}` + strings.Repeat("]}", 9)
-	client.Fails(t, "createPet", deep, strings.Repeat("young.0.", 9)+"name: minLength")
-	client.Fails(t, "createPet", `{"name":"Rex","chip":9007199254740993124}`, "chip: maximum")
-	client.Fails(t, "createPet", `{"nickname":"Rex"}`, "nickname", "missing property 'name'")
-	client.Fails(t, "listPets", `{"page_size":0}`, "page_size: exclusiveMinimum")
-	client.Fails(t, "listPets", `{"Host":"other.test"}`, "Host")
-	client.Fails(t, "renamePet", `{"name":"a","reason":"b"}`, "body_name")
-	client.Fails(t, "pay", `{"body":{"kind":"Card"}}`, "number", "iban")
-	client.Fails(t, "getPet", `{"name":".."}`, `"name"`)
+	client.Fails("createPet", deep, strings.Repeat("young.0.", 9)+"name: minLength")
+	client.Fails("createPet", `{"name":"Rex","chip":9007199254740993124}`, "chip: maximum")
+	client.Fails("createPet", `{"nickname":"Rex"}`, "nickname", "missing property 'name'")
+	client.Fails("listPets", `{"page_size":0}`, "page_size: exclusiveMinimum")
+	client.Fails("listPets", `{"Host":"other.test"}`, "Host")
+	client.Fails("renamePet", `{"name":"a","reason":"b"}`, "body_name")
+	client.Fails("pay", `{"body":{"kind":"Card"}}`, "number", "iban")
+	client.Fails("getPet", `{"name":".."}`, `"name"`)
 }
 
 func TestResponses(t *testing.T) {
@@ -86,21 +85,21 @@ func TestResponses(t *testing.T) {
 		"stray":  {`{"id":"seven","name":"Rex"}`, `{"_unexpected":{"id":"seven"},"name":"Rex"}`},
 		"list":   {`[1]`, `{"_unexpected":{"body":[1]}}`},
 	} {
-		structured, _ := json.Marshal(client.Succeeds(t, "getPet", `{"name":"`+name+`"}`, want[0]).StructuredContent)
+		structured, _ := json.Marshal(client.Succeeds("getPet", `{"name":"`+name+`"}`, want[0]).StructuredContent)
 		if string(structured) != want[1] {
 			t.Errorf("%s: got %s, want %s", name, structured, want[1])
 		}
 	}
-	content := client.Succeeds(t, "getPhoto", `{"name":"Rex"}`).Content[0]
+	content := client.Succeeds("getPhoto", `{"name":"Rex"}`).Content[0]
 	if image, ok := content.(*mcp.ImageContent); !ok || image.MIMEType != "image/png" || string(image.Data) != "\x89PNG" {
 		t.Errorf("got %#v", content)
 	}
-	client.Fails(t, "getPet", `{"name":"huge"}`, "max_message_bytes")
-	client.Fails(t, "getPet", `{"name":"moved"}`, "HTTP 307", "not followed")
-	client.Fails(t, "getPet", `{"name":"missing"}`, `{"error":"no such pet"}`)
-	client.Fails(t, "getPet", `{"name":"dropped"}`, "outcome is unknown")
-	lacks(t, tooltest.Text(client.Fails(t, "getPet", `{"name":"broken"}`, "HTTP 500")), "db.go")
-	holds(t, log.String(), "at db.go:12")
+	client.Fails("getPet", `{"name":"huge"}`, "max_message_bytes")
+	client.Fails("getPet", `{"name":"moved"}`, "HTTP 307", "not followed")
+	client.Fails("getPet", `{"name":"missing"}`, `{"error":"no such pet"}`)
+	client.Fails("getPet", `{"name":"dropped"}`, "outcome is unknown")
+	fronttest.Lacks(t, fronttest.Text(client.Fails("getPet", `{"name":"broken"}`, "HTTP 500")), "db.go")
+	fronttest.Contains(t, log.String(), "at db.go:12")
 }
 
 func TestUnreachableAPIStaysAnonymous(t *testing.T) {
@@ -108,31 +107,31 @@ func TestUnreachableAPIStaysAnonymous(t *testing.T) {
 	address := testenv.Address(t)
 	config := openapiadapter.Config{Spec: pets, BaseURL: "http://user:secret@" + address + "?key=secret"}
 	client := connect(t, config, adapter.Options{Logger: log.Logger()})
-	lacks(t, tooltest.Text(client.Fails(t, "createPet", `{"name":"Rex"}`, "did not run")), address)
-	holds(t, log.String(), address)
-	lacks(t, log.String(), "secret")
+	fronttest.Lacks(t, fronttest.Text(client.Fails("createPet", `{"name":"Rex"}`, "did not run")), address)
+	fronttest.Contains(t, log.String(), address)
+	fronttest.Lacks(t, log.String(), "secret")
 }
 
 func TestHeadersAndTraceReachTheAPIOverTLS(t *testing.T) {
-	api := httptest.NewTLSServer(http.HandlerFunc(tooltest.Echo))
+	api := httptest.NewTLSServer(http.HandlerFunc(fronttest.Echo))
 	defer api.Close()
 	roots := x509.NewCertPool()
 	roots.AddCert(api.Certificate())
 	a := start(t, openapiadapter.Config{Spec: pets, BaseURL: strings.Replace(api.URL, "//", "//user:pass@", 1) + "?v=2"},
 		adapter.Options{Headers: map[string]string{"x-shop": "fixed"}, TLS: &tls.Config{RootCAs: roots}})
-	lacks(t, string(offerOf(a).tools["listPets"].GetInputSchema()), "X-Shop")
-	client := tooltest.Serve(t, frontend.Config{
+	fronttest.Lacks(t, string(offerOf(a).tools["listPets"].GetInputSchema()), "X-Shop")
+	client := fronttest.Start(t, frontend.Config{
 		Embedded: []frontend.Backend{a.Backend()},
 		Backends: map[string]frontend.BackendSettings{"api": {ForwardHeaders: []string{"X-Tenant", "X-Shop"}}},
-	}, http.Header{"X-Tenant": {"acme"}, "X-Shop": {"mine"}, "Cookie": {"a=b"}})
+	}).With("X-Tenant", "acme").With("X-Shop", "mine").With("Cookie", "a=b").Connect(nil)
 
 	const trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-"
 	result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "listPets", Meta: mcp.Meta{"traceparent": trace + "00f067aa0ba902b7-01"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	holds(t, tooltest.Text(result), "GET /pets?v=2 ", "X-Shop: fixed", "X-Tenant: acme", "Authorization: Basic dXNlcjpwYXNz", "Traceparent: "+trace)
-	lacks(t, tooltest.Text(result), "Cookie", "mine")
+	fronttest.Contains(t, fronttest.Text(result), "GET /pets?v=2 ", "X-Shop: fixed", "X-Tenant: acme", "Authorization: Basic dXNlcjpwYXNz", "Traceparent: "+trace)
+	fronttest.Lacks(t, fronttest.Text(result), "Cookie", "mine")
 }
 
 func TestSwaggerFromURL(t *testing.T) {
@@ -140,15 +139,15 @@ func TestSwaggerFromURL(t *testing.T) {
 		if r.URL.Path == "/docs/swagger.json" {
 			http.ServeFile(w, r, "testdata/swagger.json")
 		} else {
-			tooltest.Echo(w, r)
+			fronttest.Echo(w, r)
 		}
 	})
 	client := connect(t, openapiadapter.Config{Spec: api + "/docs/swagger.json"}, adapter.Options{})
-	client.Succeeds(t, "findNotes", `{"csv":["a","b"],"multi":["a","b"],"tsv":["a","b"]}`, "GET /api/notes?csv=a,b&multi=a&multi=b&tsv=a%09b ")
-	client.Succeeds(t, "addNote", `{"text":"hi","tags":["a","b"]}`, "multipart/form-data; boundary=", "name=\"text\"\r\n\r\nhi\r\n", "\r\n\r\na,b\r\n")
-	client.Succeeds(t, "putNote", `{"id":1,"text":null}`, "PUT /api/notes/1 ", "Content-Type: application/json", `{"text":null}`)
-	client.Fails(t, "putNote", `{"id":0}`, "id: minimum", "text")
-	client.Fails(t, "addNote", `{"text":"hi","picture":"x"}`, "picture")
+	client.Succeeds("findNotes", `{"csv":["a","b"],"multi":["a","b"],"tsv":["a","b"]}`, "GET /api/notes?csv=a,b&multi=a&multi=b&tsv=a%09b ")
+	client.Succeeds("addNote", `{"text":"hi","tags":["a","b"]}`, "multipart/form-data; boundary=", "name=\"text\"\r\n\r\nhi\r\n", "\r\n\r\na,b\r\n")
+	client.Succeeds("putNote", `{"id":1,"text":null}`, "PUT /api/notes/1 ", "Content-Type: application/json", `{"text":null}`)
+	client.Fails("putNote", `{"id":0}`, "id: minimum", "text")
+	client.Fails("addNote", `{"text":"hi","picture":"x"}`, "picture")
 }
 
 func TestOpenAPI31(t *testing.T) {
@@ -181,12 +180,12 @@ components:
   schemas:
     Label: {type: string, pattern: "^(?!x)"}
 `)
-	client := connect(t, openapiadapter.Config{Spec: spec, BaseURL: listen(t, tooltest.Echo)}, adapter.Options{})
-	client.Succeeds(t, "add", `{"where":{"a":1},"label":null,"at":[1,"km"],"any":[[]],"extra":true}`,
+	client := connect(t, openapiadapter.Config{Spec: spec, BaseURL: listen(t, fronttest.Echo)}, adapter.Options{})
+	client.Succeeds("add", `{"where":{"a":1},"label":null,"at":[1,"km"],"any":[[]],"extra":true}`,
 		"where=%7B%22a%22%3A1%7D", `{"label":null,"at":[1,"km"],"any":[[]],"extra":true}`)
-	client.Fails(t, "add", `{"label":"abc","at":[1,"mi"],"extra":1}`, "label: maxLength", "at.1", "extra")
-	client.Fails(t, "add", `{"label":"x"}`, "pattern")
-	client.Succeeds(t, "replace", `{"body":[1,2]}`, "\n[1,2]")
-	client.Fails(t, "replace", `{"body":[0]}`, "body.0")
-	client.Succeeds(t, "annotate", `{"body":"# Hi"}`, "Content-Type: text/markdown", "\n# Hi")
+	client.Fails("add", `{"label":"abc","at":[1,"mi"],"extra":1}`, "label: maxLength", "at.1", "extra")
+	client.Fails("add", `{"label":"x"}`, "pattern")
+	client.Succeeds("replace", `{"body":[1,2]}`, "\n[1,2]")
+	client.Fails("replace", `{"body":[0]}`, "body.0")
+	client.Succeeds("annotate", `{"body":"# Hi"}`, "Content-Type: text/markdown", "\n# Hi")
 }

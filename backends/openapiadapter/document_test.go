@@ -17,11 +17,12 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestPublishedTools(t *testing.T) {
-	o := offerOf(load(t, read(t, pets)))
+	o := offerOf(load(t, testenv.ReadFile(t, pets)))
 	for name, tool := range o.tools {
 		if warnings := schema.Warnings(tool.GetInputSchema()); warnings != nil {
 			t.Errorf("%s: %v", name, warnings)
@@ -38,13 +39,13 @@ func TestPublishedTools(t *testing.T) {
 		}
 	}
 	list, create := string(o.tools["listPets"].GetInputSchema()), string(o.tools["createPet"].GetInputSchema())
-	holds(t, o.tools["listPets"].GetDescription(), "List pets\n\nThe newest come first")
-	holds(t, list, `"enum":["2024-01-01","1.0","no"]`, `"page_size":{"type":"integer"`, `page[size]`)
-	lacks(t, list, "Host", "X-Api-Key")
-	holds(t, create, `"maximum":9007199254740993123`, "the same fields", `"required":["name"]`)
-	lacks(t, create, `"id"`)
-	holds(t, string(o.tools["pay"].GetInputSchema()), `"iban"`, `"number"`, `"required":["kind"]`)
-	holds(t, o.skipped["setPhoto"], "PUT /pets/{name}/photo", "uploads are not supported")
+	fronttest.Contains(t, o.tools["listPets"].GetDescription(), "List pets\n\nThe newest come first")
+	fronttest.Contains(t, list, `"enum":["2024-01-01","1.0","no"]`, `"page_size":{"type":"integer"`, `page[size]`)
+	fronttest.Lacks(t, list, "Host", "X-Api-Key")
+	fronttest.Contains(t, create, `"maximum":9007199254740993123`, "the same fields", `"required":["name"]`)
+	fronttest.Lacks(t, create, `"id"`)
+	fronttest.Contains(t, string(o.tools["pay"].GetInputSchema()), `"iban"`, `"number"`, `"required":["kind"]`)
+	fronttest.Contains(t, o.skipped["setPhoto"], "PUT /pets/{name}/photo", "uploads are not supported")
 }
 
 func TestBadOperationIsSkippedAlone(t *testing.T) {
@@ -76,7 +77,7 @@ paths:
 		"remote": "is not fetched", "dangling": "leads nowhere", "circle": "in a circle", "nameless": `lacks its "name"`, "old": `"formData"`,
 		"header": "not a valid name", "wildcard": "several segments", "get_text": "not an object", "host": `start with "/"`, "upload": "uploads",
 	} {
-		holds(t, o.skipped[name], reason)
+		fronttest.Contains(t, o.skipped[name], reason)
 	}
 }
 
@@ -96,13 +97,13 @@ func TestUnreadableDocumentsSayWhy(t *testing.T) {
 		"openapi: 3.1.0":                `no "paths"`,
 		string(laughs):                  "aliases",
 	} {
-		holds(t, fmt.Sprint(load(t, text).Err()), "api.yaml: ", want)
+		fronttest.Contains(t, fmt.Sprint(load(t, text).Err()), "api.yaml: ", want)
 	}
 }
 
 func TestEncodingsAndLineEndingsChangeNothing(t *testing.T) {
 	for _, path := range []string{pets, "testdata/swagger.json"} {
-		text := read(t, path)
+		text := testenv.ReadFile(t, path)
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		want := load(t, text).Backend().Manifest()
 		for name, variant := range map[string]string{"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\uFEFF" + text, "UTF-16": wide} {
@@ -127,8 +128,8 @@ func TestFilesBesideTheDocumentAreReadAndFollowed(t *testing.T) {
 	write("api/shared.yaml", `{query: {name: first, in: query, schema: {$ref: "#/text"}}, text: {type: string}}`)
 	config := openapiadapter.Config{Spec: filepath.Join(folder, "api/api.yaml"), BaseURL: "http://api.invalid"}
 	a := start(t, config, adapter.Options{Refresh: 10 * time.Millisecond})
-	holds(t, string(offerOf(a).tools["get_a"].GetInputSchema()), `"first":{"type":"string"}`)
-	holds(t, offerOf(a).skipped["b"], "leaves the document's folder")
+	fronttest.Contains(t, string(offerOf(a).tools["get_a"].GetInputSchema()), `"first":{"type":"string"}`)
+	fronttest.Contains(t, offerOf(a).skipped["b"], "leaves the document's folder")
 
 	write("api/shared.yaml", `query: {name: second, in: query}`)
 	testenv.Eventually(t, func() error {
@@ -149,7 +150,7 @@ func TestDocumentAppearsWhenItsServerComesUp(t *testing.T) {
 		http.ServeFile(w, r, pets)
 	})
 	a := start(t, openapiadapter.Config{Spec: api + "/spec?token=secret", BaseURL: api}, adapter.Options{Headers: map[string]string{"X-Api-Key": "k"}})
-	holds(t, offerOf(a).skipped["api"], api+"/spec: HTTP 503")
+	fronttest.Contains(t, offerOf(a).skipped["api"], api+"/spec: HTTP 503")
 	up.Store(true)
 	testenv.Eventually(t, a.Err)
 	if offerOf(a).tools["listPets"] == nil {
@@ -176,7 +177,7 @@ func TestCredentialsGoOnlyWhereTheOperatorSaid(t *testing.T) {
 		{Spec: "testdata/swagger.json"}: `"/api" is not a whole http or https URL; set base_url`,
 		{Spec: "testdata/none.yaml"}:    "testdata/none.yaml: no such file",
 	} {
-		holds(t, fmt.Sprint(start(t, config, options).Err()), want)
+		fronttest.Contains(t, fmt.Sprint(start(t, config, options).Err()), want)
 	}
 }
 
@@ -187,8 +188,8 @@ func TestBadConfig(t *testing.T) {
 		{Spec: pets, BaseURL: "billing:8080"}: "base_url: ",
 	} {
 		_, err := openapiadapter.New("api", config, adapter.Options{})
-		holds(t, fmt.Sprint(err), want)
-		lacks(t, fmt.Sprint(err), "secret")
+		fronttest.Contains(t, fmt.Sprint(err), want)
+		fronttest.Lacks(t, fmt.Sprint(err), "secret")
 	}
 }
 
@@ -227,8 +228,8 @@ func TestThousandOperationsAllLoad(t *testing.T) {
 	if count != 1000 {
 		t.Errorf("%d tools are listed", count)
 	}
-	client.Succeeds(t, "update999", `{"id":1}`)
-	client.Fails(t, "update999", `{"id":1,`+strings.Repeat(`"link0":{`, 12)+`"name":1`+strings.Repeat("}", 13), "link0.name")
+	client.Succeeds("update999", `{"id":1}`)
+	client.Fails("update999", `{"id":1,`+strings.Repeat(`"link0":{`, 12)+`"name":1`+strings.Repeat("}", 13), "link0.name")
 }
 
 func BenchmarkLoadThousandOperations(b *testing.B) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
-	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -41,14 +41,14 @@ func TestEtcd(t *testing.T) {
 	client := connect(t, openapiadapter.Config{Spec: spec, BaseURL: "http://" + address}, adapter.Options{})
 
 	const lease = `"9007199254740993123"`
-	client.Succeeds(t, "Lease_LeaseGrant", `{"ID":`+lease+`,"TTL":"600"}`, `"ID":`+lease)
-	client.Succeeds(t, "KV_Put", `{"key":"Zm9v","value":"YmFy","lease":`+lease+`}`, `"revision":"2"`)
+	client.Succeeds("Lease_LeaseGrant", `{"ID":`+lease+`,"TTL":"600"}`, `"ID":`+lease)
+	client.Succeeds("KV_Put", `{"key":"Zm9v","value":"YmFy","lease":`+lease+`}`, `"revision":"2"`)
 	// A transaction within a transaction lies beyond the published schema.
-	result := client.Succeeds(t, "KV_Txn", `{"success":[{"request_txn":{"success":[{"request_range":{"key":"Zm9v"}}]}}]}`,
+	result := client.Succeeds("KV_Txn", `{"success":[{"request_txn":{"success":[{"request_range":{"key":"Zm9v"}}]}}]}`,
 		`"value":"YmFy"`, `"lease":`+lease)
 	structured, _ := json.Marshal(result.StructuredContent)
-	holds(t, string(structured), `"succeeded":true`)
-	lacks(t, string(structured), "_unexpected")
-	client.Fails(t, "KV_Txn", `{"success":[{"request_txn":{"compare":[{"result":"NEARLY"}]}}]}`, "success.0.request_txn.compare.0.result")
-	holds(t, tooltest.Text(client.Fails(t, "KV_Put", `{"key":"Zm9v","lease":"7"}`)), "requested lease not found")
+	fronttest.Contains(t, string(structured), `"succeeded":true`)
+	fronttest.Lacks(t, string(structured), "_unexpected")
+	client.Fails("KV_Txn", `{"success":[{"request_txn":{"compare":[{"result":"NEARLY"}]}}]}`, "success.0.request_txn.compare.0.result")
+	fronttest.Contains(t, fronttest.Text(client.Fails("KV_Put", `{"key":"Zm9v","lease":"7"}`)), "requested lease not found")
 }

@@ -4,14 +4,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/internal/httptool/tooltest"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
@@ -35,13 +32,13 @@ func start(t testing.TB, config openapiadapter.Config, options adapter.Options) 
 }
 
 // connect puts a frontend before an adapter.
-func connect(t *testing.T, config openapiadapter.Config, options adapter.Options) *tooltest.Client {
+func connect(t *testing.T, config openapiadapter.Config, options adapter.Options) *fronttest.Session {
 	t.Helper()
 	a := start(t, config, options)
 	if err := a.Err(); err != nil {
 		t.Fatal(err)
 	}
-	return tooltest.Serve(t, frontend.Config{Embedded: []frontend.Backend{a.Backend()}}, nil)
+	return fronttest.Start(t, frontend.Config{}, a.Backend()).Connect(nil)
 }
 
 func listen(t *testing.T, handler http.HandlerFunc) string {
@@ -71,31 +68,4 @@ func offerOf(a *adapter.Adapter) offer {
 func load(t testing.TB, text string) *adapter.Adapter {
 	t.Helper()
 	return start(t, openapiadapter.Config{Spec: testenv.WriteFile(t, "api.yaml", text), BaseURL: "http://api.invalid"}, adapter.Options{})
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
-func holds(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%s is not in %q", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("%s is in %q", part, text)
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpfront/mcpfront/internal/redisurl"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -90,7 +91,7 @@ func (d deployment) testChurn(t *testing.T) {
 		}
 	}
 	for _, confirmed := range confirmations {
-		receive(t, confirmed)
+		fronttest.Receive(t, confirmed)
 	}
 	testenv.Eventually(t, func() error {
 		held, connections := d.subscriptions(t)

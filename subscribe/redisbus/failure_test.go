@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -37,7 +38,7 @@ func TestGapFollowsAnOutage(t *testing.T) {
 			}
 			bus.listen("during")
 			bus.Unsubscribe("dropped")
-			receive(t, confirmed)
+			fronttest.Receive(t, confirmed)
 			outage.end(server)
 
 			bus.wantRecovery(late, "before", "during")
@@ -67,7 +68,7 @@ func TestQuietConnectionIsKept(t *testing.T) {
 	probes := server.Client.PSubscribe(t.Context(), "test:v1:*:probe:*")
 	defer probes.Close()
 	for range 5 {
-		receive(t, probes.Channel())
+		fronttest.Receive(t, probes.Channel())
 	}
 	bus.publish("a", "no gap before this")
 	bus.wantNext("a", "no gap before this")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/subscribe"
 	"github.com/mcpfront/mcpfront/subscribe/redisbus"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -38,19 +39,9 @@ func runBus(t *testing.T, client redis.UniversalClient, prefix string) *testBus 
 			t.Errorf("Run: %v", err)
 		}
 	}()
-	stop := func() { cancel(); receive(t, stopped) }
+	stop := func() { cancel(); fronttest.Receive(t, stopped) }
 	t.Cleanup(stop)
 	return &testBus{Bus: bus, t: t, stop: stop}
-}
-
-func receive[T any](t *testing.T, from <-chan T) (value T) {
-	t.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(testenv.Patience):
-		t.Fatal("nothing arrived")
-	}
-	return value
 }
 
 func numberedTopics(count int) []string {
@@ -63,7 +54,7 @@ func numberedTopics(count int) []string {
 
 func (b *testBus) listen(topics ...string) {
 	b.t.Helper()
-	receive(b.t, b.Subscribe(topics...))
+	fronttest.Receive(b.t, b.Subscribe(topics...))
 }
 
 // publish retries, as the bus's users do.
@@ -75,7 +66,7 @@ func (b *testBus) publish(topic, data string) {
 // wantNext checks the very next message.
 func (b *testBus) wantNext(topic, data string) {
 	b.t.Helper()
-	if got := receive(b.t, b.Messages()); got.Topic != topic || string(got.Data) != data || got.Gap {
+	if got := fronttest.Receive(b.t, b.Messages()); got.Topic != topic || string(got.Data) != data || got.Gap {
 		b.t.Fatalf("got %.100q on %.100q (gap: %v), want %.100q on %.100q", got.Data, got.Topic, got.Gap, data, topic)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -20,7 +21,7 @@ func TestToolsReadsEveryPage(t *testing.T) {
 	var tools []struct {
 		Name string `json:"name"`
 	}
-	must(t, json.Unmarshal([]byte(demo.client("tools", "--json").want(0).stdout), &tools))
+	fronttest.Check(t, json.Unmarshal([]byte(demo.client("tools", "--json").want(0).stdout), &tools))
 	if len(tools) <= 3 || 2*len(tools) != strings.Count(text, "\n") {
 		t.Fatalf("the JSON has %d tools, and the text is\n%s", len(tools), text)
 	}
@@ -31,7 +32,7 @@ func TestCallTellsAToolErrorFromAFailure(t *testing.T) {
 	demo := start(t, "demo")
 	demo.client("call", "reserveStock", "productCode=COMIC_BOOKS", "quantity=2").want(0, `"available":598`)
 	demo.client("call", "getStockByProduct", `{"productCode":"COMIC_BOOKS"}`, "--json").want(0, `"structuredContent":{"available":598}`)
-	piped := env{"MCPFRONT_URL=" + demo.MCP}.command(t, "call", "getStockByProduct", "-")
+	piped := env{"MCPFRONT_URL=" + demo.URL()}.command(t, "call", "getStockByProduct", "-")
 	piped.Stdin = strings.NewReader("\uFEFF{\"productCode\":\r\n\"POSTERS\"}\r\n")
 	finish(t, piped).prints("{\"available\":8}\n")
 
@@ -42,7 +43,7 @@ func TestCallTellsAToolErrorFromAFailure(t *testing.T) {
 	demo.client("call", "noSuchTool").want(1, "noSuchTool", "-32602")
 	demo.client("call", "getStockByProduct", "{oops").want(2, "invalid JSON")
 	demo.client("call", "getStockByProduct", "COMIC_BOOKS").want(2, "NAME=VALUE")
-	run(t, "tools", "--url", demo.MCP+"x").want(1, "404")
+	run(t, "tools", "--url", demo.URL()+"x").want(1, "404")
 	run(t, "tools", "--url", "http://"+testenv.Address(t)).want(1, "cannot reach", "refused")
 	run(t, "tools", "--url", testenv.Address(t)).want(2, "--url must look like")
 }
@@ -60,7 +61,7 @@ func TestClientSendsItsToken(t *testing.T) {
 	demo.client("tools").want(1, "401", "--token")
 	demo.client("tools", "--token", secondToken).want(1, "did not accept the token").without(secondToken)
 	demo.client("call", "reserveStock", "productCode=POSTERS", "quantity=1", "--token", firstToken).want(1, "stock.write")
-	env{"MCPFRONT_TOKEN=" + firstToken}.run(t, "tools", "--url", demo.MCP).want(0, "getStockByProduct")
+	env{"MCPFRONT_TOKEN=" + firstToken}.run(t, "tools", "--url", demo.URL()).want(0, "getStockByProduct")
 }
 
 func TestListenPrintsChanges(t *testing.T) {
@@ -104,7 +105,7 @@ func TestClientKeepsDigitsWithAnyServer(t *testing.T) {
 	routes.Handle("/sse", mcp.NewSSEHandler(pick, nil))
 	base := serveHTTP(t, routes)
 	for _, path := range []string{"/stateless", "/sessions", "/sse"} {
-		remote := &server{t: t, MCP: base + path}
+		remote := endpoint{t, base + path}
 		listener := remote.listen("echo://last")
 		remote.client("tools", "--json").want(0, schema)
 		remote.client("call", "echo", "n=9007199254740993", "s=12").prints(`{"n":9007199254740993,"s":"12"}` + "\n")

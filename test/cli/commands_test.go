@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -46,10 +46,10 @@ func TestShellCompletesCommandsAndFlags(t *testing.T) {
 
 func TestDemoPrintsAFirstCallThatWorks(t *testing.T) {
 	t.Parallel()
-	demo := &server{Process: testenv.StartCommand(t, env{}.command(t, append([]string{"demo"}, freePorts...)...)), t: t}
+	demo := testenv.StartCommand(t, env{}.command(t, append([]string{"demo"}, freePorts...)...))
 	demo.WaitLog("mcpServers")
-	run(t, strings.Fields(demo.line(" call "))[1:]...).prints("{\"available\":600}\n")
-	if status := demo.Stop(); status != 0 || demo.line("level=ERROR")+demo.line("level=WARN") != "" {
+	run(t, strings.Fields(demo.Line(" call "))[1:]...).prints("{\"available\":600}\n")
+	if status := demo.Stop(); status != 0 || demo.Line("level=ERROR")+demo.Line("level=WARN") != "" {
 		t.Fatalf("exit status %d, want 0 and no complaint", status)
 	}
 }
@@ -57,22 +57,21 @@ func TestDemoPrintsAFirstCallThatWorks(t *testing.T) {
 func TestPortInUseIsOneSentence(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"--listen", "--registry-listen", "--admin-listen"} {
-		taken := listenLoopback(t).Addr().String()
+		taken := testenv.Listen(t, testenv.AnyPort).Addr().String()
 		args := append([]string{"serve"}, freePorts...)
 		args[slices.Index(args, flag)+1] = taken
 		if got := run(t, args...).want(1, taken+" is already in use", flag); strings.Count(got.stderr, "\n") != 1 {
 			t.Errorf("more than one line: %s", got.stderr)
 		}
 	}
-	taken := listenLoopback(t).Addr().String()
+	taken := testenv.Listen(t, testenv.AnyPort).Addr().String()
 	run(t, "demo", "--register", testenv.Address(t), "--backend-listen", taken).want(1, taken+" is already in use", "--backend-listen")
 }
 
 // startSlowCall returns the rest of a call's answer, once the tool is running.
-func startSlowCall(s *server, seconds int) io.Reader {
-	answer := bufio.NewReader(s.post("recountStock", fmt.Sprintf(`{"seconds":%d}`, seconds), `"progressToken":1,`))
-	_, err := answer.ReadString('}')
-	must(s.t, err)
+func startSlowCall(s *server, seconds int) *fronttest.Response {
+	answer := s.post("recountStock", fmt.Sprintf(`{"seconds":%d}`, seconds), `"progressToken":1`)
+	answer.Next().Has("notifications/progress")
 	return answer
 }
 
@@ -82,8 +81,8 @@ func TestSignalDrainsAndFlushesTheAuditLog(t *testing.T) {
 	listener := demo.listen("blog://latest")
 	answer := startSlowCall(demo, 2)
 	demo.Signal(syscall.SIGTERM)
-	wantBody(t, answer, `"units":`)
-	if status := demo.Wait(); status != 0 || demo.line(`"msg":"audit"`, "recountStock", `"outcome":"ok"`) == "" {
+	answer.Answer().Has(`"units":`)
+	if status := demo.Wait(); status != 0 || demo.Line(`"msg":"audit"`, "recountStock", `"outcome":"ok"`) == "" {
 		t.Fatalf("exit status %d, want 0 and the call's audit record", status)
 	}
 	if status := listener.Wait(); status != 1 || !strings.Contains(listener.Logs(), "ended the subscription") {
@@ -97,7 +96,7 @@ func TestSecondSignalExitsAtOnce(t *testing.T) {
 	startSlowCall(demo, 600)
 	demo.Signal(syscall.SIGTERM)
 	demo.Signal(os.Interrupt)
-	if status := demo.Wait(); status != 1 || demo.line("second signal") == "" {
+	if status := demo.Wait(); status != 1 || demo.Line("second signal") == "" {
 		t.Fatalf("exit status %d, want 1 and the reason", status)
 	}
 }
@@ -111,7 +110,7 @@ func TestServeAdaptsServicesWithoutAConfigFile(t *testing.T) {
 
 func TestServiceThatIsDownBlocksNothing(t *testing.T) {
 	t.Parallel()
-	silent := listenLoopback(t).Addr().String()
+	silent := testenv.Listen(t, testenv.AnyPort).Addr().String()
 	demo := start(t, "demo", "--grpc", silent, "--grpc", testenv.Address(t))
 	demo.client("call", "getStockByProduct", "productCode=COMIC_BOOKS").want(0, "600")
 }
@@ -120,17 +119,18 @@ func TestStdioKeepsLogsOffStandardOutput(t *testing.T) {
 	t.Parallel()
 	pets := testenv.WriteFile(t, "pets.yaml", startPets(t))
 	for want, c := range map[string]struct {
-		args    []string
-		request string
+		args   []string
+		params string
 	}{
-		`"available":600`: {[]string{"demo", "--stdio"}, toolCall("getStockByProduct", `{"productCode":"COMIC_BOOKS"}`, "")},
-		`"id":7`:          {[]string{"stdio", "--openapi", pets}, toolCall("getPet", `{"id":7}`, "")},
+		`"available":600`: {[]string{"demo", "--stdio"}, `"name":"getStockByProduct","arguments":{"productCode":"COMIC_BOOKS"}`},
+		`"id":7`:          {[]string{"stdio", "--openapi", pets}, `"name":"getPet","arguments":{"id":7}`},
 	} {
 		// Opening any of the ports would fail.
-		taken := listenLoopback(t).Addr().String()
+		taken := testenv.Listen(t, testenv.AnyPort).Addr().String()
 		command := env{"MCPFRONT_LISTEN=" + taken, "MCPFRONT_REGISTRY_LISTEN=" + taken, "MCPFRONT_ADMIN_LISTEN=" + taken, "MCPFRONT_BACKEND_LISTEN=" + taken}.
 			command(t, append(c.args, "--log-level", "debug")...)
-		command.Stdin = strings.NewReader(c.request + "\n")
+		_, request := fronttest.Client{}.Modern("tools/call", c.params)
+		command.Stdin = strings.NewReader(request + "\n")
 		got := finish(t, command).want(0)
 		if strings.Count(got.stdout, "\n") != 1 || !strings.Contains(got.stdout, want) || !strings.Contains(got.stderr, `"msg":"audit"`) {
 			t.Errorf("%v: want only the answer on stdout, and the audit record on stderr\nstdout: %s\nstderr: %s", c.args, got.stdout, got.stderr)
@@ -152,7 +152,7 @@ func TestBackendsJoinWithARegistryToken(t *testing.T) {
 	front.eventually("SERVING", "call", healthTool)
 	front.eventually("blog_search_posts", "tools")
 	connection, err := net.Dial("tcp", port)
-	must(t, err)
+	fronttest.Check(t, err)
 	connection.Close()
 	if a, b := adapter.Stop(), examples.Stop(); a != 0 || b != 0 {
 		t.Fatalf("exit statuses %d and %d, want 0", a, b)
@@ -177,7 +177,7 @@ views: {animals: {backends: [pets]}}
 backends:
   - {name: pets, openapi: {spec: pets.yaml}, prefix: zoo_}
   - {name: health, grpc: {target: "%s"}}
-`, listenLoopback(t).Addr(), startHealthService(t)))
+`, testenv.Listen(t, testenv.AnyPort).Addr(), startHealthService(t)))
 	replaceFile(t, filepath.Join(filepath.Dir(config), "pets.yaml"), startPets(t))
 	run(t, "check", "--config", config).want(0, "pets: 1 tool, ", "tool  zoo_getPet  ", " bytes\n", "skipped: ", "image/png", healthTool,
 		"view animals at /mcp/animals: 1 tool", "warning: the catalog has over 1 tools", "The config is valid.")
@@ -189,15 +189,15 @@ func TestAuditLogIsJSONLinesOnStandardOutput(t *testing.T) {
 	for _, setting := range []string{"", "off"} {
 		path := filepath.Join(t.TempDir(), "audit")
 		out, err := os.Create(path)
-		must(t, err)
+		fronttest.Check(t, err)
 		defer out.Close()
 		command := env{"MCPFRONT_AUDIT=" + setting, "MCPFRONT_LOG_FORMAT=json"}.command(t, append([]string{"demo"}, freePorts...)...)
 		command.Stdout = out
 		demo := awaitReady(t, command)
 		demo.client("call", "getLowStockAlert").want(0)
 		if setting == "off" {
-			if demo.Stop(); readFile(t, path) != "" {
-				t.Errorf("with audit off, it wrote %s", readFile(t, path))
+			if demo.Stop(); testenv.ReadFile(t, path) != "" {
+				t.Errorf("with audit off, it wrote %s", testenv.ReadFile(t, path))
 			}
 			continue
 		}
@@ -205,9 +205,9 @@ func TestAuditLogIsJSONLinesOnStandardOutput(t *testing.T) {
 			Name    string `json:"name"`
 			Backend string `json:"backend"`
 		}
-		demo.WaitUntil(func() error { return json.Unmarshal([]byte(readFile(t, path)), &record) })
+		demo.WaitUntil(func() error { return json.Unmarshal([]byte(testenv.ReadFile(t, path)), &record) })
 		if record.Name != "getLowStockAlert" || record.Backend != "inventory" {
-			t.Errorf("the record is %s", readFile(t, path))
+			t.Errorf("the record is %s", testenv.ReadFile(t, path))
 		}
 	}
 }
@@ -215,7 +215,7 @@ func TestAuditLogIsJSONLinesOnStandardOutput(t *testing.T) {
 func TestFrontendOutlivesTheReaderOfItsAuditLog(t *testing.T) {
 	t.Parallel()
 	reader, writer, err := os.Pipe()
-	must(t, err)
+	fronttest.Check(t, err)
 	defer writer.Close()
 	command := env{"MCPFRONT_LOG_FORMAT=json"}.command(t, append([]string{"demo"}, freePorts...)...)
 	command.Stdout = writer
@@ -223,8 +223,7 @@ func TestFrontendOutlivesTheReaderOfItsAuditLog(t *testing.T) {
 	reader.Close()
 	demo.client("call", "getLowStockAlert").want(0)
 	demo.WaitLog("audit records are being lost")
-	_, err = get(t.Context(), http.DefaultClient, demo.Admin+"/healthz")
-	must(t, err)
+	demo.AdminPage("/healthz")
 }
 
 func TestEarlierAdapterOwnsANameThatTwoHave(t *testing.T) {

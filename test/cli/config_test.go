@@ -61,15 +61,15 @@ func TestBadConfigIsRefusedWithItsLine(t *testing.T) {
 
 func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 	t.Parallel()
-	taken, fromFlag, fromEnv := listenLoopback(t).Addr().String(), testenv.Address(t), testenv.Address(t)
+	taken, fromFlag, fromEnv := testenv.Listen(t, testenv.AnyPort).Addr().String(), testenv.Address(t), testenv.Address(t)
 	config := fmt.Sprintf("listen: %[1]s\nadmin_listen: %[1]s\nregistry_listen: off\npath: /${TEAM}/mcp\nlog_format: json", taken)
 	front := awaitReady(t, env{
 		"MCPFRONT_CONFIG=" + testenv.WriteFile(t, "front.yaml", config), "TEAM=shop",
 		"MCPFRONT_LISTEN=" + taken, "MCPFRONT_ADMIN_LISTEN=" + fromEnv,
 		"MCPFRONT_PORT=tcp://10.0.0.1:9000", // Kubernetes sets this for a Service named mcpfront.
 	}.command(t, "serve", "--listen", fromFlag))
-	if front.MCP != "http://"+fromFlag+"/shop/mcp" || front.Admin != "http://"+fromEnv || front.Registry != "off" {
-		t.Fatalf("it listens at %s, %s and %s", front.MCP, front.Admin, front.Registry)
+	if front.URL() != "http://"+fromFlag+"/shop/mcp" || front.Admin != fromEnv || front.Registry != "off" {
+		t.Fatalf("it listens at %s, %s and %s", front.URL(), front.Admin, front.Registry)
 	}
 	front.client("tools").want(0, "no tools")
 }
@@ -78,7 +78,7 @@ func TestLegacyClientsCanBeTurnedAway(t *testing.T) {
 	t.Parallel()
 	for setting, status := range map[string]int{"true": 0, "false": 1} {
 		front := env{"MCPFRONT_LEGACY_CLIENTS=" + setting}.start(t, "serve")
-		run(t, "tools", "--url", strings.TrimSuffix(front.MCP, "/mcp")+"/sse").want(status)
+		run(t, "tools", "--url", strings.TrimSuffix(front.URL(), "/mcp")+"/sse").want(status)
 	}
 }
 

@@ -3,19 +3,15 @@ package cli_test
 
 import (
 	"bytes"
-	"context"
 	"flag"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -33,11 +29,8 @@ var freePorts = []string{"--listen", "127.0.0.1:0", "--registry-listen", "127.0.
 type env []string
 
 func (e env) command(t *testing.T, args ...string) *exec.Cmd {
-	command := exec.Command(testenv.Build(t, "cmd/mcpfront"), args...)
-	command.Dir = t.TempDir()
-	command.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "MCPFRONT_") || strings.HasPrefix(variable, "OTEL_")
-	}), e...)
+	command := testenv.Command(t, testenv.Build(t, "cmd/mcpfront"), args...)
+	command.Env = append(command.Env, e...)
 	return command
 }
 
@@ -97,14 +90,22 @@ func (o outcome) prints(stdout string) {
 	}
 }
 
+// endpoint is an MCP URL that the client commands are run against.
+type endpoint struct {
+	t   *testing.T
+	url string
+}
+
 // server is a frontend that has said that it is ready.
 type server struct {
-	*testenv.Process `json:"-"`
-	t                *testing.T
+	*testenv.Frontend
+	endpoint
+}
 
-	MCP      string `json:"mcp"`
-	Registry string `json:"registry"`
-	Admin    string `json:"admin"`
+func awaitReady(t *testing.T, command *exec.Cmd) *server {
+	t.Helper()
+	frontend := testenv.FrontendOf(t, command)
+	return &server{frontend, endpoint{t, frontend.URL()}}
 }
 
 func (e env) start(t *testing.T, args ...string) *server {
@@ -117,27 +118,10 @@ func start(t *testing.T, args ...string) *server {
 	return env{}.start(t, args...)
 }
 
-func awaitReady(t *testing.T, command *exec.Cmd) *server {
-	t.Helper()
-	s := &server{Process: testenv.StartCommand(t, command), t: t}
-	s.WaitUntil(func() error { return json.Unmarshal([]byte(s.line(`"msg":"ready"`)), s) })
-	return s
-}
-
-// line returns the first line of output that has all the texts.
-func (s *server) line(texts ...string) string {
-	for line := range strings.Lines(s.Logs()) {
-		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }) {
-			return line
-		}
-	}
-	return ""
-}
-
-// client runs one of the client commands against the server.
-func (s *server) client(args ...string) outcome {
+// client runs one of the client commands against the endpoint.
+func (s endpoint) client(args ...string) outcome {
 	s.t.Helper()
-	return run(s.t, append(args, "--url", s.MCP)...)
+	return run(s.t, append(args, "--url", s.url)...)
 }
 
 // eventually repeats a client command until it succeeds and prints text.
@@ -147,73 +131,24 @@ func (s *server) eventually(text string, args ...string) {
 }
 
 // listen returns a listen command whose subscription has been acknowledged.
-func (s *server) listen(args ...string) *testenv.Process {
+func (s endpoint) listen(args ...string) *testenv.Process {
 	s.t.Helper()
-	listener := testenv.StartCommand(s.t, env{}.command(s.t, append([]string{"listen", "--url", s.MCP}, args...)...))
+	listener := testenv.StartCommand(s.t, env{}.command(s.t, append([]string{"listen", "--url", s.url}, args...)...))
 	listener.WaitLog("Listening")
 	return listener
 }
 
-// toolCall is a 2026-07-28 request. Meta is more members for its _meta, each ending in a comma.
-func toolCall(name, arguments, meta string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{%s`+
-		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, name, arguments, meta)
-}
-
-// post calls a tool without the binary's own client, and returns once the answer starts.
-func (s *server) post(name, arguments, meta string) io.Reader {
+// post calls a tool without the binary's own client, and returns once the answer starts. Meta is more members for its _meta.
+func (s endpoint) post(name, arguments, meta string) *fronttest.Response {
 	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.MCP, strings.NewReader(toolCall(name, arguments, meta)))
-	must(s.t, err)
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {name},
-	}
-	response, err := http.DefaultClient.Do(request)
-	must(s.t, err)
-	s.t.Cleanup(func() { response.Body.Close() })
-	return response.Body
-}
-
-func get(ctx context.Context, client *http.Client, url string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	return string(body), err
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantBody(t *testing.T, body io.Reader, text string) {
-	t.Helper()
-	got, err := io.ReadAll(body)
-	must(t, err)
-	if !bytes.Contains(got, []byte(text)) {
-		t.Fatalf("the answer lacks %q: %s", text, got)
-	}
+	c := fronttest.NewClient(s.t, s.url)
+	c.Meta = meta
+	return c.Send("tools/call", fmt.Sprintf(`"name":%q,"arguments":%s`, name, arguments))
 }
 
 // replaceFile changes a file in one step.
 func replaceFile(t *testing.T, path, content string) {
 	t.Helper()
-	must(t, os.WriteFile(path+".new", []byte(content), 0o600))
-	must(t, os.Rename(path+".new", path))
-}
-
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	return string(content)
+	fronttest.Check(t, os.WriteFile(path+".new", []byte(content), 0o600))
+	fronttest.Check(t, os.Rename(path+".new", path))
 }

@@ -9,17 +9,18 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // hangUp writes the config, and waits until the server has logged text once more.
-func (s *server) hangUp(path, config, text string) {
-	s.t.Helper()
-	before := strings.Count(s.Logs(), text)
-	replaceFile(s.t, path, config)
-	s.Signal(syscall.SIGHUP)
-	s.WaitUntil(func() error {
-		if strings.Count(s.Logs(), text) == before {
+func hangUp(t *testing.T, process *testenv.Process, path, config, text string) {
+	t.Helper()
+	before := strings.Count(process.Logs(), text)
+	replaceFile(t, path, config)
+	process.Signal(syscall.SIGHUP)
+	process.WaitUntil(func() error {
+		if strings.Count(process.Logs(), text) == before {
 			return errors.New("not logged: " + text)
 		}
 		return nil
@@ -32,7 +33,7 @@ func TestReloadChangesAuthRulesViewsAndRates(t *testing.T) {
 	demo := start(t, "demo", "--config", path)
 	demo.client("tools", "--token", firstToken).want(0, "reserveStock")
 
-	demo.hangUp(path, tokenConfig(secondToken)+`  rules: [{tools: ["reserve*"], scopes: [stock.write]}]
+	hangUp(t, demo.Process, path, tokenConfig(secondToken)+`  rules: [{tools: ["reserve*"], scopes: [stock.write]}]
 views: {stock: {tools: ["get*Stock*"]}}
 rate_limits: [{tools: [getLowStockAlert], calls: 1, every: 1h}]
 page_size: 7
@@ -41,7 +42,7 @@ lease: 20s
 	demo.WaitLog(`"keys":"lease,page_size"`)
 	demo.client("tools", "--token", firstToken).want(1, "401")
 	demo.client("tools", "--token", secondToken).want(0, "search_posts").without("reserveStock productCode")
-	run(t, "tools", "--url", demo.MCP+"/stock", "--token", secondToken).want(0, "getStockByProduct").without("search_posts")
+	run(t, "tools", "--url", demo.URL()+"/stock", "--token", secondToken).want(0, "getStockByProduct").without("search_posts")
 	demo.client("call", "getLowStockAlert", "--token", secondToken).want(0)
 	if got := demo.client("call", "getLowStockAlert", "--token", secondToken); got.status == 0 || !strings.Contains(got.stderr, "again") {
 		t.Errorf("a second call got %+v, want to be told when to try again", got)
@@ -59,7 +60,7 @@ func TestBadReloadLeavesTheOldConfig(t *testing.T) {
 		"":                 "is empty",
 		"# Only a comment": "is empty",
 	} {
-		front.hangUp(path, config, cause)
+		hangUp(t, front.Process, path, config, cause)
 		front.client("tools", "--token", firstToken).want(0)
 		front.client("tools").want(1, "401")
 	}
@@ -71,12 +72,12 @@ func TestRemovingTheLastTokenLetsNobodyIn(t *testing.T) {
 	path := testenv.WriteFile(t, "front.yaml", tokenConfig(firstToken)+"registry_tokens: [{token: a}]")
 	front := start(t, "serve", "--config", path)
 	for _, config := range []string{"{}", "{auth: {tokens: []}, registry_tokens: []}"} {
-		front.hangUp(path, config, "config reloaded")
+		hangUp(t, front.Process, path, config, "config reloaded")
 		front.client("tools", "--token", firstToken).want(1, "401")
 		front.client("tools").want(1, "401")
 		run(t, "demo", "--register", front.Registry).want(1, "registry_tokens")
 	}
-	front.hangUp(path, "auth: none", "config reloaded")
+	hangUp(t, front.Process, path, "auth: none", "config reloaded")
 	front.client("tools").want(0)
 }
 
@@ -85,16 +86,16 @@ func TestReloadFollowsAConfigMap(t *testing.T) {
 	t.Parallel()
 	volume := t.TempDir()
 	publish := func(folder, config string) {
-		must(t, os.Mkdir(filepath.Join(volume, folder), 0o700))
+		fronttest.Check(t, os.Mkdir(filepath.Join(volume, folder), 0o700))
 		replaceFile(t, filepath.Join(volume, folder, "front.yaml"), config)
-		must(t, os.Symlink(folder, filepath.Join(volume, "..data_tmp")))
-		must(t, os.Rename(filepath.Join(volume, "..data_tmp"), filepath.Join(volume, "..data")))
+		fronttest.Check(t, os.Symlink(folder, filepath.Join(volume, "..data_tmp")))
+		fronttest.Check(t, os.Rename(filepath.Join(volume, "..data_tmp"), filepath.Join(volume, "..data")))
 	}
 	publish("..1", tokenConfig(firstToken))
-	must(t, os.Symlink("..data/front.yaml", filepath.Join(volume, "front.yaml")))
+	fronttest.Check(t, os.Symlink("..data/front.yaml", filepath.Join(volume, "front.yaml")))
 	front := start(t, "serve", "--config", filepath.Join(volume, "front.yaml"))
 	publish("..2", tokenConfig(secondToken))
-	must(t, os.RemoveAll(filepath.Join(volume, "..1")))
+	fronttest.Check(t, os.RemoveAll(filepath.Join(volume, "..1")))
 	front.WaitLog("config reloaded")
 	front.client("tools", "--token", secondToken).want(0)
 }
@@ -107,23 +108,24 @@ func TestReloadAddsChangesAndRemovesAdapters(t *testing.T) {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			path := testenv.WriteFile(t, "front.yaml", "backends: ["+health+"}]")
-			var front, holder *server
+			var front *server
+			var holder *testenv.Process
 			if command == "serve" {
 				front = start(t, "serve", "--config", path)
-				holder = front
+				holder = front.Process
 			} else {
 				front = start(t, "serve")
-				holder = &server{Process: testenv.StartCommand(t, env{}.command(t, "adapt", "--config", path, "--register", front.Registry)), t: t}
+				holder = testenv.StartCommand(t, env{}.command(t, "adapt", "--config", path, "--register", front.Registry))
 			}
 			front.eventually("SERVING", "call", healthTool)
 
-			holder.hangUp(path, "backends: ["+health+", descriptions: {"+healthTool+": Takes the pulse.}}, "+pets+"]", "config reloaded")
+			hangUp(t, holder, path, "backends: ["+health+", descriptions: {"+healthTool+": Takes the pulse.}}, "+pets+"]", "config reloaded")
 			front.WaitUntil(func() error {
-				wantBody(t, front.post(healthTool, "{}", ""), "SERVING") // No call may miss a replaced adapter.
+				front.post(healthTool, "{}", "").Answer().Has("SERVING") // No call may miss a replaced adapter.
 				return front.client("tools").is(0, "Takes the pulse.", "getPet")
 			})
 
-			holder.hangUp(path, "backends: ["+pets+"]", "config reloaded")
+			hangUp(t, holder, path, "backends: ["+pets+"]", "config reloaded")
 			front.WaitUntil(func() error { return front.client("call", healthTool).is(1, "-32602") })
 			front.client("call", "getPet", "id=1").want(0)
 			if status := holder.Stop(); status != 0 {

@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"testing"
 
@@ -14,17 +13,13 @@ import (
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
-func listenLoopback(t *testing.T) net.Listener {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	return listener
-}
-
 func serveGRPC(t *testing.T, service *grpc.Server) string {
-	listener := listenLoopback(t)
+	listener := testenv.Listen(t, testenv.AnyPort)
 	go func() { _ = service.Serve(listener) }()
 	t.Cleanup(service.Stop)
 	return listener.Addr().String()
@@ -41,9 +36,9 @@ func startHealthService(t *testing.T, options ...grpc.ServerOption) string {
 		Name: new("clinic.proto"), Package: new("clinic"), Syntax: file.Syntax, Dependency: []string{file.GetName()}, Service: file.GetService(),
 	}
 	described, err := protodesc.NewFile(file, protoregistry.GlobalFiles)
-	must(t, err)
+	fronttest.Check(t, err)
 	files := new(protoregistry.Files)
-	must(t, files.RegisterFile(described))
+	fronttest.Check(t, files.RegisterFile(described))
 
 	service, moved := grpc.NewServer(options...), healthpb.Health_ServiceDesc
 	moved.ServiceName = "clinic.Health"
@@ -80,7 +75,7 @@ func startPets(t *testing.T) string {
 }
 
 func serveHTTP(t *testing.T, handler http.Handler) string {
-	listener, service := listenLoopback(t), &http.Server{Handler: handler}
+	listener, service := testenv.Listen(t, testenv.AnyPort), &http.Server{Handler: handler}
 	go func() { _ = service.Serve(listener) }()
 	t.Cleanup(func() { service.Close() })
 	return "http://" + listener.Addr().String()

@@ -21,7 +21,7 @@ import (
 const (
 	traceID       = "4bf92f3577b34da6a3ce929d0e0e4736"
 	clientSpanID  = "00f067aa0ba902b7"
-	inClientTrace = `"traceparent":"00-` + traceID + `-` + clientSpanID + `-01",`
+	inClientTrace = `"traceparent":"00-` + traceID + `-` + clientSpanID + `-01"`
 )
 
 func childOf(parentID, name string) func(span) bool {
@@ -51,8 +51,8 @@ func TestOneTraceCrossesTheProcesses(t *testing.T) {
 			front.eventually("SERVING", "call", healthTool)
 
 			listener := front.listen("stock://POSTERS")
-			wantBody(t, front.post("reserveStock", `{"productCode":"POSTERS","quantity":1}`, inClientTrace), `"available":7`)
-			wantBody(t, front.post(healthTool, "{}", inClientTrace), "SERVING")
+			front.post("reserveStock", `{"productCode":"POSTERS","quantity":1}`, inClientTrace).Answer().Has(`"available":7`)
+			front.post(healthTool, "{}", inClientTrace).Answer().Has("SERVING")
 			listener.WaitLog("updated")
 			front.client("call", "noSuchTool").want(1)
 			checkScrape(t, front)
@@ -75,7 +75,7 @@ func TestOneTraceCrossesTheProcesses(t *testing.T) {
 			if want := "00-" + traceID + "-" + adapted.id() + "-01"; reached.Load() != want {
 				t.Errorf("the adapted service got the traceparent %v, want %s", reached.Load(), want)
 			}
-			if front.line(`"msg":"audit"`, "reserveStock", traceID) == "" {
+			if front.Line(`"msg":"audit"`, "reserveStock", traceID) == "" {
 				t.Error("the audit record lacks the trace id")
 			}
 		})
@@ -101,7 +101,7 @@ func checkExportedMetrics(t *testing.T, otlp *collector) {
 	}
 	otlp.mu.Lock()
 	defer otlp.mu.Unlock()
-	docs := readFile(t, testenv.Path(t, "docs", "observability.md"))
+	docs := testenv.ReadFile(t, testenv.Path(t, "docs", "observability.md"))
 	for name := range otlp.metrics {
 		if !strings.Contains(docs, "`"+name+"`") {
 			t.Errorf("docs/observability.md lacks the metric %s", name)
@@ -111,9 +111,7 @@ func checkExportedMetrics(t *testing.T, otlp *collector) {
 
 func checkScrape(t *testing.T, front *server) {
 	front.WaitUntil(func() error {
-		page, err := get(t.Context(), http.DefaultClient, front.Admin+"/metrics")
-		must(t, err)
-		return outcome{t: t, stdout: page}.without("noSuchTool").is(0,
+		return outcome{t: t, stdout: string(front.AdminPage("/metrics"))}.without("noSuchTool").is(0,
 			"\ngo_goroutines ", "\nprocess_cpu_seconds_total ", "\nmcp_server_operation_duration_seconds_bucket{", `gen_ai_tool_name="reserveStock"`,
 			"\nmcpfront_listeners 1\n", "\nmcpfront_notifications_delivered_total 1\n", "\nmcpfront_refusals_total{reason=",
 			`mcpfront_instances{health="healthy",mcpfront_backend="inventory"} 1`)
@@ -126,9 +124,9 @@ func TestLogsCarryTheTraceIDWithoutACollector(t *testing.T) {
 		http.Error(w, "disk on fire", http.StatusInternalServerError)
 	}))
 	front := start(t, "serve", "--openapi", testenv.WriteFile(t, "pets.yaml", fmt.Sprintf(petsDocument, broken)))
-	wantBody(t, front.post("getPet", `{"id":1}`, inClientTrace), `"isError":true`)
+	front.post("getPet", `{"id":1}`, inClientTrace).Answer().Has(`"isError":true`)
 	front.WaitLog("disk on fire")
-	if line := front.line("disk on fire"); strings.Count(line, `"trace_id":"`+traceID+`"`) != 1 {
+	if line := front.Line("disk on fire"); strings.Count(line, `"trace_id":"`+traceID+`"`) != 1 {
 		t.Errorf("want the trace id once in %s", line)
 	}
 }
@@ -137,13 +135,13 @@ func TestDeadCollectorCostsOneLogLine(t *testing.T) {
 	t.Parallel()
 	for name, settings := range map[string]env{
 		"refusing": {"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + testenv.Address(t)},
-		"silent":   {"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + listenLoopback(t).Addr().String(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"},
+		"silent":   {"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + testenv.Listen(t, testenv.AnyPort).Addr().String(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			demo := append(settings, "OTEL_BSP_SCHEDULE_DELAY=1", "OTEL_METRIC_EXPORT_INTERVAL=20", "OTEL_BSP_MAX_QUEUE_SIZE=4", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE=1").start(t, "demo")
 			for range 50 {
-				wantBody(t, demo.post("getLowStockAlert", "{}", ""), "POSTERS")
+				demo.post("getLowStockAlert", "{}", "").Answer().Has("POSTERS")
 			}
 			status := demo.Stop()
 			if complaints := strings.Count(demo.Logs(), `"level":"WARN"`) + strings.Count(demo.Logs(), `"level":"ERROR"`); status != 0 || complaints != 1 {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -17,19 +18,19 @@ import (
 func onTerminal(s *server, status int, typed string, args ...string) string {
 	t := s.t
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	must(t, err)
+	fronttest.Check(t, err)
 	defer screen.Close()
-	must(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	fronttest.Check(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetUint32(int(screen.Fd()), unix.TIOCGPTN)
-	must(t, err)
+	fronttest.Check(t, err)
 	terminal, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|syscall.O_NOCTTY, 0)
-	must(t, err)
-	command := env{"MCPFRONT_URL=" + s.MCP}.command(t, args...)
+	fronttest.Check(t, err)
+	command := env{"MCPFRONT_URL=" + s.URL()}.command(t, args...)
 	command.Stdin, command.Stdout, command.Stderr = terminal, terminal, terminal
 	process := testenv.StartCommand(t, command)
 	terminal.Close()
 	_, err = screen.WriteString(typed)
-	must(t, err)
+	fronttest.Check(t, err)
 	got := process.Wait()
 	shown, _ := io.ReadAll(screen) // A closed terminal reads as an error.
 	if got != status {

@@ -11,12 +11,13 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func keyPair(t *testing.T, c testenv.Certificate) []tls.Certificate {
 	pair, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
-	must(t, err)
+	fronttest.Check(t, err)
 	return []tls.Certificate{pair}
 }
 
@@ -32,7 +33,9 @@ func serverFiles(own, peer testenv.Certificate) string {
 func TestListenerFollowsItsCertificateFiles(t *testing.T) {
 	t.Parallel()
 	config := testenv.WriteFile(t, "front.yaml", "tls: {cert: cert.pem, key: key.pem, client_ca: clients.pem}")
-	install := func(name, from string) { replaceFile(t, filepath.Join(filepath.Dir(config), name), readFile(t, from)) }
+	install := func(name, from string) {
+		replaceFile(t, filepath.Join(filepath.Dir(config), name), testenv.ReadFile(t, from))
+	}
 	old, renewed := testenv.NewCertificate(t), testenv.NewCertificate(t)
 	oldClient, newClient := testenv.NewCertificate(t), testenv.NewCertificate(t)
 	install("cert.pem", old.CertFile)
@@ -40,8 +43,9 @@ func TestListenerFollowsItsCertificateFiles(t *testing.T) {
 	install("clients.pem", oldClient.CertFile)
 	front := start(t, "serve", "--config", config)
 	connect := func(trusted testenv.Certificate, own []tls.Certificate) error {
-		transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted.Pool, Certificates: own}, DisableKeepAlives: true}
-		_, err := get(t.Context(), &http.Client{Transport: transport}, front.MCP)
+		c := fronttest.NewClient(t, front.URL())
+		c.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted.Pool, Certificates: own}, DisableKeepAlives: true}
+		_, err := c.Try(t.Context(), http.MethodGet, "")
 		return err
 	}
 	if connect(old, nil) == nil || connect(old, keyPair(t, newClient)) == nil {
@@ -51,7 +55,7 @@ func TestListenerFollowsItsCertificateFiles(t *testing.T) {
 	// Half a renewal changes nothing.
 	install("cert.pem", renewed.CertFile)
 	front.WaitUntil(func() error {
-		must(t, connect(old, keyPair(t, oldClient)))
+		fronttest.Check(t, connect(old, keyPair(t, oldClient)))
 		return outcome{stderr: front.Logs()}.is(0, "the old one stays")
 	})
 

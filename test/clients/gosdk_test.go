@@ -18,21 +18,21 @@ import (
 // startDemo runs "mcpfront demo", whose backends are reached over gRPC.
 func startDemo(t *testing.T) *testenv.Frontend {
 	demo := testenv.NewFrontend(t)
-	demo.Process = testenv.Start(t, testenv.Build(t, "cmd/mcpfront"), "demo", "--listen", demo.MCP, "--registry-listen", demo.Registry, "--admin-listen", demo.Admin)
+	demo.Run("demo")
 	demo.WaitReady()
 	return demo
 }
 
 // goClient is the official Go SDK's client, and what it has been told.
 type goClient struct {
-	*mcp.ClientSession
+	*fronttest.Session
 	t                          *testing.T
 	progress, updated, queries chan string
 }
 
 func connectGoClient(t *testing.T, transport mcp.Transport, version string) *goClient {
 	c := &goClient{t: t, progress: make(chan string, 1000), updated: make(chan string, 1000), queries: make(chan string, 1)}
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
+	c.Session = fronttest.ConnectOver(t, transport, version, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
 			c.progress <- fmt.Sprint(r.Params.ProgressToken, " ", r.Params.Message)
 		},
@@ -42,10 +42,6 @@ func connectGoClient(t *testing.T, transport mcp.Transport, version string) *goC
 			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}}, nil
 		},
 	})
-	var err error
-	c.ClientSession, err = client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	fronttest.Check(t, err)
-	t.Cleanup(func() { _ = c.Close() })
 	if got := c.InitializeResult().ProtocolVersion; got != version {
 		t.Fatalf("the revision is %s, want %s", got, version)
 	}

@@ -32,7 +32,7 @@ func probeProgram(t *testing.T) *exec.Cmd {
 }
 
 func demoProgram(t *testing.T) *exec.Cmd {
-	return exec.Command(testenv.Build(t, "cmd/mcpfront"), "demo", "--stdio")
+	return testenv.Command(t, testenv.Build(t, "cmd/mcpfront"), "demo", "--stdio")
 }
 
 func startProgram(t *testing.T, command *exec.Cmd) *program {

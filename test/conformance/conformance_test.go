@@ -4,7 +4,6 @@ package conformance_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -80,7 +79,7 @@ func (r revision) checkResults(t *testing.T, results string) {
 	var requirements struct {
 		Server []string `yaml:"server"`
 	}
-	if err := yaml.Unmarshal(read(t, testenv.Path(t, "test/node", suite, "requirements", r.name+".yaml")), &requirements); err != nil {
+	if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, testenv.Path(t, "test/node", suite, "requirements", r.name+".yaml"))), &requirements); err != nil {
 		t.Fatal(err)
 	}
 	if len(requirements.Server) != r.required {
@@ -103,7 +102,7 @@ func checkScenario(t *testing.T, results, scenario string) {
 		Status  string `json:"status"`
 		Message string `json:"errorMessage"`
 	}
-	if err := json.Unmarshal(read(t, files[0]), &checks); err != nil {
+	if err := json.Unmarshal([]byte(testenv.ReadFile(t, files[0])), &checks); err != nil {
 		t.Fatal(err)
 	}
 	passed := 0
@@ -119,13 +118,4 @@ func checkScenario(t *testing.T, results, scenario string) {
 	if passed == 0 {
 		t.Errorf("%s passed no check", scenario)
 	}
-}
-
-func read(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -17,8 +18,8 @@ const everything = "testdata/everything.yaml"
 
 func TestChartPassesLint(t *testing.T) {
 	t.Parallel()
-	run(t, testenv.Helm(t, os.DevNull, "lint", "--strict", chart))
-	run(t, testenv.Helm(t, os.DevNull, "lint", "--strict", chart, "--values", everything))
+	testenv.Output(t, testenv.Helm(t, os.DevNull, "lint", "--strict", chart))
+	testenv.Output(t, testenv.Helm(t, os.DevNull, "lint", "--strict", chart, "--values", everything))
 }
 
 func TestChartNamesTheBadValue(t *testing.T) {
@@ -57,7 +58,7 @@ func defineKind(t *testing.T, kube *testenv.Kube, group, kind string) {
 		metadata: {name: %[1]s.%[2]s, annotations: {api-approved.kubernetes.io: unapproved}},
 		spec: {group: %[2]s, scope: Namespaced, names: {kind: %[3]s, plural: %[1]s}, versions: [{name: v1, served: true, storage: true,
 			schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, plural, group, kind))
-	check(t, err)
+	fronttest.Check(t, err)
 	testenv.Eventually(t, func() error {
 		_, err := kube.Request(http.MethodGet, "/apis/"+group+"/v1/"+plural, "")
 		return err
@@ -78,8 +79,8 @@ func testUpgrades(r release) {
 	}
 	token := string(secret["client-token"])
 	defaults := newClient(r.T, r.runPods(), token)
-	run(r.T, defaults.command("tools"))
-	defaults.wantTokenRequired(r.T)
+	testenv.Output(r.T, defaults.command("tools"))
+	defaults.wantTokenRequired()
 
 	r.helm("upgrade", "--set", "replicas=5")
 	if diff := cmp.Diff(templates, r.podTemplates()); diff != "" {
@@ -97,9 +98,9 @@ func testUpgrades(r release) {
 	wantLockedDown(r)
 
 	all := newClient(r.T, r.runPods(), token)
-	all.waitForDemo(r.T)
+	all.waitForDemo()
 	all.token = "a-token-of-the-operators-own-choice"
-	all.waitFor(r.T, "listPets", "tools")
+	all.waitFor("listPets", "tools")
 }
 
 func wantOptionalParts(r release) {
@@ -154,12 +155,12 @@ func testOwnParts(r release) {
 	_, err := r.kube.Request(http.MethodPost, "/api/v1/namespaces/"+r.namespace+"/secrets", fmt.Sprintf(
 		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {client-token: %s, registry-token: %s, secrets: "%s,%s"}}`,
 		token, strings.Repeat("r", 32), strings.Repeat("new", 11), strings.Repeat("old", 11)))
-	check(r.T, err)
+	fronttest.Check(r.T, err)
 	r.helm("install", "--set", "existingSecret=own,demo.enabled=true,redis.url="+redis.URL())
 	if _, bundled := r.podTemplates()["mcpfront-redis"]; bundled {
 		r.Error("the bundled Redis is installed beside the external one")
 	}
-	newClient(r.T, r.runPods(), token).waitForDemo(r.T)
+	newClient(r.T, r.runPods(), token).waitForDemo()
 	if redis.Do("dbsize").Val() == int64(0) {
 		r.Error("the fleet keeps nothing in the external Redis")
 	}

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -32,11 +33,11 @@ type composeService struct {
 // composeServices reads the Compose file. Each variable of .env has its own name in a long value.
 func composeServices(t *testing.T, moves *strings.Replacer) map[string]composeService {
 	t.Helper()
-	text := regexp.MustCompile(`\$\{(\w+):\?[^}]*}`).ReplaceAllString(read(t, composeFolder+"compose.yaml"), "${1}_value_${1}_value_${1}_value")
+	text := regexp.MustCompile(`\$\{(\w+):\?[^}]*}`).ReplaceAllString(testenv.ReadFile(t, composeFolder+"compose.yaml"), "${1}_value_${1}_value_${1}_value")
 	var file struct {
 		Services map[string]composeService `yaml:"services"`
 	}
-	check(t, yaml.Unmarshal([]byte(moves.Replace(text)), &file))
+	fronttest.Check(t, yaml.Unmarshal([]byte(moves.Replace(text)), &file))
 	return file.Services
 }
 
@@ -86,17 +87,17 @@ func TestComposeFleetServesTheDemo(t *testing.T) {
 	start("redis", "").WaitListening(redis)
 	for name, frontend := range frontends {
 		listens := strings.NewReplacer("0.0.0.0:9000", frontend.MCP, "0.0.0.0:9001", frontend.Registry, "0.0.0.0:9002", frontend.Admin)
-		config := listens.Replace(moves.Replace(read(t, composeFolder+"mcpfront.yaml")))
+		config := listens.Replace(moves.Replace(testenv.ReadFile(t, composeFolder+"mcpfront.yaml")))
 		frontend.Process = start(name, testenv.WriteFile(t, "mcpfront.yaml", config))
 		frontend.WaitReady()
 	}
 	start("demo", "")
-	config := testenv.WriteFile(t, "nginx.conf", fmt.Sprintf(nginxMain, moves.Replace(read(t, composeFolder+"nginx.conf"))))
+	config := testenv.WriteFile(t, "nginx.conf", fmt.Sprintf(nginxMain, moves.Replace(testenv.ReadFile(t, composeFolder+"nginx.conf"))))
 	testenv.Start(t, testenv.Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr").WaitListening(entry)
 
 	balanced := newClient(t, entry, services["frontend-1"].Environment["CLIENT_TOKEN"])
-	balanced.waitForDemo(t)
-	balanced.wantTokenRequired(t)
+	balanced.waitForDemo()
+	balanced.wantTokenRequired()
 	testenv.Eventually(t, func() error {
 		if !traced.Load() {
 			return errors.New("no trace has reached the viewer")
@@ -104,5 +105,5 @@ func TestComposeFleetServesTheDemo(t *testing.T) {
 		return nil
 	})
 	frontends["frontend-1"].Kill()
-	balanced.waitForDemo(t)
+	balanced.waitForDemo()
 }

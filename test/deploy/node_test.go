@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/internal/contract"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -41,7 +42,7 @@ func TestNodeBackend(t *testing.T) {
 	c := newClient(t, frontend.MCP, "")
 	listener := testenv.StartCommand(t, c.command("listen", "--json", "counter://value"))
 	listener.WaitLog("Listening to")
-	if got := run(t, c.command("call", "--json", "increment", "by=2")); !strings.Contains(got, `"structuredContent":{"count":2}`) {
+	if got := testenv.Output(t, c.command("call", "--json", "increment", "by=2")); !strings.Contains(got, `"structuredContent":{"count":2}`) {
 		t.Errorf("the first call gives %s", got)
 	}
 	listener.WaitLog("notifications/resources/updated")
@@ -49,13 +50,13 @@ func TestNodeBackend(t *testing.T) {
 	// A restarted frontend learns of the backend from its next renewal.
 	frontend.Kill()
 	testenv.StartFrontends(nodeConfig, frontend)
-	c.waitFor(t, `"count":5`, "call", "increment", "by=3")
+	c.waitFor(`"count":5`, "call", "increment", "by=3")
 
 	if status := node.Stop(); status != 0 {
 		t.Errorf("the backend ends with status %d", status)
 	}
 	testenv.Eventually(t, func() error {
-		if strings.Contains(run(t, c.command("tools")), "increment") {
+		if strings.Contains(testenv.Output(t, c.command("tools")), "increment") {
 			return errors.New("the backend has left, and its tool is still listed")
 		}
 		return nil
@@ -69,11 +70,11 @@ func TestNodeBackend(t *testing.T) {
 func wantProofChecked(t *testing.T, address string) {
 	t.Helper()
 	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	check(t, err)
+	fronttest.Check(t, err)
 	defer conn.Close()
 	ctx := metadata.AppendToOutgoingContext(t.Context(), contract.InstanceIDKey, "another", contract.InstanceSecretKey, "wrong")
 	stream, err := mcpfrontv1.NewBackendServiceClient(conn).CallTool(ctx, &mcpfrontv1.CallToolRequest{Name: "increment", Arguments: []byte(`{"by":100}`)})
-	check(t, err)
+	fronttest.Check(t, err)
 	if _, err := stream.Recv(); status.Code(err) != codes.Unauthenticated {
 		t.Errorf("a call with the wrong proof: %v", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -105,7 +106,7 @@ func (m machine) start(p pod) *testenv.Process {
 
 func (m machine) mount(secret, folder string) {
 	for name, content := range m.secret(secret) {
-		check(m.T, os.WriteFile(filepath.Join(folder, name), []byte(strings.NewReplacer(m.moves...).Replace(string(content))), 0o600))
+		fronttest.Check(m.T, os.WriteFile(filepath.Join(folder, name), []byte(strings.NewReplacer(m.moves...).Replace(string(content))), 0o600))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -23,7 +24,7 @@ func newRelease(t *testing.T, kube *testenv.Kube, namespace string) release {
 	t.Helper()
 	_, err := kube.Request(http.MethodPost, "/api/v1/namespaces", `{apiVersion: v1, kind: Namespace,
 		metadata: {name: `+namespace+`, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
-	check(t, err)
+	fronttest.Check(t, err)
 	return release{t, kube, namespace}
 }
 
@@ -31,14 +32,14 @@ func newRelease(t *testing.T, kube *testenv.Kube, namespace string) release {
 func (r release) helm(verb string, flags ...string) string {
 	r.Helper()
 	args := append([]string{verb, "mcpfront", chart, "--namespace", r.namespace}, flags...)
-	return run(r.T, testenv.Helm(r.T, r.kube.Config, args...))
+	return testenv.Output(r.T, testenv.Helm(r.T, r.kube.Config, args...))
 }
 
 func get[Object any](r release, api, path string) (object Object) {
 	r.Helper()
 	answer, err := r.kube.Request(http.MethodGet, api+"/namespaces/"+r.namespace+"/"+path, "")
-	check(r.T, err)
-	check(r.T, json.Unmarshal(answer, &object, json.MatchCaseInsensitiveNames(true)))
+	fronttest.Check(r.T, err)
+	fronttest.Check(r.T, json.Unmarshal(answer, &object, json.MatchCaseInsensitiveNames(true)))
 	return object
 }
 

@@ -3,27 +3,24 @@ package fleet_test
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 // documentedUser returns the ACL of docs/fleet.md, as a line of redis.conf.
 func documentedUser(t *testing.T) string {
 	t.Helper()
-	page, err := os.ReadFile(testenv.Path(t, "docs/fleet.md"))
-	check(t, err)
-	line := regexp.MustCompile(`(?m)^user mcpfront .*`).Find(page)
-	if line == nil {
+	line := regexp.MustCompile(`(?m)^user mcpfront .*`).FindString(testenv.ReadFile(t, testenv.Path(t, "docs/fleet.md")))
+	if line == "" {
 		t.Fatal("docs/fleet.md gives no ACL")
 	}
-	return strings.TrimSpace(string(line))
+	return strings.TrimSpace(line)
 }
 
 func asDocumentedUser(url string) string {
@@ -34,7 +31,7 @@ func wantNothingRefused(t *testing.T, servers ...*testenv.Redis) {
 	t.Helper()
 	for _, server := range servers {
 		entries, err := server.Client.ACLLog(t.Context(), 100).Result()
-		check(t, err)
+		fronttest.Check(t, err)
 		for _, entry := range entries {
 			t.Errorf("the documented ACL refuses the %s %s", entry.Reason, entry.Object)
 		}
@@ -49,7 +46,7 @@ func TestDocumentedACLIsEnoughOverTLS(t *testing.T) {
 		fmt.Sprintf("redis_tls: {ca: %q}", certificate.CertFile), "rate_limits: [{calls: 1000}]")
 
 	f.wantHealed()
-	f.balanced.cancel(t)
+	f.balanced.cancel()
 	f.useLegacySession()
 	f.work[0].Stop()
 	f.waitInstances(2)
@@ -61,18 +58,15 @@ func (f *fleet) useLegacySession() {
 	t := f.t
 	t.Helper()
 	changes := make(chan string, 16)
-	legacy := mcp.NewClient(&mcp.Implementation{Name: "legacy", Version: "1"}, &mcp.ClientOptions{
+	session := fronttest.ConnectOver(t, f.balanced.Streamable(), "2025-11-25", &mcp.ClientOptions{
 		ResourceUpdatedHandler: func(_ context.Context, r *mcp.ResourceUpdatedNotificationRequest) { changes <- r.Params.URI },
 	})
-	transport := &mcp.StreamableClientTransport{Endpoint: "http://" + f.balanced.address + "/mcp", HTTPClient: &http.Client{Transport: plainTransport}}
-	session, err := legacy.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
-	check(t, err)
-	check(t, session.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "debug"})) //nolint:staticcheck // The session is a legacy one.
-	check(t, session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "work://legacy"}))
+	fronttest.Check(t, session.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "debug"})) //nolint:staticcheck // The session is a legacy one.
+	fronttest.Check(t, session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "work://legacy"}))
 	f.touch("work://legacy")
-	if uri := receive(t, changes); uri != "work://legacy" {
+	if uri := fronttest.Receive(t, changes); uri != "work://legacy" {
 		t.Errorf("the session heard of %s", uri)
 	}
-	check(t, session.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "work://legacy"}))
-	check(t, session.Close())
+	fronttest.Check(t, session.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "work://legacy"}))
+	fronttest.Check(t, session.Close())
 }

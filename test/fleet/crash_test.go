@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -12,9 +13,9 @@ func TestKilledInstanceFailsOnlyItsCallsInFlight(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, testenv.StartRedis(t).URL())
 	load := f.startLoad()
-	caught := f.balanced.callLater("count", object{"label": "caught", "ms": 50_000})
+	caught := f.balanced.callLater("count", order{Label: "caught", Ms: 50_000})
 	waitStarted(t, "caught", f.work...).Kill()
-	wantError(t, receive(t, caught), "unknown")
+	wantError(t, fronttest.Receive(t, caught), "unknown")
 	f.waitInstances(1)
 	lastAtRisk := load.attempts.Load()
 	load.outlast(forgotten)
@@ -39,14 +40,14 @@ func TestCrashedBackendStaysListedForItsGrace(t *testing.T) {
 	f.work[0].Kill()
 	f.work[1].Kill()
 	f.waitInstances(0)
-	check(t, f.balanced.lists("count"))
-	_, err := f.balanced.call("count", nil)
+	fronttest.Check(t, f.balanced.lists("count"))
+	_, err := f.balanced.call("count", order{})
 	wantError(t, err, "did not run")
 
 	for i, listener := range listeners {
 		// The first may still be of the backend's arrival.
-		for listener.hear(toolsChanged, ""); f.direct(i).lists() != nil; {
-			listener.hear(toolsChanged, "")
+		for listener.Hear(toolsChanged, ""); f.direct(i).lists() != nil; {
+			listener.Hear(toolsChanged, "")
 		}
 	}
 }
@@ -57,15 +58,14 @@ func TestToolsOutliveTheFrontendThatTheyRegisteredWith(t *testing.T) {
 	doomed := f.frontends[0]
 	f.startWork("-register", doomed.Registry)
 	// A call that passes through a frontend as it dies is lost, so the load goes around this one.
-	f.balanced.address = testenv.Address(t)
-	testenv.StartNginx(t, f.balanced.address, f.frontends[1].MCP, f.frontends[2].MCP)
+	f.balance(f.frontends[1].MCP, f.frontends[2].MCP)
 	load := f.startLoad()
 
 	doomed.Kill()
 	load.outlast(forgotten)
 	newcomer := testenv.NewFrontend(t)
 	testenv.StartFrontends(f.config, newcomer)
-	check(t, client{address: newcomer.MCP}.lists("count"))
+	fronttest.Check(t, newClient(t, newcomer.MCP).lists("count"))
 	load.wantNoFailure()
 }
 
@@ -77,10 +77,10 @@ func TestHungBackendUsesUpOnlyItsOwnLimit(t *testing.T) {
 	f.waitInstances(3)
 	load := f.startLoad()
 	for i := range limit {
-		f.direct(0).callLater("hang", object{"label": fmt.Sprint(i), "ms": 50_000})
+		f.direct(0).callLater("hang", order{Label: fmt.Sprint(i), Ms: 50_000})
 		waitStarted(t, fmt.Sprint(i), hung)
 	}
-	_, err := f.direct(0).call("hang", nil)
+	_, err := f.direct(0).call("hang", order{})
 	wantError(t, err, "max_calls_per_backend")
 	load.wantNoFailure()
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -39,7 +40,7 @@ func startFleet(t *testing.T, redisURL string, config ...string) *fleet {
 func startFrontends(t *testing.T, redisURL string, config ...string) *fleet {
 	t.Helper()
 	testenv.Build(t, "test/fleet/backend")
-	f := &fleet{t: t, balanced: client{address: testenv.Address(t)}}
+	f := &fleet{t: t}
 	f.config = fmt.Sprintf("%saudit: false\nlease: %v\ncrash_grace: %v\n%s\n",
 		testenv.FleetConfig(redisURL), lease, crashGrace, strings.Join(config, "\n"))
 	var upstreams []string
@@ -47,9 +48,17 @@ func startFrontends(t *testing.T, redisURL string, config ...string) *fleet {
 		f.frontends = append(f.frontends, testenv.NewFrontend(t))
 		upstreams = append(upstreams, f.frontends[i].MCP)
 	}
-	testenv.StartNginx(t, f.balanced.address, upstreams...)
+	f.balance(upstreams...)
 	testenv.StartFrontends(f.config, f.frontends...)
 	return f
+}
+
+// balance starts an nginx, through which f.balanced then calls.
+func (f *fleet) balance(upstreams ...string) {
+	f.t.Helper()
+	address := testenv.Address(f.t)
+	testenv.StartNginx(f.t, address, upstreams...)
+	f.balanced = newClient(f.t, address)
 }
 
 func (f *fleet) startWork(flags ...string) {
@@ -80,7 +89,7 @@ func (f *fleet) waitInstances(count int) {
 }
 
 // direct returns a client of one frontend.
-func (f *fleet) direct(i int) client { return client{address: f.frontends[i].MCP} }
+func (f *fleet) direct(i int) client { return newClient(f.t, f.frontends[i].MCP) }
 
 // waitListed waits until every frontend lists exactly these tools.
 func (f *fleet) waitListed(names ...string) {
@@ -91,10 +100,10 @@ func (f *fleet) waitListed(names ...string) {
 }
 
 // listenEverywhere opens a listener on each frontend.
-func (f *fleet) listenEverywhere(uris ...string) (listeners []*listener) {
+func (f *fleet) listenEverywhere(uris ...string) (listeners []*fronttest.Response) {
 	f.t.Helper()
 	for i := range f.frontends {
-		listeners = append(listeners, f.direct(i).listen(f.t, uris...))
+		listeners = append(listeners, f.direct(i).listen(uris...))
 	}
 	return listeners
 }
@@ -102,16 +111,16 @@ func (f *fleet) listenEverywhere(uris ...string) (listeners []*listener) {
 // touch has an instance of "work" report that resources changed.
 func (f *fleet) touch(uris ...string) {
 	f.t.Helper()
-	_, err := f.balanced.call("count", object{"touch": uris})
-	check(f.t, err)
+	_, err := f.balanced.call("count", order{Touch: uris})
+	fronttest.Check(f.t, err)
 }
 
 // wantHeard changes a resource, and waits until all the listeners are told.
-func (f *fleet) wantHeard(uri string, listeners ...*listener) {
+func (f *fleet) wantHeard(uri string, listeners ...*fronttest.Response) {
 	f.t.Helper()
 	f.touch(uri)
 	for _, l := range listeners {
-		l.hear(updated, uri)
+		l.Hear(updated, uri)
 	}
 }
 
@@ -122,10 +131,10 @@ func (f *fleet) wantHealed() {
 	f.startInstance("-name", "late", "-tools", "late")
 	f.waitListed("count", "late")
 	listeners := f.listenEverywhere("late://a")
-	_, err := f.balanced.call("late", object{"touch": []string{"late://a"}})
-	check(f.t, err)
+	_, err := f.balanced.call("late", order{Touch: []string{"late://a"}})
+	fronttest.Check(f.t, err)
 	for _, l := range listeners {
-		l.hear(updated, "late://a")
+		l.Hear(updated, "late://a")
 	}
 }
 

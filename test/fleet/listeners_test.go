@@ -3,7 +3,6 @@ package fleet_test
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -25,18 +25,18 @@ func TestListChangeHeardOnOneReplicaIsListedOnAnother(t *testing.T) {
 	for round := range 15 {
 		name := fmt.Sprintf("tool%02d", round)
 		want = append(want, name)
-		offered := f.balanced.callLater("count", object{"offer": name})
+		offered := f.balanced.callLater("count", order{Offer: name})
 		heardOn, listedOn := round%3, (round+1+round/3%2)%3
-		listeners[heardOn].hear(toolsChanged, "")
+		listeners[heardOn].Hear(toolsChanged, "")
 		// The other replica may lag. Then the listener must be told again once it has caught up.
 		for f.direct(listedOn).lists(want...) != nil {
-			listeners[heardOn].hear(toolsChanged, "")
+			listeners[heardOn].Hear(toolsChanged, "")
 		}
-		check(t, receive(t, offered))
+		fronttest.Check(t, fronttest.Receive(t, offered))
 		f.waitListed(want...)
 		for i, old := range listeners {
-			check(t, old.body.Close())
-			listeners[i] = f.direct(i).listen(t)
+			old.Close()
+			listeners[i] = f.direct(i).listen()
 		}
 	}
 }
@@ -48,15 +48,13 @@ func TestStalledReaderDelaysNobodyAndIsDropped(t *testing.T) {
 	for i := range uris {
 		uris[i] = fmt.Sprintf("work://%d/%s", i, strings.Repeat("x", 1500))
 	}
-	load, healthy := f.startLoad(), f.direct(0).listen(t, uris[0])
-	unread, err := f.direct(0).openStream(t.Context(), uris...)
-	check(t, err)
-	defer unread.Close()
+	load, healthy := f.startLoad(), f.direct(0).listen(uris[0])
+	f.direct(0).listen(uris...) // Nothing reads this stream after its acknowledgement.
 	waitListeners(f.frontends[0], 2)
 
 	testenv.Eventually(t, func() error {
 		f.touch(uris...)
-		healthy.hear(updated, uris[0])
+		healthy.Hear(updated, uris[0])
 		if count := f.frontends[0].Status().Listeners; count != 1 {
 			return fmt.Errorf("%d listeners are open, want 1", count)
 		}
@@ -71,7 +69,7 @@ func TestResetListenersLeaveNothingBehind(t *testing.T) {
 	redis := testenv.StartRedis(t)
 	f := startFleet(t, redis.URL())
 	frontend, abrupt := f.frontends[0], f.direct(0)
-	abrupt.transport = &http.Transport{DialContext: dialAndReset}
+	abrupt.Transport = &http.Transport{DialContext: dialAndReset}
 	load := f.startLoad()
 	goroutines, channels, heapLimit := metric(t, frontend, "go_goroutines"), countChannels(redis), liveHeap(t, frontend)+6*mebibyte
 
@@ -85,7 +83,7 @@ func TestResetListenersLeaveNothingBehind(t *testing.T) {
 			t.Errorf("%v frontends receive a topic that one has listeners for", receivers)
 		}
 		for _, listener := range listeners {
-			check(t, listener.body.Close())
+			listener.Close()
 		}
 
 		waitListeners(frontend, 0)
@@ -106,20 +104,21 @@ func TestResetListenersLeaveNothingBehind(t *testing.T) {
 }
 
 // listenMany opens listeners that each have a URI of their own, and "work://all".
-func (c client) listenMany(t *testing.T, count int, prefix string) (listeners []*listener) {
+func (c client) listenMany(t *testing.T, count int, prefix string) []*fronttest.Response {
 	t.Helper()
-	bodies := make([]io.ReadCloser, count)
+	listeners := make([]*fronttest.Response, count)
 	var opening errgroup.Group
 	opening.SetLimit(50)
-	for i := range bodies {
+	for i := range listeners {
 		opening.Go(func() (err error) {
-			bodies[i], err = c.openStream(t.Context(), prefix+strconv.Itoa(i), "work://all")
+			sender, body := c.Modern("subscriptions/listen", `"notifications":{`+filter(prefix+strconv.Itoa(i), "work://all")+"}")
+			listeners[i], err = sender.Try(t.Context(), http.MethodPost, body)
 			return err
 		})
 	}
-	check(t, opening.Wait())
-	for _, body := range bodies {
-		listeners = append(listeners, newListener(t, body))
+	fronttest.Check(t, opening.Wait())
+	for _, listener := range listeners {
+		listener.Next().Has(`"method":"notifications/subscriptions/acknowledged"`)
 	}
 	return listeners
 }
@@ -157,7 +156,7 @@ func metric(t *testing.T, frontend *testenv.Frontend, name string) float64 {
 		t.Fatalf("there is no metric %s", name)
 	}
 	value, err := strconv.ParseFloat(string(match[1]), 64)
-	check(t, err)
+	fronttest.Check(t, err)
 	return value
 }
 

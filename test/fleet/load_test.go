@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -47,14 +48,14 @@ func (f *fleet) startLoad() *load {
 
 func (l *load) attempt(number int64) {
 	label, balanced := fmt.Sprint("load-", number), l.fleet.balanced
-	got, err := balanced.call("count", object{"label": label, "ms": loadCallMs})
+	got, err := balanced.call("count", order{Label: label, Ms: loadCallMs})
 	if err == nil && got.Backend != "work" {
 		err = fmt.Errorf("answered by the backend %q", got.Backend)
 	}
 	if err == nil && number%4 == 0 {
-		var listed result
-		if listed, err = balanced.request("tools/list", nil); err == nil && !slices.Contains(listed.toolNames(), "count") {
-			err = fmt.Errorf("the list holds only %q", listed.toolNames())
+		var listed fronttest.Message
+		if listed, err = balanced.Request("tools/list", ""); err == nil && !slices.Contains(listed.ToolNames(), "count") {
+			err = fmt.Errorf("the list holds only %q", listed.ToolNames())
 		}
 	}
 	if err != nil {

@@ -31,18 +31,18 @@ func TestFleetRidesOutARedisOutage(t *testing.T) {
 			newcomer.Launch(f.config)
 			newcomer.WaitListening(newcomer.Admin)
 			load.outlast(forgotten)
-			listeners = append(listeners, f.balanced.listen(t, "work://a"))
+			listeners = append(listeners, f.balanced.listen("work://a"))
 			if testenv.Ready(newcomer.Admin) == nil {
 				t.Error("a frontend is ready without ever having reached Redis")
 			}
 
 			outage.end(redis)
 			newcomer.WaitReady()
-			if got, err := (client{address: newcomer.MCP}).call("count", nil); err != nil || got.Backend != "work" {
+			if got, err := newClient(t, newcomer.MCP).call("count", order{}); err != nil || got.Backend != "work" {
 				t.Errorf("the new frontend's first call reached %q: %v", got.Backend, err)
 			}
 			for _, listener := range listeners {
-				listener.hear(updated, "work://a")
+				listener.Hear(updated, "work://a")
 			}
 			f.wantHealed()
 			load.outlast(lease)
@@ -99,7 +99,7 @@ func TestUnpublishedChangeOutlivesTheFrontendThatTookIt(t *testing.T) {
 	// The second frontend starts late, so that the instances talk to the first.
 	f.frontends[1].Kill()
 	f.startWork("-register", first.Registry+","+f.frontends[1].Registry)
-	listener := f.direct(2).listen(t, "work://a")
+	listener := f.direct(2).listen("work://a")
 
 	redis.Do("acl", "setuser", "default", "-publish")
 	f.touch("work://a")
@@ -112,5 +112,5 @@ func TestUnpublishedChangeOutlivesTheFrontendThatTookIt(t *testing.T) {
 	first.Kill()
 	redis.Do("acl", "setuser", "default", "+publish")
 	testenv.StartFrontends(f.config, f.frontends[1])
-	listener.hear(updated, "work://a")
+	listener.Hear(updated, "work://a")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -17,14 +18,14 @@ func TestRollingRestartFailsNoCall(t *testing.T) {
 	load := f.startLoad()
 	for i, frontend := range f.frontends {
 		label := fmt.Sprint("across-frontend-", i)
-		slow := f.direct(i).callLater("count", object{"label": label, "ms": 500})
+		slow := f.direct(i).callLater("count", order{Label: label, Ms: 500})
 		waitStarted(t, label, f.work...)
 		if status := frontend.Stop(); status != 0 {
 			t.Errorf("a frontend ended with status %d", status)
 		}
-		check(t, receive(t, slow))
+		fronttest.Check(t, fronttest.Receive(t, slow))
 		testenv.StartFrontends(f.config, frontend)
-		check(t, f.direct(i).lists("count"))
+		fronttest.Check(t, f.direct(i).lists("count"))
 		load.proceed()
 	}
 	for _, old := range f.work[:2] {
@@ -52,7 +53,7 @@ func TestTwoManifestsInARollingDeploy(t *testing.T) {
 	wantRelease := func(tool, release string) {
 		t.Helper()
 		for range 12 {
-			if got, err := f.balanced.call(tool, nil); err != nil || got.Release != release {
+			if got, err := f.balanced.call(tool, order{}); err != nil || got.Release != release {
 				t.Fatalf("%s was answered by release %q, want %s (%v)", tool, got.Release, release, err)
 			}
 		}
@@ -61,10 +62,11 @@ func TestTwoManifestsInARollingDeploy(t *testing.T) {
 	f.work = append(f.work, f.startInstance("-tools", "count,new", "-release", "2"))
 	f.waitListed("count", "new", "old")
 	for i := range f.frontends {
-		listed, err := f.direct(i).request("tools/list", nil)
-		check(t, err)
-		if want := []tool{{"count", "Release 2"}, {"new", "Release 2"}, {"old", "Release 1"}}; !slices.Equal(listed.Tools, want) {
-			t.Errorf("frontend %d lists %v, want %v", i, listed.Tools, want)
+		listed, err := f.direct(i).Request("tools/list", "")
+		fronttest.Check(t, err)
+		want := []fronttest.Tool{{Name: "count", Description: "Release 2"}, {Name: "new", Description: "Release 2"}, {Name: "old", Description: "Release 1"}}
+		if !slices.Equal(listed.Result.Tools, want) {
+			t.Errorf("frontend %d lists %v, want %v", i, listed.Result.Tools, want)
 		}
 	}
 	wantRelease("count", "2")
@@ -82,9 +84,9 @@ func TestSIGTERMDrainsAFrontend(t *testing.T) {
 	const drain = 5 * time.Second
 	f := startFleet(t, testenv.StartRedis(t).URL(), fmt.Sprint("drain: ", drain), "drain_delay: 2s")
 	frontend, direct := f.frontends[0], f.direct(0)
-	listener := direct.listen(t, "work://a")
-	short := direct.callLater("count", object{"label": "short", "ms": 2500})
-	long := direct.callLater("count", object{"label": "long", "ms": 50_000})
+	listener := direct.listen("work://a")
+	short := direct.callLater("count", order{Label: "short", Ms: 2500})
+	long := direct.callLater("count", order{Label: "long", Ms: 50_000})
 	waitStarted(t, "short", f.work...)
 	waitStarted(t, "long", f.work...)
 
@@ -96,14 +98,14 @@ func TestSIGTERMDrainsAFrontend(t *testing.T) {
 		}
 		return nil
 	})
-	if _, err := direct.call("count", nil); err != nil {
+	if _, err := direct.call("count", order{}); err != nil {
 		t.Errorf("a call during drain_delay: %v", err)
 	}
-	if final := listener.end(); final == nil || final.ResultType != "complete" {
-		t.Errorf("the listener ended with the result %+v", final)
+	if final := listener.Answer(); final.Result.ResultType != "complete" {
+		t.Errorf("the listener ended with %q", final.Text)
 	}
-	check(t, receive(t, short))
-	wantError(t, receive(t, long), "unknown")
+	fronttest.Check(t, fronttest.Receive(t, short))
+	wantError(t, fronttest.Receive(t, long), "unknown")
 	if status := frontend.Wait(); status != 0 || time.Since(signalled) > drain+2*time.Second {
 		t.Errorf("ended with status %d after %v", status, time.Since(signalled))
 	}
@@ -113,10 +115,10 @@ func TestChangeMadeWhileAnInstanceDrainsIsHeard(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, testenv.StartRedis(t).URL())
 	listeners := f.listenEverywhere("work://last")
-	call := f.balanced.callLater("count", object{"label": "last", "ms": 1500, "touch": []string{"work://last"}})
+	call := f.balanced.callLater("count", order{Label: "last", Ms: 1500, Touch: []string{"work://last"}})
 	waitStarted(t, "last", f.work...).Stop()
-	check(t, receive(t, call))
+	fronttest.Check(t, fronttest.Receive(t, call))
 	for _, listener := range listeners {
-		listener.hear(updated, "work://last")
+		listener.Hear(updated, "work://last")
 	}
 }

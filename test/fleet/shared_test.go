@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -18,28 +19,23 @@ const tokens = "auth: {tokens: [{name: alice, token: alice-0123456789abcdef}, {n
 
 // as returns the client with a token, and with further headers as name and value.
 func (c client) as(user string, headers ...string) client {
-	c.header = http.Header{"Authorization": {"Bearer " + user + "-0123456789abcdef"}}
+	c.Client = c.WithToken(user + "-0123456789abcdef")
 	for pair := range slices.Chunk(headers, 2) {
-		c.header.Set(pair[0], pair[1])
+		c.Client = c.With(pair[0], pair[1])
 	}
 	return c
 }
 
-func (c client) cancel(t *testing.T) {
-	t.Helper()
-	response, err := c.post(t.Context(), "notifications/cancelled", object{"requestId": 1})
-	check(t, err)
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusAccepted {
-		t.Errorf("a cancellation got %s", response.Status)
-	}
+func (c client) cancel() {
+	c.T.Helper()
+	c.Send("notifications/cancelled", `"requestId":1`).Is(http.StatusAccepted)
 }
 
 // monitor records the commands that Redis runs until the returned function is called.
 func monitor(t *testing.T, redis *testenv.Redis) (stop func() []string) {
 	t.Helper()
 	conn, err := net.Dial("tcp", redis.Address)
-	check(t, err)
+	fronttest.Check(t, err)
 	t.Cleanup(func() { conn.Close() })
 	fmt.Fprint(conn, "MONITOR\r\n")
 	lines := bufio.NewScanner(conn)
@@ -50,7 +46,7 @@ func monitor(t *testing.T, redis *testenv.Redis) (stop func() []string) {
 		for lines.Scan() && !strings.Contains(lines.Text(), "end of the record") {
 			commands = append(commands, lines.Text())
 		}
-		check(t, lines.Err())
+		fronttest.Check(t, lines.Err())
 		return commands
 	}
 }
@@ -63,8 +59,8 @@ func TestOnlyItsOwnerCancelsAListenerOnAnotherReplica(t *testing.T) {
 	recorded := monitor(t, redis)
 	const forwarded, home, cookie = "X-Forwarded-For", "192.0.2.1", "session=alices-cookie"
 	holder, other := f.direct(0), f.direct(1)
-	listener := holder.as("alice", forwarded, home, "Cookie", cookie).listen(t, "work://a")
-	call := holder.as("alice", forwarded, home, "Cookie", cookie).callLater("count", object{"label": "call", "ms": 1500})
+	listener := holder.as("alice", forwarded, home, "Cookie", cookie).listen("work://a")
+	call := holder.as("alice", forwarded, home, "Cookie", cookie).callLater("count", order{Label: "call", Ms: 1500})
 	waitStarted(t, "call", f.work...)
 
 	strangers := []client{
@@ -75,14 +71,14 @@ func TestOnlyItsOwnerCancelsAListenerOnAnotherReplica(t *testing.T) {
 		other.as("alice", forwarded, home),
 	}
 	for _, stranger := range strangers {
-		stranger.cancel(t)
+		stranger.cancel()
 		f.wantHeard("work://a", listener)
 	}
 	f.wantHeard("work://a", listener)
 
-	other.as("alice", forwarded, home, "Cookie", cookie).cancel(t)
-	listener.end()
-	if err := receive(t, call); err != nil {
+	other.as("alice", forwarded, home, "Cookie", cookie).cancel()
+	listener.Answer()
+	if err := fronttest.Receive(t, call); err != nil {
 		t.Errorf("a tool call with the same id: %v", err)
 	}
 	commands := strings.Join(recorded(), "\n")
@@ -103,8 +99,8 @@ func TestSealedValuesWorkOnEveryReplicaThroughARotation(t *testing.T) {
 			frontend.Stop()
 			testenv.StartFrontends(f.config, frontend)
 			for j := range f.frontends {
-				check(t, sealedBy(t, f.direct(i)).useOn(f.direct(j)))
-				check(t, sealedBy(t, f.direct(j)).useOn(f.direct(i)))
+				fronttest.Check(t, sealedBy(t, f.direct(i)).useOn(f.direct(j)))
+				fronttest.Check(t, sealedBy(t, f.direct(j)).useOn(f.direct(i)))
 			}
 		}
 	}
@@ -112,37 +108,38 @@ func TestSealedValuesWorkOnEveryReplicaThroughARotation(t *testing.T) {
 	old := sealedBy(t, f.direct(0))
 	roll(testenv.Secret, newSecret)
 	roll(newSecret, testenv.Secret)
-	check(t, old.useOn(f.direct(1)))
+	fronttest.Check(t, old.useOn(f.direct(1)))
 	roll(newSecret)
 	wantError(t, old.useOn(f.direct(1)), "-32602")
 }
 
 // sealed holds a cursor, and the state of a call that waits for a confirmation.
-type sealed struct{ page, question result }
+type sealed struct{ page, question fronttest.Message }
+
+const confirmedCall = `"name":"count","arguments":{"confirm":true}`
 
 func sealedBy(t *testing.T, c client) (s sealed) {
 	t.Helper()
 	var err error
-	s.page, err = c.request("tools/list", nil)
-	check(t, err)
-	s.question, err = c.request("tools/call", object{"name": "count", "arguments": object{"confirm": true}})
-	check(t, err)
+	s.page, err = c.Request("tools/list", "")
+	fronttest.Check(t, err)
+	s.question, err = c.Request("tools/call", confirmedCall)
+	fronttest.Check(t, err)
 	return s
 }
 
 func (s sealed) useOn(c client) error {
-	page, err := c.request("tools/list", object{"cursor": s.page.NextCursor})
-	if err != nil || !slices.Equal(page.toolNames(), []string{"more"}) {
-		return fmt.Errorf("the second page holds %q: %w", page.toolNames(), err)
+	page, err := c.Request("tools/list", fmt.Sprintf(`"cursor":%q`, s.page.Result.NextCursor))
+	if err != nil || !slices.Equal(page.ToolNames(), []string{"more"}) {
+		return fmt.Errorf("the second page holds %q: %w", page.ToolNames(), err)
 	}
-	answers := object{}
-	for key := range s.question.InputRequests {
-		answers[key] = object{"action": "accept", "content": object{"confirm": true}}
+	var answers []string
+	for key := range s.question.Result.InputRequests {
+		answers = append(answers, fmt.Sprintf(`%q:{"action":"accept","content":{"confirm":true}}`, key))
 	}
-	done, err := c.request("tools/call", object{
-		"name": "count", "arguments": object{"confirm": true}, "requestState": s.question.RequestState, "inputResponses": answers,
-	})
-	if err != nil || len(answers) == 0 || done.Answer.Backend != "work" {
+	done, err := answerOf(c.Request("tools/call",
+		fmt.Sprintf(`%s,"requestState":%q,"inputResponses":{%s}`, confirmedCall, s.question.Result.RequestState, strings.Join(answers, ","))))
+	if err != nil || len(answers) == 0 || done.Backend != "work" {
 		return fmt.Errorf("the confirmed call gave %+v: %w", done, err)
 	}
 	return nil
@@ -156,7 +153,7 @@ func TestRateLimitIsSharedAndHoldsWithoutRedis(t *testing.T) {
 		t.Helper()
 		allowed := 0
 		for range 20 {
-			if _, err := c.call("count", nil); err == nil {
+			if _, err := c.call("count", order{}); err == nil {
 				allowed++
 			} else {
 				wantError(t, err, "429")
@@ -178,9 +175,9 @@ func TestCallsAndListsSendRedisNothing(t *testing.T) {
 	f := startFleet(t, redis.URL())
 	began, recorded := time.Now(), monitor(t, redis)
 	for range rounds {
-		_, err := f.balanced.call("count", nil)
-		check(t, err)
-		check(t, f.balanced.lists("count"))
+		_, err := f.balanced.call("count", order{})
+		fronttest.Check(t, err)
+		fronttest.Check(t, f.balanced.lists("count"))
 	}
 	// By the clock, the fleet runs the registry's script 12 times a second, and checks its subscriptions.
 	registry, other := 0, []string{}

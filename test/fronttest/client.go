@@ -6,17 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
-
-	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
-// transport keeps no connection, so that none outlives its test.
-var transport = &http.Transport{DisableKeepAlives: true}
+// plainTransport keeps no connection, so that none outlives its test.
+var plainTransport = &http.Transport{DisableKeepAlives: true}
 
 // Client writes requests out by hand. It never retries. Its With methods return a changed copy.
 type Client struct {
@@ -29,6 +26,8 @@ type Client struct {
 	Meta string
 	// ID is that of their requests. Default: 1.
 	ID string
+	// Transport makes the connections. Default: a new one for each request.
+	Transport *http.Transport
 }
 
 // NewClient returns a client of the MCP endpoint at url.
@@ -38,6 +37,13 @@ func NewClient(t testing.TB, url string) Client { return Client{T: t, URL: url, 
 func (c Client) With(name, value string) Client {
 	c.Header = c.Header.Clone()
 	c.Header.Set(name, value)
+	return c
+}
+
+// WithHeaders is [Client.With] for several headers.
+func (c Client) WithHeaders(header http.Header) Client {
+	c.Header = c.Header.Clone()
+	maps.Copy(c.Header, header)
 	return c
 }
 
@@ -60,6 +66,16 @@ func (c Client) Do(method, body string) *Response {
 
 // Try is [Client.Do] for a request that may fail, or is sent from another goroutine.
 func (c Client) Try(ctx context.Context, method, body string) (*Response, error) {
+	response, err := c.roundTrip(ctx, method, body) //nolint:bodyclose // The Response closes it.
+	if err != nil {
+		return nil, err
+	}
+	return newResponse(c.T, response), nil
+}
+
+func (c Client) transport() *http.Transport { return cmp.Or(c.Transport, plainTransport) }
+
+func (c Client) roundTrip(ctx context.Context, method, body string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL, strings.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -68,11 +84,7 @@ func (c Client) Try(ctx context.Context, method, body string) (*Response, error)
 	maps.Copy(request.Header, c.Header)
 	maps.DeleteFunc(request.Header, func(_ string, values []string) bool { return values[0] == "" })
 	request.Host = request.Header.Get("Host")
-	response, err := transport.RoundTrip(request) //nolint:bodyclose // The Response closes it.
-	if err != nil {
-		return nil, err
-	}
-	return newResponse(c.T, response), nil
+	return c.transport().RoundTrip(request)
 }
 
 // Post sends a body as it is.
@@ -123,37 +135,4 @@ func join(a, b string) string {
 		return a + b
 	}
 	return a + "," + b
-}
-
-// Call calls a tool with a JSON object, and returns the answer.
-func (c Client) Call(tool, arguments string) Message {
-	c.T.Helper()
-	return c.Send("tools/call", fmt.Sprintf(`"name":%q,"arguments":%s`, tool, arguments)).Answer()
-}
-
-// Listen opens a listener with the given members of its filter, and reads the acknowledgement.
-func (c Client) Listen(filter string) (stream *Response, acknowledged Message) {
-	c.T.Helper()
-	stream = c.Send("subscriptions/listen", `"notifications":{`+filter+"}")
-	return stream, stream.Next().Has(`"method":"notifications/subscriptions/acknowledged"`)
-}
-
-// Tools returns the names on the first page of tools.
-func (c Client) Tools() (names []string) {
-	c.T.Helper()
-	for _, tool := range c.Send("tools/list", "").Answer().Result.Tools {
-		names = append(names, tool.Name)
-	}
-	return names
-}
-
-// WaitTools waits until the first page of tools has exactly these names.
-func (c Client) WaitTools(names ...string) {
-	c.T.Helper()
-	testenv.Eventually(c.T, func() error {
-		if got := c.Tools(); !slices.Equal(got, names) {
-			return fmt.Errorf("the tools are %q, want %q", got, names)
-		}
-		return nil
-	})
 }

@@ -1,12 +1,7 @@
-// Package fronttest runs frontends and backends inside a test's process, on
-// real loopback ports, and speaks to them through the wire.
 package fronttest
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"log/slog"
 	"net"
 	"sync"
 	"testing"
@@ -40,27 +35,35 @@ func Start(t testing.TB, config frontend.Config, embedded ...*backends.Backend) 
 // Launch is [Start] without the wait.
 func Launch(t testing.TB, config frontend.Config, embedded ...*backends.Backend) *Replica {
 	t.Helper()
+	for _, backend := range embedded {
+		config.Embedded = append(config.Embedded, backend)
+	}
+	return launch(t, config, testenv.Listen(t, testenv.AnyPort))
+}
+
+// Replace stops the replica, and returns a ready one that has taken over its registry address.
+func (r *Replica) Replace(config frontend.Config) *Replica {
+	r.T.Helper()
+	r.Stop()
+	next := launch(r.T, config, testenv.Listen(r.T, r.Registry))
+	Receive(r.T, next.Ready())
+	return next
+}
+
+func launch(t testing.TB, config frontend.Config, registry net.Listener) *Replica {
+	t.Helper()
 	r := &Replica{Log: NewLog(t)}
 	if config.Logger == nil {
 		config.Logger = r.Log.Logger()
 	}
-	for _, backend := range embedded {
-		config.Embedded = append(config.Embedded, backend)
-	}
 	var err error
 	r.Frontend, err = frontend.New(config)
 	Check(t, err)
-	listeners := frontend.Listeners{MCP: listen(t, &r.MCP), Registry: listen(t, &r.Registry), Admin: listen(t, &r.Admin)}
+	listeners := frontend.Listeners{MCP: testenv.Listen(t, testenv.AnyPort), Registry: registry, Admin: testenv.Listen(t, testenv.AnyPort)}
+	r.MCP, r.Registry, r.Admin = listeners.MCP.Addr().String(), registry.Addr().String(), listeners.Admin.Addr().String()
 	r.Client = NewClient(t, "http://"+r.MCP+"/mcp")
 	r.Stop = Run(t, func(ctx context.Context) error { return r.Serve(ctx, listeners) })
 	return r
-}
-
-func listen(t testing.TB, address *string) net.Listener {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Check(t, err)
-	*address = listener.Addr().String()
-	return listener
 }
 
 // Join runs an instance of a backend over real gRPC. The test must wait for its offers.
@@ -85,71 +88,4 @@ func Run(t testing.TB, run func(context.Context) error) (stop func()) {
 	}
 	t.Cleanup(stop)
 	return stop
-}
-
-// Check ends the test after an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// Receive ends the test if nothing arrives.
-func Receive[T any](t testing.TB, from <-chan T) (value T) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
-	defer cancel()
-	select {
-	case value = <-from:
-	case <-ctx.Done():
-		t.Fatal("nothing arrived")
-	}
-	return value
-}
-
-// Log is a log that a test can read while it is written.
-type Log struct {
-	t    testing.TB
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-// NewLog returns a log that is shown if the test fails.
-func NewLog(t testing.TB) *Log {
-	l := &Log{t: t}
-	t.Cleanup(func() {
-		if text := l.String(); t.Failed() && text != "" {
-			t.Logf("log:\n%.20000s", text)
-		}
-	})
-	return l
-}
-
-// Logger writes JSON lines to the log.
-func (l *Log) Logger() *slog.Logger { return slog.New(slog.NewJSONHandler(l, nil)) }
-
-// Write implements [io.Writer].
-func (l *Log) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(line)
-}
-
-// String returns all that was written.
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
-// Wait waits until the log holds text.
-func (l *Log) Wait(text string) {
-	l.t.Helper()
-	testenv.Eventually(l.t, func() error {
-		if !bytes.Contains([]byte(l.String()), []byte(text)) {
-			return fmt.Errorf("%q is not in the log", text)
-		}
-		return nil
-	})
 }

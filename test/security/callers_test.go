@@ -56,9 +56,7 @@ func TestGoSDKFindsItsWayInAndAsksForMoreScope(t *testing.T) {
 			},
 		})
 		fronttest.Check(t, err)
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
-			Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		fronttest.Check(t, err)
+		session := fronttest.ConnectOver(t, &mcp.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}, version, nil)
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "secret"})
 		fronttest.Check(t, errors.Join(err, session.Close()))
 		if got := result.Content[0].(*mcp.TextContent).Text; got != "secret words" || !slices.Equal(asked, []string{"declared", allScopes}) {

@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -19,7 +23,7 @@ func FleetConfig(redisURL string) string {
 	return fmt.Sprintf("redis: %q\nsecrets: [%q]\n", redisURL, Secret)
 }
 
-// Frontend is a process of "mcpfront serve".
+// Frontend is a frontend as a real process. To call it, give its URL to fronttest.NewClient.
 type Frontend struct {
 	*Process
 	// MCP, Registry and Admin are its addresses.
@@ -27,26 +31,49 @@ type Frontend struct {
 	// Program is the binary to run. Default: one built from this checkout.
 	Program string
 
-	t testing.TB
+	t   testing.TB
+	url string
 }
 
 // NewFrontend gives a frontend its addresses, without starting it.
 func NewFrontend(t testing.TB) *Frontend {
 	t.Helper()
-	return &Frontend{MCP: Address(t), Registry: Address(t), Admin: Address(t), t: t}
+	address := Address(t)
+	return &Frontend{MCP: address, Registry: Address(t), Admin: Address(t), t: t, url: "http://" + address + "/mcp"}
 }
 
-// URL is the MCP endpoint at the default path.
-func (f *Frontend) URL() string { return "http://" + f.MCP + "/mcp" }
+// FrontendOf runs a command that has its own addresses and logs JSON, and waits until it says that it is ready.
+func FrontendOf(t testing.TB, command *exec.Cmd) *Frontend {
+	t.Helper()
+	process := StartCommand(t, command)
+	var ready struct {
+		MCP      string `json:"mcp"`
+		Registry string `json:"registry"`
+		Admin    string `json:"admin"`
+	}
+	process.WaitUntil(func() error { return json.Unmarshal([]byte(process.Line(`"msg":"ready"`)), &ready) })
+	endpoint, err := url.Parse(ready.MCP)
+	check(t, err)
+	return &Frontend{Process: process, MCP: endpoint.Host, Registry: ready.Registry, Admin: strings.TrimPrefix(ready.Admin, "http://"), t: t, url: ready.MCP}
+}
+
+// URL is the MCP endpoint. After [NewFrontend] it is taken to be at the default path.
+func (f *Frontend) URL() string { return f.url }
 
 // Launch starts the frontend, or starts it again, with the text of a config file.
 func (f *Frontend) Launch(config string) {
 	f.t.Helper()
+	f.Run("serve", "--config", WriteFile(f.t, "mcpfront.yaml", config))
+}
+
+// Run is [Frontend.Launch] for any command line, such as "demo". It adds the flags for the addresses.
+func (f *Frontend) Run(args ...string) {
+	f.t.Helper()
 	if f.Program == "" {
 		f.Program = Build(f.t, "cmd/mcpfront")
 	}
-	f.Process = StartCommand(f.t, Command(f.t, f.Program, "serve", "--listen", f.MCP, "--registry-listen", f.Registry,
-		"--admin-listen", f.Admin, "--config", WriteFile(f.t, "mcpfront.yaml", config)))
+	args = slices.Concat(args, []string{"--listen", f.MCP, "--registry-listen", f.Registry, "--admin-listen", f.Admin})
+	f.Process = StartCommand(f.t, Command(f.t, f.Program, args...))
 }
 
 // WaitReady waits until the frontend says that it is ready.

@@ -1,14 +1,12 @@
 package testenv
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,7 +20,7 @@ const shownLogBytes = 8 << 10
 type Process struct {
 	t       testing.TB
 	command *exec.Cmd
-	output  syncBuffer
+	output  Buffer
 	exited  chan struct{}
 }
 
@@ -66,6 +64,9 @@ func (p *Process) String() string {
 
 // Logs returns what the process has printed so far.
 func (p *Process) Logs() string { return p.output.String() }
+
+// Line is [Buffer.Line] for what the process has printed so far.
+func (p *Process) Line(parts ...string) string { return p.output.Line(parts...) }
 
 // Signal sends a signal, such as SIGSTOP or SIGHUP.
 func (p *Process) Signal(signal os.Signal) {
@@ -151,21 +152,4 @@ func (p *Process) WaitListening(address string) {
 		}
 		return conn.Close()
 	})
-}
-
-type syncBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *syncBuffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(data)
-}
-
-func (b *syncBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }

@@ -1,6 +1,8 @@
 // Package testenv gives tests the real programs that they run against: Redis,
 // nginx, Node and this module's own commands. All that it starts listens on
 // loopback and ends with the test. It works on Linux and macOS.
+//
+// The package is for this project's own tests, and carries no promise of compatibility.
 package testenv
 
 import (
@@ -86,6 +88,18 @@ func Address(t testing.TB) string {
 	}
 	t.Fatal("found no free port")
 	return ""
+}
+
+// AnyPort is the address for a listener that lets the system choose its port.
+const AnyPort = "127.0.0.1:0"
+
+// Listen returns a listener that is closed when the test ends.
+func Listen(t testing.TB, address string) net.Listener {
+	t.Helper()
+	listener, err := net.Listen("tcp", address)
+	check(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener
 }
 
 // Port returns the port of an address.

@@ -49,7 +49,7 @@ func read(t *testing.T, pipe *os.File) *fronttest.Log {
 }
 
 func command(t *testing.T, args ...string) *exec.Cmd {
-	c := exec.Command(testenv.Build(t, "cmd/mcpfront"), args...)
+	c := testenv.Command(t, testenv.Build(t, "cmd/mcpfront"), args...)
 	c.Env = []string{"MCPFRONT_AUDIT_ARGUMENTS=true"}
 	return c
 }
@@ -60,7 +60,7 @@ func startDemo(t *testing.T, stdout, stderr io.Writer) (*testenv.Frontend, front
 	c.Stdout, c.Stderr = stdout, stderr
 	demo.Process = testenv.StartCommand(t, c)
 	demo.WaitListening(demo.MCP)
-	return demo, fronttest.Client{T: t, URL: demo.URL(), Header: http.Header{}}
+	return demo, fronttest.NewClient(t, demo.URL())
 }
 
 // fillAudit calls until it is refused, and returns the number of calls that ran.

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestLeaseIsRenewedWithTheTokenAndOneIdentity(t *testing.T) {
@@ -27,9 +28,9 @@ func TestLeaseIsRenewedWithTheTokenAndOneIdentity(t *testing.T) {
 		return nil
 	}}.start(t)
 	instance := serve(t, backends.New("test"), backends.Config{Register: []string{frontend.address}, Token: "sesame\r\n"})
-	first := next(t, frontend.registered)
+	first := fronttest.Receive(t, frontend.registered)
 	for range 3 {
-		if again := next(t, frontend.registered); again.String() != first.String() {
+		if again := fronttest.Receive(t, frontend.registered); again.String() != first.String() {
 			t.Fatalf("renewed as %v, not %v", again, first)
 		}
 	}
@@ -44,7 +45,7 @@ func TestLeaseIsRenewedWithTheTokenAndOneIdentity(t *testing.T) {
 func TestRefusedFirstRegistrationEndsServe(t *testing.T) {
 	t.Parallel()
 	frontend := registry{before: func(context.Context, string) error { return status.Error(codes.PermissionDenied, "not your name") }}.start(t)
-	err := next(t, serve(t, backends.New("test"), backends.Config{Register: []string{frontend.address}}).done)
+	err := fronttest.Receive(t, serve(t, backends.New("test"), backends.Config{Register: []string{frontend.address}}).done)
 	if err == nil || !strings.Contains(err.Error(), frontend.address+" refused it: not your name") {
 		t.Errorf("got %v", err)
 	}
@@ -55,9 +56,9 @@ func TestRegistrationMovesPastFrozenAndStoppedFrontends(t *testing.T) {
 	frozen := registry{before: func(ctx context.Context, _ string) error { <-ctx.Done(); return ctx.Err() }}.start(t)
 	second, third := registry{}.start(t), registry{}.start(t)
 	serve(t, backends.New("test"), backends.Config{Register: []string{frozen.address, second.address, third.address}})
-	first := next(t, second.registered)
+	first := fronttest.Receive(t, second.registered)
 	second.server.Stop() // The lease is an hour, so only the lost connection can prompt this.
-	if moved := next(t, third.registered); moved.GetInstance().GetId() != first.GetInstance().GetId() {
+	if moved := fronttest.Receive(t, third.registered); moved.GetInstance().GetId() != first.GetInstance().GetId() {
 		t.Errorf("moved as %v", moved)
 	}
 }
@@ -68,7 +69,7 @@ func TestNewOfferIsRegisteredBeforeItsChangeIsReported(t *testing.T) {
 	_, frontend, _ := connect(t, b, backends.Config{})
 	b.AddPrefix(backends.Prefix{URI: "new://"}, nil)
 	b.NotifyResource(t.Context(), "new://1")
-	next(t, frontend.notified)
+	fronttest.Receive(t, frontend.notified)
 	if len(frontend.registered) != 1 {
 		t.Errorf("%d registrations came before the change", len(frontend.registered))
 	}
@@ -99,7 +100,7 @@ func TestChangesAreMergedAndKeptUntilAFrontendPublishesThem(t *testing.T) {
 
 	heard, list := map[string]bool{}, false
 	for len(heard) < resources || !list {
-		batch := next(t, restarted.notified)
+		batch := fronttest.Receive(t, restarted.notified)
 		list = list || batch.GetResourceListChanged()
 		for _, change := range batch.GetResources() {
 			if heard[change.GetUri()] || len(batch.GetResources()) > contract.MaxChanges {
@@ -132,10 +133,10 @@ func TestInstanceLeavesThenDrainsThenPublishes(t *testing.T) {
 	}
 	expectHealth(healthpb.HealthCheckResponse_SERVING)
 	stream, err := client.CallTool(client.proven, &pb.CallToolRequest{Name: "run"})
-	next(t, started)
+	fronttest.Receive(t, started)
 
 	instance.stop()
-	next(t, frontend.deregistered)
+	fronttest.Receive(t, frontend.deregistered)
 	expectHealth(healthpb.HealthCheckResponse_NOT_SERVING)
 	if _, err := client.Describe(client.proven, &pb.DescribeRequest{}); status.Code(err) != codes.Unavailable {
 		t.Errorf("Describe while leaving: %v", err)
@@ -148,7 +149,7 @@ func TestInstanceLeavesThenDrainsThenPublishes(t *testing.T) {
 	if outcome, err := last(stream, err); textOf(outcome) != "finished" {
 		t.Errorf("the call ended with %v, %v", outcome, err)
 	}
-	if err := next(t, instance.done); err != nil || len(frontend.notified) != 1 || len(frontend.registered) != 0 {
+	if err := fronttest.Receive(t, instance.done); err != nil || len(frontend.notified) != 1 || len(frontend.registered) != 0 {
 		t.Errorf("Serve returned %v after %d notifications and %d more registrations", err, len(frontend.notified), len(frontend.registered))
 	}
 }
@@ -160,14 +161,14 @@ func TestStuckCallAndDeadFrontendDoNotHoldUpTheShutdown(t *testing.T) {
 	b := withTool(func(context.Context) (string, error) { close(started); <-release; return "", nil })
 	client, frontend, instance := connect(t, b, backends.Config{Drain: 200 * time.Millisecond})
 	b.NotifyResourceList()
-	next(t, frontend.notified) // By now the instance knows that it is registered.
+	fronttest.Receive(t, frontend.notified) // By now the instance knows that it is registered.
 	stream, err := client.CallTool(client.proven, &pb.CallToolRequest{Name: "run"})
-	next(t, started)
+	fronttest.Receive(t, started)
 	frontend.server.Stop()
 	b.NotifyResource(t.Context(), "lost://change")
 
 	instance.stop()
-	if err := next(t, instance.done); err != nil {
+	if err := fronttest.Receive(t, instance.done); err != nil {
 		t.Error(err)
 	}
 	if _, err := last(stream, err); err == nil {

@@ -1,14 +1,10 @@
 package raw_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
-	"net"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -21,11 +17,11 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-const patience = 20 * time.Second
 
 // registry is a RegistryService that shows what an instance sends, and fails on demand.
 type registry struct {
@@ -43,7 +39,7 @@ type registry struct {
 
 func (r registry) start(t testing.TB, options ...grpc.ServerOption) *registry {
 	t.Helper()
-	listener := listen(t)
+	listener := testenv.Listen(t, testenv.AnyPort)
 	r.address, r.server = listener.Addr().String(), grpc.NewServer(options...)
 	r.registered, r.deregistered, r.notified = make(chan *pb.RegisterRequest, 1000), make(chan *pb.DeregisterRequest, 10), make(chan *pb.NotifyRequest, 1000)
 	if r.lease == 0 {
@@ -77,61 +73,21 @@ func (r *registry) Notify(ctx context.Context, request *pb.NotifyRequest) (*pb.N
 	return &pb.NotifyResponse{}, record(r.before(ctx, "Notify"), r.notified, request)
 }
 
-func listen(t testing.TB) net.Listener {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return listener
-}
-
-func next[T any](t testing.TB, from <-chan T) (value T) {
-	t.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(patience):
-		t.Fatalf("no %T came", value)
-	}
-	return value
-}
-
 // running is a served backend.
 type running struct {
 	stop context.CancelFunc
 	done chan error
-
-	mu  sync.Mutex
-	log bytes.Buffer
+	log  testenv.Buffer
 }
 
-func (r *running) Write(line []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.log.Write(line)
-}
-
-func (r *running) logged(parts ...string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for line := range strings.Lines(r.log.String()) {
-		found := true
-		for _, part := range parts {
-			found = found && strings.Contains(line, part)
-		}
-		if found {
-			return true
-		}
-	}
-	return false
-}
+func (r *running) logged(parts ...string) bool { return r.log.Line(parts...) != "" }
 
 func serve(t testing.TB, b *backends.Backend, config backends.Config) *running {
 	t.Helper()
 	ctx, stop := context.WithCancel(context.Background())
 	r := &running{stop: stop, done: make(chan error, 1)}
 	if config.Logger == nil {
-		config.Logger = slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		config.Logger = slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
 	go func() {
 		r.done <- b.Serve(ctx, config)
@@ -139,7 +95,7 @@ func serve(t testing.TB, b *backends.Backend, config backends.Config) *running {
 	}()
 	t.Cleanup(func() {
 		stop()
-		if err := next(t, r.done); err != nil {
+		if err := fronttest.Receive(t, r.done); err != nil {
 			t.Error(err)
 		}
 	})
@@ -175,7 +131,7 @@ func connect(t testing.TB, b *backends.Backend, config backends.Config) (caller,
 	frontend := registry{}.start(t)
 	config.Register = []string{frontend.address}
 	instance := serve(t, b, config)
-	return dial(t, next(t, frontend.registered)), frontend, instance
+	return dial(t, fronttest.Receive(t, frontend.registered)), frontend, instance
 }
 
 // last returns the outcome of a stream.

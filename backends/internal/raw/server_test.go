@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
@@ -32,7 +33,7 @@ func TestMutualTLSInBothDirections(t *testing.T) {
 	frontend := registry{}.start(t, grpc.Creds(credentials.NewTLS(mutual)))
 	serve(t, withTool(func(context.Context) (string, error) { return "private", nil }),
 		backends.Config{Register: []string{frontend.address}, RegistryTLS: mutual, TLS: mutual})
-	registration := next(t, frontend.registered)
+	registration := fronttest.Receive(t, frontend.registered)
 
 	if got := dial(t, registration, grpc.WithTransportCredentials(credentials.NewTLS(mutual))).call(t, "run", "", nil); textOf(got) != "private" {
 		t.Errorf("got %v", got)
@@ -47,7 +48,7 @@ func TestMutualTLSInBothDirections(t *testing.T) {
 
 func TestSharedServerKeepsItsOwnServicesAndSurvivesAPanic(t *testing.T) {
 	t.Parallel()
-	frontend, server, listener := registry{}.start(t), grpc.NewServer(), listen(t)
+	frontend, server, listener := registry{}.start(t), grpc.NewServer(), testenv.Listen(t, testenv.AnyPort)
 	pb.RegisterRegistryServiceServer(server, frontend) // It stands for the service's own API.
 	config := backends.Config{Register: []string{frontend.address}, Advertise: listener.Addr().String(), Logger: slog.New(slog.DiscardHandler)}
 	run, err := withTool(func(context.Context) (string, error) { panic("oops") }).Attach(server, config)
@@ -60,12 +61,12 @@ func TestSharedServerKeepsItsOwnServicesAndSurvivesAPanic(t *testing.T) {
 	done := make(chan error)
 	go func() { done <- run(ctx) }()
 
-	client := dial(t, next(t, frontend.registered))
+	client := dial(t, fronttest.Receive(t, frontend.registered))
 	if got := client.call(t, "run", "", nil); got.GetEvent().GetFailure() == nil {
 		t.Errorf("got %v", got)
 	}
 	stop()
-	if err := next(t, done); err != nil || len(frontend.deregistered) != 1 {
+	if err := fronttest.Receive(t, done); err != nil || len(frontend.deregistered) != 1 {
 		t.Errorf("run returned %v after %d deregistrations", err, len(frontend.deregistered))
 	}
 	if _, err := pb.NewRegistryServiceClient(client.conn).Notify(t.Context(), &pb.NotifyRequest{}); err != nil {
@@ -77,7 +78,7 @@ func TestAdvertisedHostGetsTheListenersPort(t *testing.T) {
 	t.Parallel()
 	frontend := registry{}.start(t)
 	serve(t, backends.New("test"), backends.Config{Register: []string{frontend.address}, Advertise: "localhost"})
-	registration := next(t, frontend.registered)
+	registration := fronttest.Receive(t, frontend.registered)
 	client := dial(t, registration)
 	described, err := client.Describe(client.proven, &pb.DescribeRequest{KnownDigest: registration.GetManifestDigest()})
 	if !strings.HasPrefix(registration.GetAddress(), "localhost:") || err != nil || described.GetManifest() != nil {
@@ -97,7 +98,7 @@ func TestBadConfigIsRefusedAtOnce(t *testing.T) {
 		"printable ASCII":              {Register: register, Token: "a\nb"},
 		"negative":                     {Register: register, Drain: -1},
 	} {
-		if err := next(t, serve(t, backends.New("test"), config).done); err == nil || !strings.Contains(err.Error(), want) {
+		if err := fronttest.Receive(t, serve(t, backends.New("test"), config).done); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

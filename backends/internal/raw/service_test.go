@@ -17,6 +17,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
 func TestEveryRPCNeedsThisInstancesProof(t *testing.T) {
@@ -24,9 +25,9 @@ func TestEveryRPCNeedsThisInstancesProof(t *testing.T) {
 	b := withTool(func(context.Context) (string, error) { t.Error("the tool ran"); return "", nil })
 	frontend := registry{}.start(t)
 	serve(t, b, backends.Config{Register: []string{frontend.address}})
-	registration := next(t, frontend.registered)
+	registration := fronttest.Receive(t, frontend.registered)
 	serve(t, b, backends.Config{Register: []string{frontend.address}})
-	client, own, other := dial(t, registration), registration.GetInstance(), next(t, frontend.registered).GetInstance()
+	client, own, other := dial(t, registration), registration.GetInstance(), fronttest.Receive(t, frontend.registered).GetInstance()
 
 	for name, ctx := range map[string]context.Context{
 		"none":             t.Context(),
@@ -114,7 +115,7 @@ func TestTraceRunsThroughTheHandlerIntoItsChange(t *testing.T) {
 		t.Errorf("the span is %s under %s, with %v", span.Name(), span.Parent().SpanID(), span.Attributes())
 	}
 	want := "00-" + traceID + "-" + span.SpanContext().SpanID().String() + "-01"
-	if got := next(t, frontend.notified).GetResources()[0].GetTraceparent(); got != want {
+	if got := fronttest.Receive(t, frontend.notified).GetResources()[0].GetTraceparent(); got != want {
 		t.Errorf("the change carries %q, want %q", got, want)
 	}
 }

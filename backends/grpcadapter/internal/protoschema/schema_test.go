@@ -102,7 +102,7 @@ func TestArgumentsAreHeldToTheFullRules(t *testing.T) {
 		`"parts":{"1":{"customerName":"b","typo":1}}`: `error: parts.1: additional properties 'typo' not allowed`,
 	} {
 		got, err := func() ([]byte, error) {
-			admitted, err := enforced.Admit(t.Context(), []byte(`{"customerName":"a",` + fields + `}`), schema.MaxDepth)
+			admitted, err := enforced.Admit(t.Context(), []byte(`{"customerName":"a",`+fields+`}`), schema.MaxDepth)
 			if err != nil {
 				return nil, err
 			}

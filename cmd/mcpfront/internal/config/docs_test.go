@@ -37,11 +37,7 @@ func keysOf(t reflect.Type, prefix string) (keys []string) {
 }
 
 func readDocs(t *testing.T) string {
-	page, err := os.ReadFile(testenv.Path(t, "docs", "settings.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(page)
+	return testenv.ReadFile(t, testenv.Path(t, "docs", "settings.md"))
 }
 
 func TestEveryKeyIsDocumentedOnce(t *testing.T) {

@@ -1,0 +1,50 @@
+package fronttest
+
+import (
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"testing"
+
+	"github.com/mcpfront/mcpfront/backends/adapter"
+	"github.com/mcpfront/mcpfront/frontend"
+)
+
+// Adapted is an adapter behind a frontend.
+type Adapted struct {
+	// Session has no capabilities and sends no headers. It is nil if the config has tokens.
+	*Session
+	Replica *Replica
+	// Stop ends the adapter, and returns once it has.
+	Stop func()
+
+	adapter *adapter.Adapter
+}
+
+// Adapt runs an adapter, and calls [Start] with it once it has tried to load its service.
+func Adapt(t testing.TB, adapted *adapter.Adapter, config frontend.Config) *Adapted {
+	t.Helper()
+	a := &Adapted{Stop: Run(t, adapted.Run), adapter: adapted}
+	<-adapted.Loaded()
+	a.Replica = Start(t, config, adapted.Backend())
+	if len(config.Auth.Tokens) == 0 {
+		a.Session = a.Replica.Connect(nil)
+	}
+	return a
+}
+
+// Skipped returns the manifest's omissions, one "name: reason" on each line.
+func (a *Adapted) Skipped() string {
+	var lines []string
+	for _, omission := range a.adapter.Backend().Manifest().GetSkipped() {
+		lines = append(lines, omission.GetName()+": "+omission.GetReason())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Echo is an HTTP API that answers with the request as it would stand on the wire.
+func Echo(w http.ResponseWriter, r *http.Request) {
+	dump, _ := httputil.DumpRequest(r, true)
+	w.Header().Set("Content-Type", "text/plain")
+	_, _ = w.Write(dump)
+}
