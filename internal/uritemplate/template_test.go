@@ -44,7 +44,8 @@ func TestLenientMatches(t *testing.T) {
 		template := parse(t, c.template)
 		normal, matches := template.Normalize(c.uri)
 		if values := fmt.Sprint(template.Variables(c.uri)); !matches || normal != c.normal || values != c.values {
-			t.Errorf("%s reads %s as %q (%t) with %s, want %q with %s", c.template, c.uri, normal, matches, values, c.normal, c.values)
+			t.Errorf("%s reads %s as %q (%t) with %s, want %q with %s",
+				c.template, c.uri, normal, matches, values, c.normal, c.values)
 		}
 		if template.MatchesStrictly(c.uri) {
 			t.Errorf("%s matches %s strictly", c.template, c.uri)
@@ -90,15 +91,16 @@ type dice struct{ *rand.Rand }
 func (d dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
 
 func (d dice) template() string {
-	text := "u:"
+	parts := []string{"u:"}
 	for range 1 + d.IntN(3) {
 		var variables []string
 		for range 1 + d.IntN(2) {
 			variables = append(variables, d.pick("a", "b", "ab")+d.pick("", "", "*", ":2"))
 		}
-		text += d.pick("", "", "/", "-", "é") + "{" + d.pick("", "+", "#", ".", "/", ";", "?", "&") + strings.Join(variables, ",") + "}"
+		literal, operator := d.pick("", "", "/", "-", "é"), d.pick("", "+", "#", ".", "/", ";", "?", "&")
+		parts = append(parts, literal+"{"+operator+strings.Join(variables, ",")+"}")
 	}
-	return text + d.pick("", "", ".x")
+	return strings.Join(parts, "") + d.pick("", "", ".x")
 }
 
 func (d dice) text(pieces int) (text string) {

@@ -46,7 +46,8 @@ func TestTypeScriptClientKeepsWhatACarelessServerSends(t *testing.T) {
 	upstream := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	t.Cleanup(upstream.Close)
 
-	adapted, err := mcpadapter.New("careless", mcpadapter.Config{URL: upstream.URL}, adapter.Options{Logger: fronttest.NewLog(t).Logger()})
+	options := adapter.Options{Logger: fronttest.NewLog(t).Logger()}
+	adapted, err := mcpadapter.New("careless", mcpadapter.Config{URL: upstream.URL}, options)
 	fronttest.Check(t, err)
 	fronttest.Run(t, adapted.Run)
 	fronttest.Receive(t, adapted.Loaded())

@@ -44,7 +44,9 @@ func TestTemplatesMatchLenientlyWithScopesIntact(t *testing.T) {
 	for _, template := range []string{"users://by/{who}", "ids://{user-id}", "find://all{?a,b}", "wide://{+p}", "wide://hr/{x}"} {
 		addTemplate(b, template)
 	}
-	for _, template := range []string{"pay://{who}", "pay://ids/{user-id}", "users://by/boss-{who}", "old://in/{x}", "old://{x-y}"} {
+	for _, template := range []string{
+		"pay://{who}", "pay://ids/{user-id}", "users://by/boss-{who}", "old://in/{x}", "old://{x-y}",
+	} {
 		addTemplate(b, template, "admin")
 	}
 	b.AddResource(backends.Resource{URI: "users://by/ceo%40hq", Scopes: []string{"admin"}}, namedReader("ceo"))

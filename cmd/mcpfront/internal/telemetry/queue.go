@@ -15,6 +15,9 @@ const (
 	stuckAfter = 5 * time.Second
 )
 
+// buffers holds those of batches that have been written. Each has room for a last line beyond batchBytes.
+var buffers = sync.Pool{New: func() any { return bytes.NewBuffer(make([]byte, 0, batchBytes+4<<10)) }}
+
 // queue stands between the writers of a log and a reader that may stop reading.
 // It gathers lines into few writes, never splits one, and never makes a writer wait.
 // Its one goroutine runs only while there are lines, and flush waits for it.
@@ -33,11 +36,9 @@ type queue struct {
 
 	mu sync.Mutex
 	// batches wait for their turn, and current is being written. size counts the bytes of both.
-	batches [][]byte
+	batches []*bytes.Buffer
 	current []byte
 	size    int
-	// spare is the buffer of the last write, for the next batch.
-	spare []byte
 	// emptied is nil unless the goroutine runs, which closes it when no line is left.
 	emptied chan struct{}
 	// hurry ends the goroutine's delay.
@@ -51,11 +52,11 @@ func (q *queue) Unread() bool { return q.full.Load() || q.stuck.Load() }
 func (q *queue) add(lines []byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.batches) == 0 || len(q.batches[len(q.batches)-1]) >= batchBytes {
-		q.batches, q.spare = append(q.batches, q.spare), nil
+	if len(q.batches) == 0 || q.batches[len(q.batches)-1].Len() >= batchBytes {
+		q.batches = append(q.batches, buffers.Get().(*bytes.Buffer))
 	}
-	last := &q.batches[len(q.batches)-1]
-	*last = append(*last, lines...)
+	last := q.batches[len(q.batches)-1]
+	last.Write(lines)
 	if q.size += len(lines); q.size >= q.limit {
 		q.full.Store(true)
 	}
@@ -63,7 +64,7 @@ func (q *queue) add(lines []byte) {
 		q.emptied, q.hurry = make(chan struct{}), make(chan struct{}, 1)
 		go q.run(q.hurry)
 	}
-	if len(*last) >= batchBytes {
+	if last.Len() >= batchBytes {
 		q.endDelay()
 	}
 }
@@ -110,7 +111,7 @@ func (q *queue) goesOn() bool {
 func (q *queue) writeFirst() {
 	q.mu.Lock()
 	batch := q.batches[0]
-	q.current, q.batches[0], q.batches = batch, nil, q.batches[1:]
+	q.current, q.batches[0], q.batches = batch.Bytes(), nil, q.batches[1:]
 	q.mu.Unlock()
 
 	marked := make(chan struct{})
@@ -118,7 +119,7 @@ func (q *queue) writeFirst() {
 		q.stuck.Store(true)
 		close(marked)
 	})
-	_, err := q.out.Write(batch)
+	_, err := q.out.Write(batch.Bytes())
 	if !watch.Stop() {
 		<-marked
 		q.stuck.Store(false)
@@ -126,14 +127,16 @@ func (q *queue) writeFirst() {
 
 	var dropped int64
 	q.mu.Lock()
-	if q.size -= len(batch); q.size <= q.limit/2 {
+	if q.size -= batch.Len(); q.size <= q.limit/2 {
 		q.full.Store(false)
 		dropped = q.dropped.Swap(0)
 	}
-	if q.current = nil; cap(batch) <= 2*batchBytes {
-		q.spare = batch[:0]
-	}
+	q.current = nil
 	q.mu.Unlock()
+	if batch.Cap() <= 4*batchBytes {
+		batch.Reset()
+		buffers.Put(batch)
+	}
 	q.written(dropped, err)
 }
 
@@ -154,7 +157,7 @@ func (q *queue) flush(patience time.Duration) (left int) {
 	defer q.mu.Unlock()
 	left = bytes.Count(q.current, []byte("\n"))
 	for _, batch := range q.batches {
-		left += bytes.Count(batch, []byte("\n"))
+		left += bytes.Count(batch.Bytes(), []byte("\n"))
 	}
 	return left
 }
