@@ -63,7 +63,7 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 			return nil, err
 		}
 		defer response.Body.Close()
-		return httptool.Result(ctx, response, raw.MaxMessageBytes(ctx), raw.Logger(ctx))
+		return httptool.Result(ctx, response, raw.Hold(ctx), raw.MaxMessageBytes(ctx), raw.Logger(ctx))
 	}})
 }
 

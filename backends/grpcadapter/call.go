@@ -15,10 +15,12 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/mcpfront/mcpfront/backends/grpcadapter/internal/protoschema"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -43,6 +45,7 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 	}
 	ctx, cancel := m.limit(ctx)
 	defer cancel()
+	m.budget.Store(raw.Hold(ctx).Budget())
 	stream, err := m.open(ctx, request)
 	if err != nil {
 		return nil, err
@@ -50,7 +53,7 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 	if m.descriptor.IsStreamingServer() {
 		return m.collect(ctx, stream)
 	}
-	answer, err := m.receive(stream, m.types.forResponse(ctx))
+	answer, err := m.receive(ctx, stream, m.types.forResponse(ctx))
 	if err != nil {
 		return m.explain(ctx, err)
 	}
@@ -80,10 +83,18 @@ func (m *method) open(ctx context.Context, request proto.Message) (grpc.ClientSt
 	return stream, nil
 }
 
-func (m *method) receive(stream grpc.ClientStream, types resolver) (jsontext.Value, error) {
-	answer := dynamicpb.NewMessage(m.descriptor.Output())
-	if err := stream.RecvMsg(answer); err != nil {
+func (m *method) receive(ctx context.Context, stream grpc.ClientStream, types resolver) (jsontext.Value, error) {
+	// A message without fields keeps all that it receives as bytes, which gives their exact count.
+	var received emptypb.Empty
+	if err := stream.RecvMsg(&received); err != nil && budget.Refused(stream) {
+		return nil, budget.ErrNoRoom
+	} else if err != nil {
 		return nil, err
+	}
+	encoded, answer := received.ProtoReflect().GetUnknown(), dynamicpb.NewMessage(m.descriptor.Output())
+	raw.Hold(ctx).Received(budget.Adapted, len(encoded))
+	if err := proto.Unmarshal(encoded, answer); err != nil {
+		return nil, fmt.Errorf("decode the answer: %w", err)
 	}
 	return protoschema.Encode(answer, types)
 }
@@ -92,7 +103,7 @@ func (m *method) collect(ctx context.Context, stream grpc.ClientStream) (*mcpfro
 	var collected protoschema.Stream
 	types, room := m.types.forResponse(ctx), m.options.MaxMessageBytes-envelopeBytes
 	for collected.Truncated == "" {
-		message, err := m.receive(stream, types)
+		message, err := m.receive(ctx, stream, types)
 		room -= len(message) + len(",")
 		switch {
 		case errors.Is(err, io.EOF):

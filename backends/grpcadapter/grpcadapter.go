@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -20,6 +21,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
@@ -81,6 +83,8 @@ type server struct {
 	conn *grpc.ClientConn
 	// state is that of conn at the last load.
 	state connectivity.State
+	// budget is that of the calls, and nil before the first.
+	budget atomic.Pointer[budget.Budget]
 }
 
 func (s *server) watch(ctx context.Context, publish func(source.Offer)) error {
@@ -102,13 +106,12 @@ func (s *server) dial() (*grpc.ClientConn, error) {
 	// By default calls would fail for up to two minutes after the server is back.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
-	return grpc.NewClient(s.config.Target,
-		grpc.WithTransportCredentials(security),
+	return grpc.NewClient(s.config.Target, append(budget.Gate(s.budget.Load, budget.Adapted, security),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(s.options.MaxMessageBytes)),
-	)
+	)...)
 }
 
 func (s *server) close() {

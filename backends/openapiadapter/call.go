@@ -2,6 +2,7 @@ package openapiadapter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptrace"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/httptool"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -93,8 +95,8 @@ func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, erro
 		if response.StatusCode >= http.StatusBadRequest {
 			raw.MarkFailed(ctx, strconv.Itoa(response.StatusCode))
 		}
-		if result, err = httptool.Result(ctx, response, e.client.limit, logger); err == nil {
-			return result, nil
+		if result, err = httptool.Result(ctx, response, raw.Hold(ctx), e.client.limit, logger); err == nil || errors.Is(err, budget.ErrNoRoom) {
+			return result, err
 		}
 	}
 	raw.MarkFailed(ctx, "_OTHER")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 type adaptCommand struct {
@@ -53,6 +55,7 @@ func (p *process) adapt(ctx context.Context) error {
 	serve := func(ctx context.Context, a *runningAdapter) error {
 		return a.run(ctx, func(ctx context.Context) error { return host.serve(ctx, a.Backend()) })
 	}
+	ctx = budget.With(ctx, budget.New(cmp.Or(p.settings.Core.Limits.MaxBytesInFlight, budget.Default())))
 	group, ctx := errgroup.WithContext(ctx)
 	for _, adapter := range adapters.byName {
 		group.Go(func() error { return serve(ctx, adapter) })

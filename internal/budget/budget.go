@@ -91,9 +91,12 @@ func (b *Budget) Used() int {
 
 func (b *Budget) large() int { return b.held[Request] + b.held[Adapted] + b.held[Result] }
 
+// IsSmall reports whether a message of that size may be read before it has room.
+func IsSmall(kind Kind, size int) bool { return size <= rules[kind].smallUpTo }
+
 // classify returns small for a small message, and otherwise its kind.
 func classify(kind Kind, size int) Kind {
-	if size <= rules[kind].smallUpTo {
+	if IsSmall(kind, size) {
 		return small
 	}
 	return kind

@@ -35,12 +35,12 @@ const (
 // gRPC has no hook between learning a message's size and reading it. But to read
 // a message larger than the stream's window, it first sends a WINDOW_UPDATE frame
 // for that size. The gate sits under gRPC, and holds this frame back.
-func (b *Budget) Gate(kind Kind, security credentials.TransportCredentials) []grpc.DialOption {
-	if b != nil {
-		security = gatedCredentials{security, b, kind}
-	}
+//
+// The gate asks budget for the budget at each large message, as an adapter
+// connects before it has one. With nil it lets the message pass.
+func Gate(budget func() *Budget, kind Kind, security credentials.TransportCredentials) []grpc.DialOption {
 	return []grpc.DialOption{
-		grpc.WithTransportCredentials(security),
+		grpc.WithTransportCredentials(gatedCredentials{security, budget, kind}),
 		grpc.WithStaticStreamWindowSize(window),
 		grpc.WithStaticConnWindowSize(contract.ConnectionWindow),
 		grpc.WithReadBufferSize(readBuffer),
@@ -59,7 +59,7 @@ func Refuse(ctx context.Context) error {
 // gatedCredentials put the gate above TLS, where the frames can be read.
 type gatedCredentials struct {
 	credentials.TransportCredentials
-	budget *Budget
+	budget func() *Budget
 	kind   Kind
 }
 
@@ -81,7 +81,7 @@ func (c gatedCredentials) ClientHandshake(ctx context.Context, authority string,
 // gate is the connection under a gRPC client.
 type gate struct {
 	net.Conn
-	budget *Budget
+	budget func() *Budget
 	kind   Kind
 	in     frameReader
 	out    frameWriter
@@ -123,8 +123,12 @@ func (g *gate) asks(stream uint32, size int) bool {
 	if g.passes == nil {
 		return false
 	}
+	b := g.budget()
+	if b == nil {
+		return true
+	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &pass{g.budget.Hold(), cancel}
+	p := &pass{b.Hold(), cancel}
 	g.passes[stream] = p
 	if p.hold.Try(g.kind, size) {
 		p.expect()

@@ -88,7 +88,7 @@ func connect(t *testing.T, b *Budget, transport string) pb.BackendServiceClient 
 	pb.RegisterBackendServiceServer(server, filler{})
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	conn, err := grpc.NewClient("passthrough:///"+listener.Addr().String(), append(options, b.Gate(Result, clientSide)...)...)
+	conn, err := grpc.NewClient("passthrough:///"+listener.Addr().String(), append(options, Gate(func() *Budget { return b }, Result, clientSide)...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

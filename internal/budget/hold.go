@@ -20,6 +20,9 @@ type Hold struct {
 // Hold returns an empty hold, which must be released. The budget may be nil.
 func (b *Budget) Hold() Hold { return Hold{budget: b} }
 
+// Budget returns the hold's budget, or nil.
+func (h *Hold) Budget() *Budget { return h.budget }
+
 // add counts size more bytes, or fewer if it is negative. It needs the budget's mutex.
 func (h *Hold) add(kind Kind, size int) {
 	if !h.released {
@@ -136,7 +139,7 @@ func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64
 	}
 	size := int(length)
 	// A small message gets room only once it is whole, so senders that stall cannot fill the small ones' share.
-	early := classify(kind, size) != small
+	early := !IsSmall(kind, size)
 	if early {
 		if err := h.Take(ctx, kind, size); err != nil {
 			return nil, err
@@ -178,7 +181,7 @@ func (h *Hold) readUnsized(ctx context.Context, kind Kind, body io.Reader, large
 	if err != nil {
 		return nil, err
 	}
-	if classify(kind, len(head)) == small {
+	if IsSmall(kind, len(head)) {
 		return head, h.Take(ctx, kind, len(head))
 	}
 	if err := h.Take(ctx, kind, largest); err != nil {

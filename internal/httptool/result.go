@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -28,8 +29,9 @@ const (
 )
 
 // Result reads a response to its end, and returns it as a tool's result that
-// fits a message of maxMessageBytes. An error is one of reading the body.
-func Result(ctx context.Context, response *http.Response, maxMessageBytes int, log *slog.Logger) (*mcpfrontv1.ToolResult, error) {
+// fits a message of maxMessageBytes. The body takes its room in hold. An error is
+// [budget.ErrNoRoom], or one of reading the body.
+func Result(ctx context.Context, response *http.Response, hold *budget.Hold, maxMessageBytes int, log *slog.Logger) (*mcpfrontv1.ToolResult, error) {
 	if response.StatusCode >= http.StatusInternalServerError {
 		return hide(ctx, response, log), nil
 	}
@@ -38,7 +40,11 @@ func Result(ctx context.Context, response *http.Response, maxMessageBytes int, l
 		return redirected(response), nil
 	}
 	limit := max(maxMessageBytes-envelope, maxMessageBytes/2)
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	length := response.ContentLength
+	if response.Request.Method == http.MethodHead {
+		length = 0
+	}
+	body, err := hold.Read(ctx, budget.Adapted, response.Body, length, limit)
 	if err != nil {
 		return nil, fmt.Errorf("read the body of %s: %w", status, err)
 	}

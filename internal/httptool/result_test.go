@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -27,7 +28,7 @@ func respond(t *testing.T, status int, header, body string) (result *mcpfrontv1.
 	defer response.Body.Close()
 	response.Request = httptest.NewRequest(http.MethodGet, "http://api.test/file?key=secret", nil)
 	var logged bytes.Buffer
-	result, err := Result(t.Context(), response, 4096, slog.New(slog.NewTextHandler(&logged, nil)))
+	result, err := Result(t.Context(), response, &budget.Hold{}, 4096, slog.New(slog.NewTextHandler(&logged, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -17,6 +18,8 @@ import (
 type round struct {
 	instance *Instance
 	call     *pb.Call
+	// hold is nil outside a streaming RPC.
+	hold *budget.Hold
 
 	mu sync.Mutex
 	// send is nil once the handler has returned, and in a completion.
@@ -60,6 +63,15 @@ func MaxMessageBytes(ctx context.Context) int {
 		return i.maxMessageBytes
 	}
 	return contract.MaxMessageBytes
+}
+
+// Hold returns where a call takes room for the answer of an adapted service. The
+// room is given back once the call's result has gone to the frontend.
+func Hold(ctx context.Context) *budget.Hold {
+	if hold := roundOf(ctx).hold; hold != nil {
+		return hold
+	}
+	return &budget.Hold{}
 }
 
 // NextQuestion counts the questions that a handler has put in this round, from 0.

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -37,12 +38,15 @@ var (
 	asServer = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)}
 )
 
+const maxSpanTarget = 16 << 10
+
 // operation is what an RPC asks for.
 type operation struct {
 	*method
 	target string
 	call   *pb.Call
 	send   func(*pb.Event) error
+	hold   *budget.Hold
 }
 
 // run calls a handler under its span. It returns one of: the result, the event
@@ -50,7 +54,7 @@ type operation struct {
 func run[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error)) (*R, *pb.Event, error) {
 	ctx, span := i.startSpan(ctx, op)
 	defer span.End()
-	r := &round{instance: i, call: op.call, send: op.send}
+	r := &round{instance: i, call: op.call, send: op.send, hold: op.hold}
 	defer r.end()
 	ctx = context.WithValue(ctx, roundKey{}, r)
 
@@ -76,6 +80,10 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 	if public, ok := errors.AsType[*PublicError](err); ok {
 		return refusal(public.Kind, public.Error()), nil
 	}
+	if errors.Is(err, budget.ErrNoRoom) {
+		MarkFailed(ctx, "no_room")
+		return nil, budget.Refuse(ctx)
+	}
 	if code := status.Code(err); ctx.Err() != nil && (errors.Is(err, ctx.Err()) || code == codes.Canceled || code == codes.DeadlineExceeded) {
 		MarkFailed(ctx, "cancelled")
 		return nil, status.FromContextError(ctx.Err()).Err()
@@ -94,13 +102,17 @@ func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context
 	if baggage := incoming(ctx, "baggage"); baggage != "" {
 		ctx = propagation.Baggage{}.Extract(ctx, propagation.MapCarrier{"baggage": baggage})
 	}
-	name := op.name
+	// A span waits for its exporter, and must not keep a client's long URI in memory.
+	name, target := op.name, op.target
+	if len(target) > maxSpanTarget {
+		target = ValidText(target[:maxSpanTarget]) + "…"
+	}
 	if op.namesSpan {
-		name += " " + op.target
+		name += " " + target
 	}
 	ctx, span := i.tracer.Start(ctx, name, asServer...)
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("mcp.method.name", op.name), op.targetKey.String(op.target), attribute.String("mcpfront.backend", i.backend.name))
+		span.SetAttributes(attribute.String("mcp.method.name", op.name), op.targetKey.String(target), attribute.String("mcpfront.backend", i.backend.name))
 		if op.method == &callTool {
 			span.SetAttributes(attribute.String("gen_ai.operation.name", "execute_tool"))
 		}

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -34,6 +35,8 @@ type Instance struct {
 	drain      time.Duration
 	// maxMessageBytes is zero for the default.
 	maxMessageBytes int
+	// budget is that of the process, if it runs frontends or adapters. Otherwise it is nil.
+	budget *budget.Budget
 
 	leaving atomic.Bool
 	calls   gate

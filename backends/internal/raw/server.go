@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
@@ -36,7 +37,7 @@ type Port struct {
 // Serve is [Instance.Run] with a server of its own. It closes the listener.
 func (i *Instance) Serve(ctx context.Context, frontends *Frontends, port Port) error {
 	server := grpc.NewServer(port.options()...)
-	i.maxMessageBytes = port.MaxMessageBytes
+	i.maxMessageBytes, i.budget = port.MaxMessageBytes, budget.From(ctx)
 	i.Attach(server)
 	watching, endWatches := context.WithCancel(context.WithoutCancel(ctx))
 	defer endWatches()
@@ -74,6 +75,7 @@ func (p Port) options() []grpc.ServerOption {
 		grpc.MaxRecvMsgSize(cmp.Or(p.MaxMessageBytes, contract.MaxMessageBytes) + envelopeBytes),
 		grpc.StaticStreamWindowSize(contract.StreamWindow),
 		grpc.StaticConnWindowSize(contract.ConnectionWindow),
+		budget.ServerCodec(),
 		grpc.NumStreamWorkers(streamWorkers),
 		// Stopping waits for connections that have not finished their handshake.
 		grpc.ConnectionTimeout(5 * time.Second),

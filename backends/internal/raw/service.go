@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -60,7 +63,7 @@ func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_
 	op.send = func(event *pb.Event) error {
 		return stream.Send(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Event{Event: event}})
 	}
-	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.ToolResult, error) {
+	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ToolResult, error) {
 		tool, ok := s.backend.find(KindTool, op.target).(Tool)
 		if !ok {
 			return nil, notFound(KindTool, op.target)
@@ -73,8 +76,8 @@ func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_
 			MarkFailed(ctx, "tool_error")
 		}
 		return result, err
-	}, func(result *pb.ToolResult) error {
-		return stream.Send(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}})
+	}, func(result *pb.ToolResult) proto.Message {
+		return &pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}}
 	})
 }
 
@@ -83,14 +86,14 @@ func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.Backend
 	op.send = func(event *pb.Event) error {
 		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Event{Event: event}})
 	}
-	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.ResourceResult, error) {
+	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ResourceResult, error) {
 		read := s.backend.reader(op.target)
 		if read == nil {
 			return nil, notFound(KindResource, op.target)
 		}
 		return read(ctx, request)
-	}, func(result *pb.ResourceResult) error {
-		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Result{Result: result}})
+	}, func(result *pb.ResourceResult) proto.Message {
+		return &pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Result{Result: result}}
 	})
 }
 
@@ -99,14 +102,14 @@ func (s service) GetPrompt(request *pb.GetPromptRequest, stream pb.BackendServic
 	op.send = func(event *pb.Event) error {
 		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Event{Event: event}})
 	}
-	return answer(stream.Context(), s.Instance, op, func(ctx context.Context) (*pb.PromptResult, error) {
+	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.PromptResult, error) {
 		prompt, ok := s.backend.find(KindPrompt, op.target).(Prompt)
 		if !ok {
 			return nil, notFound(KindPrompt, op.target)
 		}
 		return prompt.Get(ctx, request)
-	}, func(result *pb.PromptResult) error {
-		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Result{Result: result}})
+	}, func(result *pb.PromptResult) proto.Message {
+		return &pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Result{Result: result}}
 	})
 }
 
@@ -146,8 +149,9 @@ func notFound(kind Kind, name string) error {
 	return Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no %s", Key{kind, name}))
 }
 
-// answer serves a streaming RPC: it runs handle and sends exactly one outcome.
-func answer[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error), send func(*R) error) error {
+// answer serves a streaming RPC: it runs handle and sends exactly one outcome. wrap makes a result the RPC's message.
+func answer[R any](stream grpc.ServerStream, i *Instance, op operation, handle func(context.Context) (*R, error), wrap func(*R) proto.Message) error {
+	ctx := stream.Context()
 	if err := i.checkProof(ctx); err != nil {
 		return err
 	}
@@ -155,13 +159,19 @@ func answer[R any](ctx context.Context, i *Instance, op operation, handle func(c
 		return op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
 	}
 	defer i.calls.leave()
+	op.hold = new(i.budget.Hold())
+	defer op.hold.Release()
 	result, event, err := run(ctx, i, op, handle)
-	switch {
+	switch deadline, _ := ctx.Deadline(); {
 	case err != nil:
 		return err
 	case event != nil:
 		return op.send(event)
+	case op.hold.HasLarge(budget.Adapted):
+		outgoing := budget.Outgoing{Message: wrap(result), Hold: new(i.budget.Hold()), Deadline: deadline}
+		op.hold.MoveTo(outgoing.Hold)
+		return stream.SendMsg(outgoing)
 	default:
-		return send(result)
+		return stream.SendMsg(wrap(result))
 	}
 }

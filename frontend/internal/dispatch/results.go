@@ -30,7 +30,7 @@ func toolResult(ctx context.Context, result *pb.ToolResult, entry *catalog.Entry
 	case output.IsError:
 		// Clients would hold it to the output schema, so an error keeps it as text only.
 		text := strings.ToValidUTF8(string(output.Structured), "\uFFFD")
-		if !slices.ContainsFunc(output.Content, func(block *pb.Content) bool { return block.GetText() == text }) {
+		if !wire.IsAbsent(output.Structured) && !slices.ContainsFunc(output.Content, func(block *pb.Content) bool { return block.GetText() == text }) {
 			output.Content = append(output.Content, wire.Text(text))
 		}
 		output.Structured = nil

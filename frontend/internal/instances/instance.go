@@ -77,7 +77,7 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 	} else if d.TLS != nil {
 		security = credentials.NewTLS(forAddress(d.TLS, target.Address))
 	}
-	options = append(options, d.Budget.Gate(budget.Result, security)...)
+	options = append(options, budget.Gate(func() *budget.Budget { return d.Budget }, budget.Result, security)...)
 	// Passthrough looks the host up at each attempt, and lets no address pick a resolver.
 	conn, err := grpc.NewClient("passthrough:///"+target.Address, options...)
 	if err != nil {

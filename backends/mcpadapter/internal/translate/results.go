@@ -15,6 +15,7 @@ import (
 
 // ToolResult is the result of tools/call.
 type ToolResult struct {
+	Type       string           `json:"resultType"`
 	Content    []jsontext.Value `json:"content"`
 	Structured jsontext.Value   `json:"structuredContent"`
 	IsError    bool             `json:"isError"`
@@ -23,7 +24,11 @@ type ToolResult struct {
 
 // Proto returns the contract's form.
 func (r ToolResult) Proto() *pb.ToolResult {
-	return &pb.ToolResult{Content: each(r.Content, content), StructuredContent: present(r.Structured), IsError: r.IsError, Meta: r.Meta.encode()}
+	if r.Type == "" {
+		// Before 2026-07-28, which added resultType, structured content had to be an object, and null meant none.
+		r.Structured = present(r.Structured)
+	}
+	return &pb.ToolResult{Content: each(r.Content, content), StructuredContent: r.Structured, IsError: r.IsError, Meta: r.Meta.encode()}
 }
 
 // ResourceResult is the result of resources/read.

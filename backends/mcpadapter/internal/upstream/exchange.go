@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -40,15 +41,25 @@ func tooLarge(limit int) error {
 type exchange struct {
 	method string
 	// call is nil for the adapter's own requests.
-	call     *call
-	header   http.Header
-	cancel   context.CancelCauseFunc
+	call   *call
+	header http.Header
+	cancel context.CancelCauseFunc
+	// hold has room for the answer.
+	hold     *budget.Hold
 	response atomic.Pointer[jsonrpc.Response]
 	// undelivered is set when the transport has proof that the request did not arrive.
 	undelivered atomic.Bool
 }
 
 type exchangeKey struct{}
+
+// room returns the exchange's hold. What belongs to no exchange is not counted.
+func (e *exchange) room() *budget.Hold {
+	if e == nil {
+		return &budget.Hold{}
+	}
+	return e.hold
+}
 
 func withExchange(ctx context.Context, e *exchange) context.Context {
 	return context.WithValue(ctx, exchangeKey{}, e)
@@ -63,6 +74,7 @@ func exchangeOf(ctx context.Context) *exchange {
 func (s *Session) exchange(ctx context.Context, e *exchange, params mcp.Params) (jsontext.Value, error) {
 	ctx, e.cancel = context.WithCancelCause(ctx)
 	defer context.AfterFunc(s.life, func() { e.cancel(fmt.Errorf("%w: %w", ErrLost, context.Cause(s.life))) })()
+	e.hold = raw.Hold(ctx)
 	var send func(context.Context) error
 	e.method, send = s.sender(params)
 	err := send(withExchange(ctx, e))

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpfront/mcpfront/internal/budget"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -115,6 +116,11 @@ func (t *tapped) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		found, _ := t.waiting.Load(response.ID)
 		e, _ = found.(*exchange)
+		// Waiting for room would hold up all other calls on the stream.
+		if !e.room().Try(budget.Adapted, len(response.Result)) {
+			e.cancel(budget.ErrNoRoom)
+			response.Result, e = []byte("{}"), nil
+		}
 	}
 	t.session.observe(message, e)
 	return message, nil

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 // ownHeaders belong to the hop to the server, whatever the client sent.
@@ -102,14 +104,14 @@ func (w *web) note(e *exchange, response *http.Response, err error) {
 }
 
 func (w *web) tap(response *http.Response, e *exchange) error {
-	limit := w.session.config.MaxMessageBytes
+	ctx, limit := response.Request.Context(), w.session.config.MaxMessageBytes
 	observe := func(data []byte) {
 		if message, err := jsonrpc.DecodeMessage(data); err == nil {
 			w.session.observe(message, e)
 		}
 	}
 	if mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType == "text/event-stream" {
-		events := &eventTap{ReadCloser: response.Body, observe: observe, limit: limit, overflow: w.session.end}
+		events := &eventTap{ReadCloser: response.Body, observe: observe, limit: limit, overflow: w.session.end, ctx: ctx, exchange: e}
 		if e != nil {
 			events.overflow = e.cancel
 		}
@@ -117,7 +119,10 @@ func (w *web) tap(response *http.Response, e *exchange) error {
 		return nil
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	body, err := e.room().Read(ctx, budget.Adapted, response.Body, response.ContentLength, limit)
+	if errors.Is(err, budget.ErrNoRoom) {
+		e.cancel(err)
+	}
 	if err != nil {
 		return err
 	}
@@ -136,14 +141,20 @@ type eventTap struct {
 	limit      int
 	overflow   context.CancelCauseFunc
 	line, data []byte
+
+	ctx      context.Context
+	exchange *exchange
+	// reserved says that the exchange has room for an event of the largest size.
+	reserved bool
 }
 
 func (t *eventTap) Read(buffer []byte) (int, error) {
 	n, err := t.ReadCloser.Read(buffer)
 	for part := range bytes.Lines(buffer[:n]) {
-		if t.line = append(t.line, part...); len(t.line)+len(t.data) > t.limit {
-			t.overflow(tooLarge(t.limit))
-			return 0, tooLarge(t.limit)
+		t.line = append(t.line, part...)
+		if err := t.makeRoom(len(t.line) + len(t.data)); err != nil {
+			t.overflow(err)
+			return 0, err
 		}
 		if part[len(part)-1] == '\n' {
 			t.endLine()
@@ -156,12 +167,36 @@ func (t *eventTap) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
+// makeRoom lets an event grow to size. No event says how large it will be.
+func (t *eventTap) makeRoom(size int) error {
+	if size > t.limit {
+		return tooLarge(t.limit)
+	}
+	if t.reserved || budget.IsSmall(budget.Adapted, size) {
+		return nil
+	}
+	t.reserved = true
+	return t.exchange.room().Take(t.ctx, budget.Adapted, t.limit)
+}
+
 func (t *eventTap) endLine() {
 	if data, ok := bytes.CutPrefix(t.line, []byte("data:")); ok {
 		t.data = append(t.data, data...)
 	} else if len(bytes.TrimSpace(t.line)) == 0 && len(t.data) > 0 {
 		t.observe(t.data)
+		t.settle()
 		t.data = nil
 	}
 	t.line = nil
+}
+
+// settle gives back what was reserved for an event. Only the answer stays in memory.
+func (t *eventTap) settle() {
+	if e := t.exchange; t.reserved && e != nil {
+		if e.response.Load() != nil {
+			e.hold.Received(budget.Adapted, len(t.data))
+		}
+		e.hold.Return(budget.Adapted, t.limit)
+	}
+	t.reserved = false
 }
