@@ -14,8 +14,12 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -30,7 +34,8 @@ type backends struct {
 	// instances holds each *instance by its id.
 	instances sync.Map
 	small     *pb.CallToolResponse
-	large     map[string]*pb.CallToolResponse
+	// large holds the encoded answers, which all calls share.
+	large map[string]mem.SliceBuffer
 }
 
 func answer(result *pb.ToolResult) *pb.CallToolResponse {
@@ -39,14 +44,29 @@ func answer(result *pb.ToolResult) *pb.CallToolResponse {
 
 func startBackends() *backends {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	b := &backends{address: listener.Addr().String(), small: answer(&pb.ToolResult{StructuredContent: []byte(work.Answer)}), large: map[string]*pb.CallToolResponse{}}
+	b := &backends{address: listener.Addr().String(), small: answer(&pb.ToolResult{StructuredContent: []byte(work.Answer)}), large: map[string]mem.SliceBuffer{}}
 	for _, result := range largeResults {
-		b.large[result.tool()] = answer(result.encode())
+		b.large[result.tool()] = must(proto.Marshal(answer(result.encode())))
 	}
-	server := grpc.NewServer(grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(16<<20))
+	for name, result := range heavyResults() {
+		b.large[name] = must(proto.Marshal(answer(result)))
+	}
+	server := grpc.NewServer(grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(16<<20),
+		grpc.MaxRecvMsgSize(17<<20), grpc.ForceServerCodecV2(preEncoded{encoding.GetCodecV2("proto")}))
+	reflection.Register(server)
 	pb.RegisterBackendServiceServer(server, b)
 	go func() { check(server.Serve(listener)) }()
 	return b
+}
+
+// preEncoded sends bytes as they are.
+type preEncoded struct{ encoding.CodecV2 }
+
+func (c preEncoded) Marshal(message any) (mem.BufferSlice, error) {
+	if encoded, ok := message.(mem.SliceBuffer); ok {
+		return mem.BufferSlice{encoded}, nil
+	}
+	return c.CodecV2.Marshal(message)
 }
 
 func (b *backends) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.DescribeResponse, error) {
@@ -59,7 +79,7 @@ func (b *backends) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.Des
 
 func (b *backends) CallTool(request *pb.CallToolRequest, stream grpc.ServerStreamingServer[pb.CallToolResponse]) error {
 	if large := b.large[request.GetName()]; large != nil {
-		return stream.Send(large)
+		return stream.SendMsg(large)
 	}
 	if !strings.Contains(string(request.GetArguments()), work.Arguments) {
 		return status.Error(codes.Internal, "the arguments did not arrive")

@@ -35,6 +35,8 @@ type machine struct {
 	tested, others      unix.CPUSet
 	mcpfront, collector string
 	running             []*process
+	// adjust, if set, changes the command of the next process.
+	adjust func(*exec.Cmd)
 }
 
 func newMachine(mcpfront string, gogc int) *machine {
@@ -74,6 +76,10 @@ func (m *machine) start(cores *unix.CPUSet, program string, args ...string) *pro
 	p := &process{exec.Command(program, args...), time.Now()}
 	p.Env, p.Stdout, p.Stderr = []string{m.collector}, log, log
 	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if m.adjust != nil {
+		m.adjust(p.Cmd)
+		m.adjust = nil
+	}
 	// A child inherits the cores of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

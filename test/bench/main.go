@@ -17,17 +17,19 @@ type bench struct {
 	backends *backends
 	rounds   int
 	// span is how long one server is loaded in one round.
-	span time.Duration
+	span  time.Duration
+	loads string
 }
 
 func main() {
 	b := &bench{}
 	flag.IntVar(&b.rounds, "rounds", 7, "how often each server is measured")
 	flag.DurationVar(&b.span, "span", time.Second, "how long one measurement lasts")
-	only := flag.String("only", "", "a pattern of the parts to run: calls, latency, results, catalog, listeners, idle, fleet")
+	only := flag.String("only", "", "a pattern of the parts to run: calls, latency, results, catalog, listeners, idle, fleet, memory")
 	soak := flag.Duration("soak", 0, "run only a soak test, for this long")
 	gogc := flag.Int("gogc", 100, "GOGC, for every server")
 	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
+	flag.StringVar(&b.loads, "loads", "", "a pattern of the loads that the part \"memory\" runs")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	check(err)
@@ -44,7 +46,7 @@ func main() {
 		run  func()
 	}{
 		{"calls", b.calls}, {"latency", b.latency}, {"results", b.results}, {"catalog", b.catalog},
-		{"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet},
+		{"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet}, {"memory", b.memory},
 	} {
 		if wanted.MatchString(part.name) {
 			part.run()

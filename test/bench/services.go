@@ -1,0 +1,68 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/test/bench/internal/work"
+)
+
+const restDocument = `{"openapi":"3.0.3","info":{"title":"rows","version":"1"},"paths":{"/rows":{"get":{"operationId":"rows","responses":{"200":{
+	"description":"All rows","content":{"application/json":{"schema":{"type":"object","properties":{"rows":{"type":"array","minItems":1,"items":{
+	"type":"object","properties":{"id":{"type":"integer"},"productCode":{"type":"string"},"note":{"type":"string"}}}}}}}}}}}}}}`
+
+// adapterLoads fetch large answers from a service of each kind, through an adapter in the frontend's process.
+func (b *bench) adapterLoads() []heavyLoad {
+	rows, mux := work.Rows(heavyBytes), http.NewServeMux()
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, restDocument) })
+	mux.HandleFunc("GET /rows", func(w http.ResponseWriter, _ *http.Request) { sendJSON(w, rows) })
+	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) { serveMCP(w, r, rows) })
+	url := httptest.NewServer(mux).URL
+	adapter := func(entry string, args ...any) string {
+		return "backends: [{name: service, " + fmt.Sprintf(entry, args...) + "}]\n"
+	}
+	return []heavyLoad{
+		{name: "%d REST answers of 15 MB, with an output schema", size: 64, run: calling("rows", "{}"),
+			config: adapter("openapi: {spec: %q, base_url: %q}", url+"/openapi.json", url)},
+		{name: "%d gRPC answers of 15 MB", size: 64, run: calling("BackendService_CallTool", `{"name":"download"}`),
+			config: adapter("grpc: {target: %q}", b.backends.address)},
+		{name: "%d MCP answers of 15 MB", size: 64, run: calling("rows", "{}"), config: adapter("mcp: {url: %q}", url+"/mcp")},
+	}
+}
+
+// sendJSON states no length, as most services do not for a large body.
+func sendJSON(w http.ResponseWriter, parts ...string) {
+	w.Header().Set("Content-Type", "application/json")
+	for _, part := range parts {
+		_, _ = io.WriteString(w, part) // The adapter may have had no room.
+	}
+}
+
+// serveMCP is a server of revision 2025-11-25 with one tool.
+func serveMCP(w http.ResponseWriter, r *http.Request, rows string) {
+	var request struct {
+		ID     jsontext.Value `json:"id"`
+		Method string         `json:"method"`
+	}
+	check(json.UnmarshalRead(r.Body, &request))
+	start := `{"jsonrpc":"2.0","id":` + string(request.ID)
+	switch {
+	case request.ID == nil:
+		w.WriteHeader(http.StatusAccepted)
+	case request.Method == "initialize":
+		sendJSON(w, start, `,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"rows","version":"1"}}}`)
+	case request.Method == "tools/list":
+		sendJSON(w, start, `,"result":{"tools":[{"name":"rows","inputSchema":{"type":"object"}}]}}`)
+	case request.Method == "tools/call":
+		sendJSON(w, start, `,"result":{"content":[],"structuredContent":`, rows, "}}")
+	default:
+		sendJSON(w, start, `,"error":{"code":-32601,"message":"unknown method"}}`)
+	}
+}
