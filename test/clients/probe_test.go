@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	front, err := frontend.New(frontend.Config{
 		Embedded: []frontend.Backend{newProbe().backend()},
-		Limits:   frontend.Limits{MaxMessageBytes: 4 << 20, Drain: 5 * time.Second},
+		Audit:    slog.New(faultyAudit{}),
+		Limits:   frontend.Limits{MaxMessageBytes: 4 << 20, MaxBytesInFlight: 8 << 20, Drain: 5 * time.Second},
 	})
 	if err == nil {
 		err = front.ServeStdio(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 // Adapted is an adapter behind a frontend.
@@ -47,4 +48,17 @@ func Echo(w http.ResponseWriter, r *http.Request) {
 	dump, _ := httputil.DumpRequest(r, true)
 	w.Header().Set("Content-Type", "text/plain")
 	_, _ = w.Write(dump)
+}
+
+// WantRoomTaken checks that the large answer of a call needs room in the adapter,
+// that a small one does not, and that both give their room back.
+func (a *Adapted) WantRoomTaken(tool, smallArguments, largeArguments string) {
+	r := a.Replica
+	r.T.Helper()
+	release := r.Crowd(budget.Adapted)
+	r.Call(tool, largeArguments).Has("max_bytes_in_flight")
+	r.Call(tool, smallArguments).Succeeded()
+	release()
+	r.Call(tool, largeArguments).Succeeded()
+	r.WaitBytes(0, 0)
 }
