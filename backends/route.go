@@ -53,6 +53,7 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Result]()))
 	b.must(raw.KindTool, tool.Name, requirePathNames(declared.GetInputSchema(), operation.Params))
 
+	output := newOutputCheck(tool)
 	b.declare(raw.Tool{Declared: declared, Call: func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
 		request, err := routeRequest(ctx, operation, clientRequest(ctx), call.GetArguments())
 		if err != nil {
@@ -63,7 +64,9 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 			return nil, err
 		}
 		defer response.Body.Close()
-		return httptool.Result(ctx, response, raw.Hold(ctx), raw.MaxMessageBytes(ctx), raw.Logger(ctx))
+		result, err := httptool.Result(ctx, response, raw.Hold(ctx), raw.MaxMessageBytes(ctx), raw.Logger(ctx))
+		output.observe(ctx, result)
+		return result, err
 	}})
 }
 

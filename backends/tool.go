@@ -23,8 +23,8 @@ type Tool struct {
 	// Description tells the model what the tool does, and when to use it.
 	Description string
 
-	// InputSchema and OutputSchema are JSON Schemas, published unchanged.
-	// Default: inferred from the handler's types.
+	// InputSchema and OutputSchema are JSON Schemas, published as written. A
+	// result that breaks OutputSchema is logged. Default: inferred from the handler's types.
 	InputSchema  string
 	OutputSchema string
 
@@ -75,6 +75,7 @@ func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, I
 	b.must(raw.KindTool, tool.Name, needs(handler != nil))
 	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Out]()))
 	isPointer := reflect.TypeFor[Out]().Kind() == reflect.Pointer
+	output := newOutputCheck(tool)
 	b.declare(raw.Tool{Declared: declared, Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
 		arguments := request.GetArguments()
 		if len(arguments) == 0 {
@@ -91,7 +92,9 @@ func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, I
 		if isPointer && reflect.ValueOf(out).IsNil() {
 			return nil, errors.New("the handler returned a nil result and no error")
 		}
-		return toolResult(out)
+		result, err := toolResult(out)
+		output.observe(ctx, result)
+		return result, err
 	}})
 }
 

@@ -1,6 +1,7 @@
 package openapiadapter
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"net/http"
@@ -54,30 +55,53 @@ func (m *mapper) output(method string, responses *openapi3.Responses) (accept st
 // conform makes a success fit its output schema, which a client holds it to,
 // and loses nothing: the text stays the body as the API sent it.
 func conform(ctx context.Context, result *mcpfrontv1.ToolResult, output *schema.Schema) {
-	object := jsontext.Value(result.GetStructuredContent())
-	if result.GetIsError() || object != nil && output.Validate(ctx, object) == nil {
+	if result.GetIsError() {
 		return
 	}
-	var fitting, others []httptool.Member
-	if object != nil {
-		result.Content = httptool.Text(string(object))
-		members, _ := httptool.Members(object)
-		for _, member := range members {
-			if member.Name != unexpected && output.Validate(ctx, httptool.Object([]httptool.Member{member})) == nil {
-				fitting = append(fitting, member)
-			} else {
-				others = append(others, member)
-			}
+	if object := result.GetStructuredContent(); object != nil {
+		if sorted := setAside(ctx, object, output); sorted != nil {
+			result.Content, result.StructuredContent = httptool.Text(string(object)), sorted
 		}
-	} else if text := result.GetContent()[0].GetText(); text != "" {
+		return
+	}
+	result.StructuredContent = []byte("{}")
+	if text := result.GetContent()[0].GetText(); text != "" {
 		body := jsontext.Value(text)
-		if !body.IsValid() {
-			body, _ = jsontext.AppendQuote(nil, text)
+		if !httptool.MendJSON(body) {
+			body, _ = jsontext.AppendQuote(body[:0], text)
 		}
-		others = []httptool.Member{{Name: "body", Value: body}}
+		result.StructuredContent = slices.Concat([]byte(`{"`+unexpected+`":{"body":`), body, []byte("}}"))
 	}
-	if others != nil {
-		fitting = append(fitting, httptool.Member{Name: unexpected, Value: httptool.Object(others)})
+}
+
+// setAside returns an object with the members that break its schema moved under
+// [unexpected], or nil if all fit. If it cannot be checked, they all move.
+func setAside(ctx context.Context, object []byte, output *schema.Schema) []byte {
+	const opening = `"` + unexpected + `":{`
+	stays := func(member schema.Member) bool { return member.Fits && string(member.Name) != unexpected }
+	// The first pass measures the members that stay, so that the second can fill one buffer from two places.
+	middle, allFit := len("{"), true
+	err := output.Sift(ctx, object, func(member schema.Member) {
+		if allFit = allFit && member.Fits; stays(member) {
+			middle += len(member.JSON) + len(",")
+		}
+	})
+	if err == nil && allFit {
+		return nil
 	}
-	result.StructuredContent = httptool.Object(fitting)
+	sorted := append(make([]byte, middle, len(object)+len(opening)+len(",}}")), opening...)
+	if sorted[0] = '{'; err == nil {
+		front := sorted[:1]
+		err = output.Sift(ctx, object, func(member schema.Member) {
+			if stays(member) {
+				front = append(append(front, member.JSON...), ',')
+			} else {
+				sorted = append(append(sorted, member.JSON...), ',')
+			}
+		})
+	}
+	if err != nil {
+		return slices.Concat([]byte("{"+opening), object[1:], []byte("}"))
+	}
+	return append(bytes.TrimSuffix(sorted, []byte(",")), "}}"...)
 }

@@ -13,11 +13,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
+	"github.com/mcpfront/mcpfront/internal/schema"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -123,9 +126,16 @@ func toUTF8(body []byte, mediaType string) []byte {
 
 func isText(body []byte) bool { return utf8.Valid(body) && bytes.IndexByte(body, 0) < 0 }
 
+// MendJSON reports whether body is JSON that a result can hold. In JSON, and in
+// nothing else, it replaces lone surrogates in place.
+func MendJSON(body jsontext.Value) bool {
+	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return schema.IsJSON(body) || body.IsValid(lenient) && schema.IsJSON(jsonfix.Surrogates(body))
+}
+
 func success(body []byte, mediaType string, source *url.URL) *mcpfrontv1.ToolResult {
 	// The frontend adds structured content as text, so a large body travels once.
-	if object := jsontext.Value(bytes.TrimPrefix(body, []byte("\uFEFF"))); object.Kind() == '{' && object.IsValid() {
+	if object := jsontext.Value(bytes.TrimPrefix(body, []byte("\uFEFF"))); object.Kind() == '{' && MendJSON(object) {
 		return &mcpfrontv1.ToolResult{StructuredContent: bytes.TrimSpace(object)}
 	}
 	name := essence(mediaType)

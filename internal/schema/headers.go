@@ -1,14 +1,12 @@
 package schema
 
 import (
-	stdjson "encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"math/big"
 	"net/textproto"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -22,7 +20,7 @@ type Header struct {
 
 var (
 	headerToken = regexp.MustCompile("^[!#$%&'*+.^_`|~0-9A-Za-z-]+$")
-	decimal     = regexp.MustCompile(`^-?[0-9]{1,400}(\.[0-9]{1,400})?$`)
+	plainNumber = regexp.MustCompile(`^-?[0-9]{1,400}(\.[0-9]{1,400})?$`)
 )
 
 func findHeaders(root node) (headers []Header, err error) {
@@ -63,11 +61,13 @@ func newHeader(property node, path []string) (Header, error) {
 
 // CheckHeaders compares the mirrored arguments with the headers that lookup
 // gives, already decoded.
-func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (value string, sent bool, err error)) error {
+func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (text string, sent bool, err error)) error {
 	if len(s.Headers) == 0 {
 		return nil
 	}
-	root, err := decode(arguments)
+	r := newRun(context.Background(), len(arguments), len(s.Headers))
+	defer r.release()
+	root, err := r.load(arguments, MaxDepth)
 	if err != nil {
 		return err
 	}
@@ -76,30 +76,37 @@ func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (value 
 		if err != nil {
 			return err
 		}
-		value, field := at(root, header.Path), strings.Join(header.Path, ".")
-		switch {
-		case sent && !mirrors(text, value):
+		argument, given := r.follow(root, header.Path)
+		switch field := strings.Join(header.Path, "."); {
+		case r.err != nil:
+			return r.err
+		case sent && (!given || !r.mirrors(text, argument)):
 			return fmt.Errorf("the %s header does not match the argument %q", header.Name, field)
-		case !sent && value != nil:
+		case !sent && given:
 			return fmt.Errorf("the %s header is missing; it must repeat the argument %q", header.Name, field)
 		}
 	}
 	return nil
 }
 
-func mirrors(text string, value any) bool {
-	switch value := value.(type) {
-	case string:
-		return text == value
-	case bool:
-		return text == strconv.FormatBool(value)
-	case stdjson.Number:
-		if !decimal.MatchString(text) {
-			return false
+// follow returns the value at a path of names, unless there is none or it is null.
+func (r *run) follow(v value, path []string) (_ value, found bool) {
+	for _, name := range path {
+		if v, found = r.member(v, name); !found {
+			return value{}, false
 		}
-		sent, _ := new(big.Rat).SetString(text)
-		want, _ := new(big.Rat).SetString(string(value))
-		return sent.Cmp(want) == 0
+	}
+	return v, r.typeOf(v) != typeNull
+}
+
+func (r *run) mirrors(text string, v value) bool {
+	switch r.typeOf(v) {
+	case typeString:
+		return text == string(r.text(v))
+	case typeBoolean:
+		return text == string(r.bytes(v))
+	case typeNumber:
+		return plainNumber.MatchString(text) && parseDecimal([]byte(text), nil).compare(r.decimal(v)) == 0
 	default:
 		return false
 	}

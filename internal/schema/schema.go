@@ -1,27 +1,34 @@
 // Package schema compiles tools' JSON Schemas and checks values against them.
+//
+// A library checks a schema against its dialect and resolves its references.
+// The result is turned into rules, which are applied to the bytes of a value
+// without decoding it, within one budget of work.
 package schema
 
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/dlclark/regexp2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/mcpfront/mcpfront/internal/schema/ecma"
 )
 
-const (
-	location = "mcpfront:///schema"
-	// matchTimeout bounds one match of a pattern that needs backtracking.
-	matchTimeout = 100 * time.Millisecond
-)
+const location = "mcpfront:///schema"
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	compiled *jsonschema.Schema
-	quick    *quick
+	root *rule
+	// widest is the most branches that any union has. The budget of a check grows with it.
+	widest int
+	// Unenforced are the patterns that cannot be compiled, in order. A value
+	// passes if they alone could refuse it.
+	Unenforced []string
 	// Headers are the arguments that a client mirrors into Mcp-Param headers.
 	// Only [CompileInput] finds them.
 	Headers []Header
@@ -54,18 +61,34 @@ func compile(raw []byte) (*Schema, node, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	compiled, err := build(newCompiler(), root)
+	return compiled, root, err
+}
+
+func newCompiler() *jsonschema.Compiler {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	compiler.UseRegexpEngine(compilePattern)
+	compiler.UseRegexpEngine(patternCache{}.compile)
+	return compiler
+}
+
+// build compiles a decoded schema, which is a node or a boolean.
+func build(compiler *jsonschema.Compiler, root any) (*Schema, error) {
 	if err := compiler.AddResource(location, root); err != nil {
-		return nil, nil, explain(err)
+		return nil, explain(err)
 	}
-	compiled, err := compiler.Compile(location)
+	resolved, err := compiler.Compile(location)
 	if err != nil {
-		return nil, nil, explain(err)
+		return nil, explain(err)
 	}
-	return &Schema{compiled: compiled, quick: newQuick(root)}, root, nil
+	b := builder{anchors: findAnchors(compiler, root), rules: map[placed]*rule{}, scope: &scope{}}
+	built := b.rule(resolved)
+	if b.anchors.tooMany {
+		return nil, fmt.Errorf("the schema's dynamic anchors combine in more than %d ways", maxScopes)
+	}
+	slices.Sort(b.unreadable)
+	return &Schema{root: built, widest: b.widest, Unenforced: b.unreadable}, nil
 }
 
 func decodeSchema(raw []byte) (node, error) {
@@ -85,28 +108,44 @@ func explain(err error) error {
 		return fmt.Errorf("the schema refers to %q, which is neither inside it nor a known dialect", load.URL)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		err = describe(invalid.Err)
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			var found report
+			listLeaves(failure, &found)
+			err = found.summary()
+		}
 	}
 	return fmt.Errorf("the schema is invalid: %s", strings.ReplaceAll(err.Error(), location, ""))
 }
 
-// compilePattern prefers linear-time matching. JSON Schema's patterns are
-// ECMAScript's, whose lookarounds and backreferences need backtracking.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
-		return linear, nil
+// patternCache compiles each pattern of a schema once.
+type patternCache map[string]*pattern
+
+// compile never fails, so that a pattern which cannot be compiled does not cost a tool its place.
+func (c patternCache) compile(source string) (jsonschema.Regexp, error) {
+	if c[source] == nil {
+		compiled, _ := ecma.Compile(source)
+		c[source] = &pattern{source, compiled}
 	}
-	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript)
-	if err != nil {
-		return nil, err
-	}
-	compiled.MatchTimeout = matchTimeout
-	return backtracking{compiled}, nil
+	return c[source], nil
 }
 
-type backtracking struct{ *regexp2.Regexp }
+// String implements [jsonschema.Regexp].
+func (p *pattern) String() string { return p.source }
 
-func (b backtracking) MatchString(s string) bool {
-	matched, err := b.Regexp.MatchString(s)
-	return err == nil && matched
+// MatchString implements [jsonschema.Regexp]. The library only carries a pattern to the builder, and never calls this.
+func (p *pattern) MatchString(string) bool { return true }
+
+// listLeaves words the problems that the library has found in a schema.
+func listLeaves(failure *jsonschema.ValidationError, found *report) {
+	if _, ofNames := failure.ErrorKind.(*kind.PropertyNames); !ofNames && len(failure.Causes) > 0 {
+		for _, cause := range failure.Causes {
+			listLeaves(cause, found)
+		}
+		return
+	}
+	text := failure.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+	if len(failure.InstanceLocation) > 0 {
+		text = strings.Join(failure.InstanceLocation, ".") + ": " + text
+	}
+	found.add(shorten(text))
 }

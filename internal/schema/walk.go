@@ -8,7 +8,7 @@ import (
 
 // The keywords whose values hold schemas: by name, and singly or in a list.
 var (
-	namedSchemas = []string{"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+	namedSchemas = []string{"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 	plainSchemas = []string{
 		"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
 		"additionalProperties", "unevaluatedProperties", "propertyNames",

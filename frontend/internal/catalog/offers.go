@@ -50,19 +50,17 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	if offer.Input, err = compileInput(tool); err != nil {
 		return err
 	}
+	_ = (*jsontext.Value)(&tool.InputSchema).Compact() // It is valid by now.
+	tool.InputSchema = schema.PublishInput(tool.InputSchema)
+	offer.report.Warnings = schema.Warnings(tool.InputSchema)
+	for _, pattern := range offer.Input.Unenforced {
+		offer.warn("the pattern `%s` cannot be compiled, so it is left to the backend", pattern)
+	}
 	if len(tool.OutputSchema) > 0 {
-		if _, err := schema.Compile(tool.OutputSchema); err != nil {
+		if tool.OutputSchema, err = compileOutput(offer, tool.OutputSchema); err != nil {
 			return fmt.Errorf("output: %w", err)
 		}
-		var root struct {
-			Type string `json:"type"`
-		}
-		offer.PlainOutput = json.Unmarshal(tool.OutputSchema, &root) != nil || root.Type != "object"
-		offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(declared.GetOutputSchema()) })
 	}
-	// Both are valid by now.
-	_ = (*jsontext.Value)(&tool.InputSchema).Compact()
-	_ = (*jsontext.Value)(&tool.OutputSchema).Compact()
 
 	offer.JSON = wire.ToolEntry(tool)
 	offer.Timeout = tool.GetTimeout().AsDuration()
@@ -70,11 +68,32 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	offer.Route = tool.GetRoute()
 	offer.report.Description = tool.GetDescription()
 	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
-	offer.report.Warnings = schema.Warnings(tool.InputSchema)
 	if !schema.PortableName(offer.Key) {
-		offer.report.Warnings = append(offer.report.Warnings, "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
+		offer.warn("some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
 	}
 	return nil
+}
+
+func (o *Offer) warn(format string, args ...any) {
+	o.report.Warnings = append(o.report.Warnings, fmt.Sprintf(format, args...))
+}
+
+// compileOutput checks an output schema, and returns it as it is published.
+func compileOutput(offer *Offer, declared jsontext.Value) ([]byte, error) {
+	if _, err := schema.Compile(declared); err != nil {
+		return nil, err
+	}
+	_ = declared.Compact() // It is valid by now.
+	offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(declared) })
+	var root struct {
+		Type string `json:"type"`
+	}
+	offer.PlainOutput = json.Unmarshal(declared, &root) != nil || root.Type != "object"
+	published, dropped := schema.PublishOutput(declared)
+	for _, pattern := range dropped {
+		offer.warn("the pattern `%s` is dropped from the output schema, because JavaScript clients refuse it", pattern)
+	}
+	return published, nil
 }
 
 func compileInput(tool *pb.Tool) (*schema.Schema, error) {

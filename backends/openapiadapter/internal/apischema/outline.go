@@ -35,7 +35,7 @@ type outline struct {
 	Below       any                 `json:"exclusiveMaximum,omitempty"`
 	MinLength   any                 `json:"minLength,omitempty"`
 	MaxLength   any                 `json:"maxLength,omitempty"`
-	Pattern     any                 `json:"pattern,omitempty"`
+	Pattern     string              `json:"pattern,omitempty"`
 	MinItems    any                 `json:"minItems,omitempty"`
 	MaxItems    any                 `json:"maxItems,omitempty"`
 	Items       *outline            `json:"items,omitempty"`
@@ -178,7 +178,8 @@ func (o *outliner) fields(node *outline, s *shape, open []*shape, level int) {
 func (o *outliner) constrain(node *outline, s *shape) {
 	limits := s.limits
 	node.Minimum, node.Maximum, node.Above, node.Below = limits["minimum"], limits["maximum"], limits["exclusiveMinimum"], limits["exclusiveMaximum"]
-	node.MinLength, node.MaxLength, node.Pattern = limits["minLength"], limits["maxLength"], limits["pattern"]
+	node.MinLength, node.MaxLength = limits["minLength"], limits["maxLength"]
+	node.Pattern, _ = limits["pattern"].(string) // A foreignPattern is not published.
 	node.MinItems, node.MaxItems = limits["minItems"], limits["maxItems"]
 	if s.fallback != nil && node.allows(s.fallback) {
 		node.Default = s.fallback

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
-	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/internal/schema/ecma"
 )
 
 var (
@@ -150,6 +150,8 @@ func (r *Reader) readLimits(s *Schema, node document.Node) {
 		case "pattern":
 			if r.compiles(text) {
 				s.limits[key] = text
+			} else if text != "" {
+				s.limits[key] = foreignPattern(text)
 			}
 		case "dependentRequired":
 			needs := map[string][]string{}
@@ -165,12 +167,15 @@ func (r *Reader) readLimits(s *Schema, node document.Node) {
 	}
 }
 
+// foreignPattern is a pattern that cannot be compiled. An outline leaves it out.
+// The rules keep it, since without it a "not" or a "oneOf" would refuse too much.
+type foreignPattern string
+
 // compiles reports whether the validator can read a pattern. Some are written for Java or .NET.
 func (r *Reader) compiles(pattern string) bool {
 	ok, known := r.patterns[pattern]
 	if !known {
-		probe, _ := json.Marshal(map[string]string{"pattern": pattern})
-		_, err := schema.Compile(probe)
+		_, err := ecma.Compile(pattern)
 		ok = err == nil && pattern != ""
 		r.patterns[pattern] = ok
 	}
@@ -209,12 +214,6 @@ func (r *Reader) readChildren(s *Schema, node document.Node) {
 		put(&s.named, "dependentSchemas", group)
 	}
 	if group := r.byName(node["patternProperties"]); group != nil {
-		for pattern := range group {
-			if !r.compiles(pattern) {
-				s.additional = nil
-				return
-			}
-		}
 		put(&s.named, "patternProperties", group)
 	}
 }

@@ -1,24 +1,18 @@
 package schema
 
 import (
-	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// node is a JSON object of unknown shape, in the form that the validator takes.
+// node is a JSON object of unknown shape, in the form that the library takes.
 type node = map[string]any
 
-// maxDigits bounds a number's length and exponent. The validator computes with
-// exact fractions, so 1e999999 would cost it dearly.
-const maxDigits = 400
-
-// tree is a decoded JSON value whose numbers keep their digits.
+// tree is a decoded schema, whose numbers keep their digits. Values are never decoded.
 type tree struct{ value any }
 
 func decode(raw []byte) (any, error) {
@@ -88,15 +82,6 @@ func readArray(dec *jsontext.Decoder) ([]any, error) {
 	}
 	_, err := dec.ReadToken()
 	return array, err
-}
-
-func tooLong(number []byte) bool {
-	at := bytes.IndexAny(number, "eE")
-	if at < 0 || len(number) > maxDigits {
-		return len(number) > maxDigits
-	}
-	exponent, err := strconv.Atoi(string(number[at+1:]))
-	return err != nil || exponent > maxDigits || exponent < -maxDigits
 }
 
 var exactNumbers = json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.Encoder, n stdjson.Number) error {
