@@ -45,7 +45,9 @@ func TestRecursiveUnionNamesTheFieldOfTheSelectedBranch(t *testing.T) {
 
 func TestDepthLimitHoldsAfterUnquoting(t *testing.T) {
 	r := serveSchema(t, objectWith(`{"type":"array"}`))
-	quoted := func(depth int) string { return `{"v":"` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + `"}` }
+	quoted := func(depth int) string {
+		return `{"v":"` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + `"}`
+	}
 	// The request, its params and the arguments are three of the 128 levels.
 	r.Call("check", quoted(125)).Succeeded("ran")
 	r.Call("check", quoted(126)).ToolError("max_json_depth")
