@@ -37,7 +37,7 @@ func (c Config) complete() (Config, error) {
 		fill(&l.MaxMessageBytes, "max_message_bytes", contract.MaxMessageBytes),
 		fill(&l.MaxBytesInFlight, "max_bytes_in_flight", budget.Default()),
 		fill(&l.MaxJSONDepth, "max_json_depth", 128),
-		fill(&l.MaxCallsPerBackend, "max_calls_per_backend", 1024),
+		fill(&l.MaxCallsPerBackend, "max_calls_per_backend", contract.MaxCalls),
 		fill(&l.MaxCallsPerCaller, "max_calls_per_caller", 0),
 		fill(&l.MaxListeners, "max_listeners", 50_000),
 		fill(&l.MaxListenersPerCaller, "max_listeners_per_caller", 1000),

@@ -120,7 +120,8 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	if err := errors.Join(err, badPager); err != nil {
 		return err
 	}
-	f.observer, f.budget, f.cancels, f.description = observer, budget.New(limits.MaxBytesInFlight), cancels.New(f.hub, keys), describe(config)
+	f.observer, f.cancels, f.description = observer, cancels.New(f.hub, keys), describe(config)
+	f.budget = budget.New(limits.MaxBytesInFlight, limits.MaxCallsPerBackend)
 	f.registry = registry.New(registry.Options{
 		Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
 		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget},
@@ -133,7 +134,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected)
 	f.dispatcher = dispatch.New(dispatch.Options{
 		Registry: f.registry, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
-		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Description: f.description,
+		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Budget: f.budget, Description: f.description,
 		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
 	})

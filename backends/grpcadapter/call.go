@@ -35,18 +35,10 @@ type method struct {
 }
 
 func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*mcpfrontv1.ToolResult, error) {
-	request, err := protoschema.Decode(call.GetArguments(), m.descriptor.Input(), m.types.forRequest(ctx))
-	if err != nil {
-		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())
-	}
-	ctx, err = m.outgoing(ctx, source.Forwarded(call.GetCall()))
-	if err != nil {
-		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())
-	}
+	m.budget.Store(raw.Hold(ctx).Budget())
 	ctx, cancel := m.limit(ctx)
 	defer cancel()
-	m.budget.Store(raw.Hold(ctx).Budget())
-	stream, err := m.open(ctx, request)
+	stream, err := m.send(ctx, call)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +50,19 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 		return m.explain(ctx, err)
 	}
 	return &mcpfrontv1.ToolResult{StructuredContent: answer}, nil
+}
+
+// send converts a call's arguments, and sends them to the service.
+func (m *method) send(ctx context.Context, call *mcpfrontv1.CallToolRequest) (grpc.ClientStream, error) {
+	defer m.converting.Wait(len(call.GetArguments()))()
+	request, err := protoschema.Decode(call.GetArguments(), m.descriptor.Input(), m.types.forRequest(ctx))
+	if err == nil {
+		ctx, err = m.outgoing(ctx, source.Forwarded(call.GetCall()))
+	}
+	if err != nil {
+		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())
+	}
+	return m.open(ctx, request)
 }
 
 // limit leaves a stream shortly before the call's time is up, so that what has arrived is still returned.
@@ -93,6 +98,7 @@ func (m *method) receive(ctx context.Context, stream grpc.ClientStream, types re
 	}
 	encoded, answer := received.ProtoReflect().GetUnknown(), dynamicpb.NewMessage(m.descriptor.Output())
 	raw.Hold(ctx).Received(budget.Adapted, len(encoded))
+	defer m.converting.Wait(len(encoded))()
 	if err := proto.Unmarshal(encoded, answer); err != nil {
 		return nil, fmt.Errorf("decode the answer: %w", err)
 	}

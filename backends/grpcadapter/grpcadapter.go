@@ -49,7 +49,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
-	s := &server{name: name, config: config, options: options}
+	s := &server{name: name, config: config, options: options, converting: budget.NewTurns(1 << 20)}
 	return assemble.Adapter(name, options, source.Source{Watch: s.watch, Close: s.close})
 }
 
@@ -83,6 +83,8 @@ type server struct {
 	conn *grpc.ClientConn
 	// state is that of conn at the last load.
 	state connectivity.State
+	// converting is the adapter's own, since a conversion may have to ask the service for a type.
+	converting *budget.Turns
 	// budget is that of the calls, and nil before the first.
 	budget atomic.Pointer[budget.Budget]
 }

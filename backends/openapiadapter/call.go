@@ -36,15 +36,13 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	if err != nil {
 		return nil, fmt.Errorf("compile the arguments' schema: %w", err)
 	}
-	arguments, err := rules.Admit(ctx, e.withoutNulls(call.GetArguments()), schema.MaxDepth)
+	arguments, err := e.admit(ctx, rules, call.GetArguments())
 	if err != nil {
 		return invalid(err), nil
 	}
 	ctx, span := e.startSpan(ctx)
 	defer span.End()
-	header := source.Forwarded(call.GetCall())
-	header.Del("Host") // Only the operator chooses it.
-	request, err := e.request.Request(ctx, e.server, arguments, source.Outgoing(ctx, header, e.client.headers))
+	request, err := e.newRequest(ctx, call.GetCall(), arguments)
 	if err != nil {
 		return invalid(err), nil
 	}
@@ -58,6 +56,18 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	}
 	conform(ctx, result, output)
 	return result, nil
+}
+
+func (e *endpoint) admit(ctx context.Context, rules *schema.Schema, arguments []byte) ([]byte, error) {
+	defer raw.Hold(ctx).Budget().Decoding().Wait(len(arguments))()
+	return rules.Admit(ctx, e.withoutNulls(arguments), schema.MaxDepth)
+}
+
+func (e *endpoint) newRequest(ctx context.Context, call *mcpfrontv1.Call, arguments []byte) (*http.Request, error) {
+	defer raw.Hold(ctx).Budget().Decoding().Wait(len(arguments))()
+	header := source.Forwarded(call)
+	header.Del("Host") // Only the operator chooses it.
+	return e.request.Request(ctx, e.server, arguments, source.Outgoing(ctx, header, e.client.headers))
 }
 
 func invalid(err error) *mcpfrontv1.ToolResult {

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
 type adaptCommand struct {
@@ -55,7 +56,8 @@ func (p *process) adapt(ctx context.Context) error {
 	serve := func(ctx context.Context, a *runningAdapter) error {
 		return a.run(ctx, func(ctx context.Context) error { return host.serve(ctx, a.Backend()) })
 	}
-	ctx = budget.With(ctx, budget.New(cmp.Or(p.settings.Core.Limits.MaxBytesInFlight, budget.Default())))
+	limits := p.settings.Core.Limits
+	ctx = budget.With(ctx, budget.New(cmp.Or(limits.MaxBytesInFlight, budget.Default()), cmp.Or(limits.MaxCallsPerBackend, contract.MaxCalls)))
 	group, ctx := errgroup.WithContext(ctx)
 	for _, adapter := range adapters.byName {
 		group.Go(func() error { return serve(ctx, adapter) })

@@ -13,6 +13,7 @@ import (
 	"math"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -61,6 +62,10 @@ func Default() int {
 // Budget is safe for concurrent use.
 type Budget struct {
 	limit int
+	// answersWaiting counts the messages other than requests that wait for room, up to maxWaiting.
+	answersWaiting atomic.Int64
+	maxWaiting     int
+	decoding       *Turns
 
 	mu   sync.Mutex
 	held [kinds]int
@@ -79,8 +84,20 @@ type waiter struct {
 	granted chan struct{}
 }
 
-// New returns a budget of limit bytes.
-func New(limit int) *Budget { return &Budget{limit: limit} }
+// New returns a budget of limit bytes. A call whose answer waits for room still has
+// its place among a backend's calls, so only most of callsPerBackend may wait.
+func New(limit, callsPerBackend int) *Budget {
+	return &Budget{limit: limit, maxWaiting: max(callsPerBackend-callsPerBackend/8, 128), decoding: NewTurns(max(limit/16, 4<<20))}
+}
+
+// Decoding returns the turns that the process's users of the budget share. Work
+// in such a turn must wait for nothing but the CPU. The budget may be nil.
+func (b *Budget) Decoding() *Turns {
+	if b == nil {
+		return nil
+	}
+	return b.decoding
+}
 
 // Used counts the bytes that are held.
 func (b *Budget) Used() int {

@@ -28,7 +28,7 @@ func crowd(b *Budget, kind Kind, size int) (holds []*Hold) {
 }
 
 func TestLargeMessagesLeaveRoomForSmallerOnesAndForResults(t *testing.T) {
-	b := New(256 * mib)
+	b := New(256*mib, 1024)
 	for _, kind := range []Kind{Request, Adapted, Result} {
 		if len(crowd(b, kind, 15*mib)) < 4 {
 			t.Errorf("kind %d has room for fewer than four large messages", kind)
@@ -47,7 +47,7 @@ func TestLargeMessagesLeaveRoomForSmallerOnesAndForResults(t *testing.T) {
 }
 
 func TestNoLimitIsTooLowForOneCall(t *testing.T) {
-	hold := New(1).Hold()
+	hold := New(1, 1024).Hold()
 	for _, kind := range []Kind{Request, Adapted, Result} {
 		if !hold.Try(kind, 16*mib) || hold.Try(kind, 16*mib) {
 			t.Errorf("kind %d does not have room for exactly one message", kind)
@@ -57,7 +57,7 @@ func TestNoLimitIsTooLowForOneCall(t *testing.T) {
 
 func TestRequestWaitsBrieflyAndAResultForAsLongAsOthersAreServed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := New(16 * mib)
+		b := New(16*mib, 1024)
 		served := func(kind Kind) (count int) {
 			results := make(chan error)
 			for range 20 {
@@ -90,10 +90,40 @@ func TestRequestWaitsBrieflyAndAResultForAsLongAsOthersAreServed(t *testing.T) {
 	})
 }
 
+func TestAnswersThatWaitLeaveSomeOfABackendsCallsToOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(16*mib, 1024)
+		crowd(b, Result, 15*mib)
+		refused := make(chan error, 1024)
+		for range cap(refused) {
+			go func() { refused <- new(b.Hold()).Take(t.Context(), Result, 15*mib) }()
+		}
+		if synctest.Wait(); len(refused) != 128 {
+			t.Errorf("%d answers were refused at once, want 128", len(refused))
+		}
+	})
+}
+
+func TestLargeMessagesAreDecodedInTurnsAndSmallOnesAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(256*mib, 1024)
+		turns := make(chan func(), 2)
+		for range cap(turns) {
+			go func() { turns <- b.Decoding().Wait(15 * mib) }()
+		}
+		if synctest.Wait(); len(turns) != 1 {
+			t.Fatalf("%d have their turn", len(turns))
+		}
+		b.Decoding().Wait(100 << 10)()
+		(<-turns)()
+		(<-turns)()
+	})
+}
+
 func TestRandomUseStaysWithinTheLimitAndLeavesNothingHeld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const limit = 256 * mib
-		b := New(limit)
+		b := New(limit, 1024)
 		var users sync.WaitGroup
 		for user := range uint64(300) {
 			random := rand.New(rand.NewPCG(1, user))
@@ -126,7 +156,7 @@ func TestReadHoldsWhatItReturns(t *testing.T) {
 	const limit = mib
 	for _, size := range []int{0, 100, 16 << 10, 16<<10 + 1, limit, 2 * limit} {
 		for _, length := range []int64{int64(size), int64(size / 2), -1} {
-			b := New(256 * mib)
+			b := New(256*mib, 1024)
 			hold := b.Hold()
 			message, err := hold.Read(t.Context(), Request, strings.NewReader(strings.Repeat("x", size)), length, limit)
 			if want := min(size, limit+1); err != nil || len(message) != want || b.Used() != want {
@@ -138,7 +168,7 @@ func TestReadHoldsWhatItReturns(t *testing.T) {
 
 func TestSmallMessageThatStallsHoldsNoRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := New(256 * mib)
+		b := New(256*mib, 1024)
 		body, sender := io.Pipe()
 		defer sender.Close()
 		for _, length := range []int64{16 << 10, -1, mib} {

@@ -48,7 +48,7 @@ func overEachTransport(t *testing.T, limit int, test func(*testing.T, *Budget, p
 	for _, transport := range []string{"tcp", "tls", "memory"} {
 		transports.Go(func() {
 			t.Run(transport, func(t *testing.T) {
-				b := New(limit)
+				b := New(limit, 1024)
 				test(t, b, connect(t, b, transport))
 				testenv.Eventually(t, func() error {
 					b.mu.Lock()

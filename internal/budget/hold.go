@@ -52,6 +52,12 @@ func (h *Hold) Take(ctx context.Context, kind Kind, size int) error {
 		return nil
 	}
 	b := h.budget
+	if kind != Request {
+		defer b.answersWaiting.Add(-1)
+		if b.answersWaiting.Add(1) > int64(b.maxWaiting) {
+			return ErrNoRoom
+		}
+	}
 	b.mu.Lock()
 	place := b.waiting.PushBack(&waiter{hold: h, kind: classify(kind, size), size: size, granted: make(chan struct{})})
 	// Room may have been freed since the first try.

@@ -19,6 +19,8 @@ const (
 const (
 	// MaxMessageBytes is the default limit of one message, on every hop.
 	MaxMessageBytes = 16 << 20
+	// MaxCalls is the default limit of one frontend's calls in flight to one backend.
+	MaxCalls = 1024
 	// MaxChanges is the most resources that one Notify may name.
 	MaxChanges = 1000
 	// MaxBackendName is the longest name of a backend.

@@ -58,6 +58,14 @@ func (b *bench) calls() {
 	judge("with a JWT / without", all[2].over(all[1]), "", 1.1)
 	show("mcpfront / mcp-go", all[1].over(all[3]), "")
 	show("mcpfront / SDK", all[1].over(all[4]), "")
+	if b.other != "" {
+		own := b.mcpfront
+		b.mcpfront = b.other
+		other := b.startServing("the other binary", "")
+		b.mcpfront = own
+		both := b.costs(connections, b.startServing("mcpfront", "").smallCall(), other.smallCall())
+		judge("mcpfront / the other binary", both[0].over(both[1]), "", 1)
+	}
 }
 
 func (b *bench) latency() {

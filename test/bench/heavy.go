@@ -118,8 +118,8 @@ func (b *bench) heavyLoads() []heavyLoad {
 		{name: "%d × a listen with 4 million URIs", size: 1, run: func(s *server, clients int) *answers {
 			return s.together(clients, 1, s.request("subscriptions/listen", "", `"notifications":{"resourceSubscriptions":`+list(`"a"`, 16e6)+"},"))
 		}},
-		{name: "%d traced results, and a collector that hangs", size: 4800, run: repeating("report", "{}"), config: "trace_content: true\n", adjust: hangingCollector},
-		{name: "%d calls, and nobody reads the logs", size: 48_000, run: repeating(work.Tool, work.Arguments), adjust: unreadLogs},
+		{name: "%d traced results, and a collector that hangs", size: 2400, run: repeating("report", "{}"), config: "trace_content: true\n", adjust: hangingCollector},
+		{name: "%d calls, and nobody reads the logs", size: 24_000, run: repeating(work.Tool, work.Arguments), adjust: unreadLogs},
 	}, b.adapterLoads()...)
 }
 

@@ -17,8 +17,9 @@ type bench struct {
 	backends *backends
 	rounds   int
 	// span is how long one server is loaded in one round.
-	span  time.Duration
-	loads string
+	span time.Duration
+	// loads and other are those of the flags -loads and -against.
+	loads, other string
 }
 
 func main() {
@@ -30,6 +31,7 @@ func main() {
 	gogc := flag.Int("gogc", 100, "GOGC, for every server")
 	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
 	flag.StringVar(&b.loads, "loads", "", "a pattern of the loads that the part \"memory\" runs")
+	flag.StringVar(&b.other, "against", "", "another mcpfront binary, whose small call the part \"calls\" measures too")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	check(err)

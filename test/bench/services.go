@@ -16,24 +16,28 @@ import (
 
 const restDocument = `{"openapi":"3.0.3","info":{"title":"rows","version":"1"},"paths":{"/rows":{"get":{"operationId":"rows","responses":{"200":{
 	"description":"All rows","content":{"application/json":{"schema":{"type":"object","properties":{"rows":{"type":"array","minItems":1,"items":{
-	"type":"object","properties":{"id":{"type":"integer"},"productCode":{"type":"string"},"note":{"type":"string"}}}}}}}}}}}}}}`
+	"type":"object","properties":{"id":{"type":"integer"},"productCode":{"type":"string"},"note":{"type":"string"}}}}}}}}}}},
+	"put":{"operationId":"store","requestBody":{"content":{"application/json":{"schema":{"type":"object"}}}},"responses":{}}}}}`
 
 // adapterLoads fetch large answers from a service of each kind, through an adapter in the frontend's process.
 func (b *bench) adapterLoads() []heavyLoad {
 	rows, mux := work.Rows(heavyBytes), http.NewServeMux()
 	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, restDocument) })
 	mux.HandleFunc("GET /rows", func(w http.ResponseWriter, _ *http.Request) { sendJSON(w, rows) })
+	mux.HandleFunc("PUT /rows", func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) { serveMCP(w, r, rows) })
 	url := httptest.NewServer(mux).URL
 	adapter := func(entry string, args ...any) string {
 		return "backends: [{name: service, " + fmt.Sprintf(entry, args...) + "}]\n"
 	}
+	rest, grpc := adapter("openapi: {spec: %q, base_url: %q}", url+"/openapi.json", url), adapter("grpc: {target: %q}", b.backends.address)
 	return []heavyLoad{
-		{name: "%d REST answers of 15 MB, with an output schema", size: 64, run: calling("rows", "{}"),
-			config: adapter("openapi: {spec: %q, base_url: %q}", url+"/openapi.json", url)},
-		{name: "%d gRPC answers of 15 MB", size: 64, run: calling("BackendService_CallTool", `{"name":"download"}`),
-			config: adapter("grpc: {target: %q}", b.backends.address)},
-		{name: "%d MCP answers of 15 MB", size: 64, run: calling("rows", "{}"), config: adapter("mcp: {url: %q}", url+"/mcp")},
+		{name: "%d REST answers of 15 MB, with an output schema", size: 64, config: rest, run: calling("rows", "{}")},
+		{name: "%d REST calls of 1.7 million members", size: 64, config: rest, run: calling("store", `{"body":`+manyMembers()+"}")},
+		{name: "%d gRPC answers of 15 MB", size: 64, config: grpc, run: calling("BackendService_CallTool", `{"name":"download"}`)},
+		{name: "%d gRPC calls of 900,000 messages", size: 64, config: grpc,
+			run: calling("BackendService_CallTool", `{"name":"upload","call":{"headers":`+list("{}", 2_700_000)+"}}")},
+		{name: "%d MCP answers of 15 MB", size: 64, config: adapter("mcp: {url: %q}", url+"/mcp"), run: calling("rows", "{}")},
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/pagination"
@@ -32,6 +33,7 @@ type Options struct {
 	Observer *observe.Observer
 	Limiter  *ratelimit.Limiter
 	Callers  *ratelimit.Callers
+	Budget   *budget.Budget
 	Pager    *pagination.Pager
 	Keys     *seal.Keys
 	Logger   *slog.Logger

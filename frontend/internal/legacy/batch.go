@@ -20,28 +20,36 @@ type batch struct {
 	requests []tracked
 }
 
-// takeBatch takes in the messages of a batch, whose requests must then be served.
-// x has no message, and its session has been resumed.
-func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch, refusal *wire.Error) {
-	if x.Version != batching {
+// decodeBatch returns the messages of a batch, and for each nil or why it cannot be read.
+func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Message, faults []*wire.Error, refusal *wire.Error) {
+	defer l.Budget.Decoding().Wait(len(body))()
+	if version != batching {
 		// Decode says that this revision has no batches, or that the JSON is broken.
 		_, refusal = wire.Decode(body, l.MaxDepth)
-		return b, refusal
+		return nil, nil, refusal
 	}
 	items, refusal := wire.SplitBatch(body, maxBatch, l.MaxDepth)
 	if refusal != nil {
-		return b, refusal
+		return nil, nil, refusal
 	}
-	members, faults := make([]exchange, len(items)), make([]*wire.Error, len(items))
-	for i, item := range items {
-		members[i] = x
-		members[i].Message, faults[i] = wire.Decode(item, l.MaxDepth-1)
+	for _, item := range items {
+		message, fault := wire.Decode(item, l.MaxDepth-1)
 		// A message is judged by itself here, whatever its transport.
-		if alone := (call.Call{Message: members[i].Message}); !alone.IsLegacy() || alone.Method == wire.Initialize {
-			return b, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
+		if !(call.Call{Message: message}).IsLegacy() || message.Method == wire.Initialize {
+			return nil, nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
 		}
+		messages, faults = append(messages, message), append(faults, fault)
 	}
-	for i, member := range members {
+	return messages, faults, nil
+}
+
+// takeBatch takes in the messages of a batch, whose requests must then be served.
+// x has no message, and its session has been resumed.
+func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch, refusal *wire.Error) {
+	messages, faults, refusal := l.decodeBatch(x.Version, body)
+	for i, message := range messages {
+		member := x
+		member.Message = message
 		switch {
 		case faults[i] != nil:
 			l.Observer.Ended(ctx, member.Call, call.Outcome{Err: faults[i]})
@@ -53,7 +61,7 @@ func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch
 			_ = l.accept(ctx, member.Call, x.session) // A batch has no place to refuse an answer.
 		}
 	}
-	return b, nil
+	return b, refusal
 }
 
 // serveBatch serves the requests side by side, and returns their responses. A large one

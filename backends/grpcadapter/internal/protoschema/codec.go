@@ -1,7 +1,9 @@
 package protoschema
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 
 	"github.com/go-json-experiment/json"
@@ -32,8 +34,27 @@ type wrapper struct {
 // position starts protojson's errors. It points into text that the model never saw.
 var position = regexp.MustCompile(`^proto:[\s\p{Zs}]*(\(line \d+:\d+\): )?`)
 
+// maxTokens bounds the memory of a decoded request, in which even "{}" takes hundreds of bytes.
+const maxTokens = 2_000_000
+
+func hasMoreTokens(arguments []byte, limit int) bool {
+	if len(arguments) <= limit {
+		return false
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(arguments), jsontext.AllowDuplicateNames(true))
+	for range limit + 1 {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Decode reads a tool's arguments. Its error is meant for the model.
 func Decode(arguments []byte, descriptor protoreflect.MessageDescriptor, types Types) (proto.Message, error) {
+	if hasMoreTokens(arguments, maxTokens) {
+		return nil, fmt.Errorf("the arguments have over %d names, values and brackets; send them in several calls", maxTokens)
+	}
 	if wrapped(descriptor) {
 		var outer wrapper
 		if err := json.Unmarshal(arguments, &outer); err != nil {

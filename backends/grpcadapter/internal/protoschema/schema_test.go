@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/mcpfront/mcpfront/backends/grpcadapter/internal/protoschema"
 	"github.com/mcpfront/mcpfront/internal/schema"
@@ -136,5 +137,13 @@ func TestSchemaOfAWideAndDeepMessageStaysSmall(t *testing.T) {
 	check(t, err)
 	if len(published) > 20_000 || !strings.Contains(string(published), "A M2, with the fields: f1, f2") {
 		t.Errorf("%d bytes: %.500s", len(published), published)
+	}
+}
+
+func TestArgumentsOfTooManyValuesAreRefusedBeforeTheyAreConverted(t *testing.T) {
+	arguments := `{"a":[` + strings.Repeat("{},", 1_000_000) + "{}]}"
+	_, err := protoschema.Decode([]byte(arguments), new(structpb.Struct).ProtoReflect().Descriptor(), protoregistry.GlobalTypes)
+	if err == nil || !strings.Contains(err.Error(), "over 2000000 names, values and brackets") {
+		t.Errorf("got the error %v", err)
 	}
 }
