@@ -1,10 +1,12 @@
 package frontend
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
 	"os"
+	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -15,16 +17,14 @@ import (
 func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder) {
 	ctx, out := r.Context(), call.NewOutlet(responder, f.budget)
 	defer out.Close()
-	body, refusal := f.readBody(r, &out.Hold)
+	var batch []byte
+	var refusal *wire.Error
+	c.Message, batch, refusal = f.read(r, c, &out.Hold)
 	if refusal != nil && refusal.Reason == wire.ReasonNoRoom {
 		// Many clients read no answer until they have sent the whole request.
 		responder.RespondEarly(f.refuse(ctx, c, refusal))
 		_, _ = io.CopyN(io.Discard, r.Body, int64(f.config.Limits.MaxMessageBytes))
 		return
-	}
-	var batch []byte
-	if refusal == nil {
-		c.Message, batch, refusal = f.decode(c, body)
 	}
 	listens := c.Method == wire.Listen
 	if refusal == nil && !c.Endpoint.SSE && (batch != nil || c.IsRequest()) {
@@ -54,8 +54,22 @@ func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder)
 	}
 }
 
-// readBody takes room for the body in hold, and reads it.
-func (f *Frontend) readBody(r *http.Request, hold *budget.Hold) ([]byte, *wire.Error) {
+// buffers hold small bodies until they are decoded. A message keeps nothing of its body.
+var buffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
+
+// read takes room for the body in hold, and is then [Frontend.decode] for it.
+func (f *Frontend) read(r *http.Request, c call.Call, hold *budget.Hold) (_ *wire.Message, batch []byte, _ *wire.Error) {
+	buffer := buffers.Get().(*[4 << 10]byte)
+	defer buffers.Put(buffer)
+	body, refusal := f.readBody(r, hold, buffer[:])
+	if refusal != nil {
+		return c.Message, nil, refusal
+	}
+	message, batch, refusal := f.decode(c, body)
+	return message, bytes.Clone(batch), refusal
+}
+
+func (f *Frontend) readBody(r *http.Request, hold *budget.Hold, buffer []byte) ([]byte, *wire.Error) {
 	limits := &f.config.Limits
 	if refusal := wire.CheckContentType(r.Header); refusal != nil {
 		return nil, refusal
@@ -63,7 +77,7 @@ func (f *Frontend) readBody(r *http.Request, hold *budget.Hold) ([]byte, *wire.E
 	if r.ContentLength > int64(limits.MaxMessageBytes) {
 		return nil, wire.TooLarge(limits.MaxMessageBytes)
 	}
-	body, err := hold.Read(r.Context(), budget.Request, r.Body, r.ContentLength, limits.MaxMessageBytes)
+	body, err := hold.ReadInto(r.Context(), buffer, budget.Request, r.Body, r.ContentLength, limits.MaxMessageBytes)
 	_, overProgramsLimit := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case errors.Is(err, budget.ErrNoRoom):

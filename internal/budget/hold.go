@@ -140,6 +140,11 @@ func (h *Hold) release() {
 // Read reads a message to its end, and holds room for it. length is what its
 // sender declared, or -1. Of a message over limit it returns limit+1 bytes.
 func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
+	return h.ReadInto(ctx, nil, kind, body, length, limit)
+}
+
+// ReadInto is [Hold.Read] with a buffer, which it uses if the declared length fits.
+func (h *Hold) ReadInto(ctx context.Context, buffer []byte, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
 	if length < 0 || length > int64(limit) {
 		return h.readUnsized(ctx, kind, io.LimitReader(body, int64(limit)+1), limit+1)
 	}
@@ -151,8 +156,11 @@ func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64
 			return nil, err
 		}
 	}
+	if len(buffer) <= size {
+		buffer = make([]byte, size+1)
+	}
 	// The spare byte shows a body that is longer than declared, as one is that middleware has unpacked.
-	message, err := fill(body, make([]byte, size+1))
+	message, err := fill(body, buffer[:size+1])
 	switch {
 	case err != nil:
 		return nil, err

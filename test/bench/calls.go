@@ -58,14 +58,20 @@ func (b *bench) calls() {
 	judge("with a JWT / without", all[2].over(all[1]), "", 1.1)
 	show("mcpfront / mcp-go", all[1].over(all[3]), "")
 	show("mcpfront / SDK", all[1].over(all[4]), "")
-	if b.other != "" {
-		own := b.mcpfront
-		b.mcpfront = b.other
-		other := b.startServing("the other binary", "")
-		b.mcpfront = own
-		both := b.costs(connections, b.startServing("mcpfront", "").smallCall(), other.smallCall())
-		judge("mcpfront / the other binary", both[0].over(both[1]), "", 1)
+}
+
+// against compares a small call with that of another binary, such as the last release's.
+func (b *bench) against() {
+	if b.other == "" {
+		return
 	}
+	heading("A small call: the server's CPU, against " + b.other)
+	own := b.startServing("mcpfront", "")
+	b.mcpfront, b.other = b.other, b.mcpfront
+	other := b.startServing("the other binary", "")
+	b.mcpfront, b.other = b.other, b.mcpfront
+	both := b.costs(connections, own.smallCall(), other.smallCall())
+	judge("mcpfront / the other binary", both[0].over(both[1]), "", 1)
 }
 
 func (b *bench) latency() {

@@ -29,10 +29,10 @@ type Sender struct {
 }
 
 // OverHTTP reports whether the message came over HTTP rather than stdio.
-func (s Sender) OverHTTP() bool { return s.Header != nil }
+func (s *Sender) OverHTTP() bool { return s.Header != nil }
 
 // Identity tells callers apart for limits. Without authentication it is the source address.
-func (s Sender) Identity() string { return cmp.Or(s.Caller.Key, s.Address) }
+func (s *Sender) Identity() string { return cmp.Or(s.Caller.Key, s.Address) }
 
 // Call is one request. It is plain data that owns its bytes, and refers to no
 // connection, so it can outlive its transport or be made without one. The steps
@@ -59,7 +59,7 @@ func New(sender Sender) Call { return Call{Sender: sender, Message: &unread, Sta
 var unread wire.Message
 
 // Capabilities are the client's, as a JSON object.
-func (c Call) Capabilities() jsontext.Value {
+func (c *Call) Capabilities() jsontext.Value {
 	if len(c.SessionCapabilities) > 0 {
 		return c.SessionCapabilities
 	}
@@ -67,11 +67,11 @@ func (c Call) Capabilities() jsontext.Value {
 }
 
 // Answering returns the next round of a call that asked for input.
-func (c Call) Answering(answers jsontext.Value, state string) Call {
-	message := *c.Message
+func (c *Call) Answering(answers jsontext.Value, state string) Call {
+	next, message := *c, *c.Message
 	message.Params.InputResponses, message.Params.RequestState = answers, state
-	c.Message, c.Started = &message, time.Now()
-	return c
+	next.Message, next.Started = &message, time.Now()
+	return next
 }
 
 // Outcome is how a call ended: with Err, or else with Result.
@@ -86,7 +86,7 @@ type Outcome struct {
 
 // Failed returns the outcome of a call that ends with err. A problem that a model
 // can act on becomes the result of a tool call, since only that reaches the model.
-func (c Call) Failed(entry *catalog.Entry, err *wire.Error) Outcome {
+func (c *Call) Failed(entry *catalog.Entry, err *wire.Error) Outcome {
 	if err.Problem != "" && c.Method == wire.CallTool {
 		return Outcome{Result: wire.ToolError(err.Message), Entry: entry, Problem: err.Problem}
 	}

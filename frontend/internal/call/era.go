@@ -10,7 +10,7 @@ import (
 // IsLegacy decides the era of a message: whether it is of a revision that opens
 // with initialize, rather than of 2026-07-28 or later. For a batch, or a request
 // without a body, the transport and the headers decide alone.
-func (c Call) IsLegacy() bool {
+func (c *Call) IsLegacy() bool {
 	meta, header := &c.Params.Meta, wire.First(c.Header, wire.VersionHeader)
 	switch {
 	case c.Endpoint.SSE:
@@ -26,7 +26,7 @@ func (c Call) IsLegacy() bool {
 // ModernTerms makes the checks that 2026-07-28 asks of every request, in the order
 // that decides which error a request with several faults gets. spoken lists the
 // server's revisions.
-func (c Call) ModernTerms(spoken []string) (terms Terms, refusal *wire.Error) {
+func (c *Call) ModernTerms(spoken []string) (terms Terms, refusal *wire.Error) {
 	meta, versionHeader := &c.Params.Meta, wire.First(c.Header, wire.VersionHeader)
 	if c.Method == wire.Discover && versionHeader == "" && (c.OverHTTP() || meta.Version == "") {
 		// This is how a client learns the version.
@@ -51,7 +51,7 @@ func (c Call) ModernTerms(spoken []string) (terms Terms, refusal *wire.Error) {
 	return terms, refusal
 }
 
-func (c Call) checkVersion(versionHeader string, spoken []string) *wire.Error {
+func (c *Call) checkVersion(versionHeader string, spoken []string) *wire.Error {
 	version := c.Params.Meta.Version
 	if version == "" {
 		switch {
@@ -68,7 +68,7 @@ func (c Call) checkVersion(versionHeader string, spoken []string) *wire.Error {
 	return wire.UnsupportedVersion(version, spoken)
 }
 
-func (c Call) checkMirrored(name, want string) *wire.Error {
+func (c *Call) checkMirrored(name, want string) *wire.Error {
 	if !c.OverHTTP() {
 		return nil
 	}

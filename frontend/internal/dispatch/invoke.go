@@ -63,7 +63,7 @@ func (d *Dispatcher) invoke(ctx context.Context, c call.Call, entry *catalog.Ent
 		if last.sent && code != codes.Unauthenticated {
 			runs++
 		}
-		if !isLost(code) || runs > 0 && !entry.Repeatable && c.Method != wire.Complete {
+		if !isLost(code) || time.Now().After(deadline) || runs > 0 && !entry.Repeatable && c.Method != wire.Complete {
 			break
 		}
 		tried = append(tried, instance)

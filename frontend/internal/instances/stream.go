@@ -49,6 +49,8 @@ type Stream struct {
 	rpc     grpc.ClientStream
 	request proto.Message
 	cancel  context.CancelFunc
+	// timer calls cancel at the deadline, and after the outcome once the grace is over.
+	timer *time.Timer
 	// ended says that the outcome has been received.
 	ended bool
 }
@@ -68,17 +70,27 @@ func (i *Instance) Open(ctx context.Context, deadline time.Time, request proto.M
 	case *pb.GetPromptRequest:
 		kind, method = streaming, pb.BackendService_GetPrompt_FullMethodName
 	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	rpc, err := i.conn.NewStream(ctx, kind, method)
+	ctx, cancel := context.WithCancel(ctx)
+	s := Stream{request: request, cancel: cancel, timer: time.AfterFunc(time.Until(deadline), cancel)}
+	rpc, err := i.conn.NewStream(&timed{ctx, deadline}, kind, method)
 	if err == nil {
 		err = rpc.SendMsg(request)
 	}
 	if err != nil {
-		cancel()
+		s.Close()
 		return Stream{}, err
 	}
-	return Stream{rpc: rpc, request: request, cancel: cancel}, nil
+	s.rpc = rpc
+	return s, nil
 }
+
+// timed tells gRPC the deadline of a context that the stream's own timer ends. It spares each call a second timer.
+type timed struct {
+	context.Context
+	deadline time.Time
+}
+
+func (t *timed) Deadline() (time.Time, bool) { return t.deadline, true }
 
 // Next returns the next reply. Its error is [ErrTooLarge], [budget.ErrNoRoom] or says why the RPC failed.
 func (s *Stream) Next() (reply Reply, err error) {
@@ -135,9 +147,9 @@ func (s *Stream) tooLarge(err error) bool {
 // Close ends the call. It does not wait for an instance that goes on after its outcome.
 func (s *Stream) Close() {
 	if s.ended {
-		timer := time.AfterFunc(endGrace, s.cancel)
+		s.timer.Reset(endGrace)
 		_ = s.rpc.RecvMsg(&emptypb.Empty{}) // All that may come is the end.
-		timer.Stop()
 	}
+	s.timer.Stop()
 	s.cancel()
 }

@@ -35,7 +35,7 @@ func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Messa
 	for _, item := range items {
 		message, fault := wire.Decode(item, l.MaxDepth-1)
 		// A message is judged by itself here, whatever its transport.
-		if !(call.Call{Message: message}).IsLegacy() || message.Method == wire.Initialize {
+		if !(&call.Call{Message: message}).IsLegacy() || message.Method == wire.Initialize {
 			return nil, nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
 		}
 		messages, faults = append(messages, message), append(faults, fault)

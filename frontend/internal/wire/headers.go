@@ -58,6 +58,9 @@ func Mirrored(header http.Header, name string) (value string, sent bool, err err
 
 // CheckMirrored refuses a request whose header does not repeat want.
 func CheckMirrored(header http.Header, name, want string) *Error {
+	if values := header[name]; len(values) == 1 && values[0] == want && isPlain(want) {
+		return nil
+	}
 	value, sent, err := Mirrored(header, name)
 	if sent && name != NameHeader {
 		// Only a name may be encoded.
@@ -72,6 +75,16 @@ func CheckMirrored(header http.Header, name, want string) *Error {
 		return HeaderMismatch("the %s header is %s, but the body has %s", name, Quote(value), Quote(want))
 	}
 	return nil
+}
+
+// isPlain reports whether a header can hold text as it is: visible ASCII that does not look encoded.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c <= ' ' || c > '~' || c == '=' {
+			return false
+		}
+	}
+	return true
 }
 
 // CheckContentType refuses a body that is not plain JSON.

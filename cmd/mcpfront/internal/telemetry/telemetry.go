@@ -30,6 +30,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/exemplar"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 	"golang.org/x/time/rate"
 )
 
@@ -59,7 +60,7 @@ type Exporters struct {
 }
 
 // Start installs the providers that the OTEL_* variables ask for. With no
-// endpoint there is no tracer provider, so a span costs next to nothing.
+// endpoint nothing is traced, and a span costs next to nothing.
 func Start(ctx context.Context, service, version string) (*Exporters, error) {
 	complaints := &rate.Sometimes{Interval: complaintInterval}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
@@ -95,6 +96,8 @@ func (e *Exporters) startTraces(ctx context.Context, process *resource.Resource)
 		exporter, err = otlptracehttp.New(ctx)
 	}
 	if exporter == nil || err != nil {
+		// The global default waits for a provider to be set, and makes each span dearer than this one.
+		otel.SetTracerProvider(noop.NewTracerProvider())
 		return err
 	}
 	provider := trace.NewTracerProvider(trace.WithResource(process), trace.WithBatcher(exporter))
