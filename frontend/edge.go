@@ -17,7 +17,7 @@ func (f *Frontend) decode(c call.Call, data []byte) (_ *wire.Message, batch []by
 	if wire.IsBatch(data) && f.isLegacy(c) {
 		return c.Message, data, nil
 	}
-	defer f.budget.Decoding().Wait(len(data))()
+	defer f.budget.Decoding().Take(len(data))()
 	message, refusal := wire.Decode(data, f.config.Limits.MaxJSONDepth)
 	return message, nil, refusal
 }

@@ -54,7 +54,11 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 
 // send converts a call's arguments, and sends them to the service.
 func (m *method) send(ctx context.Context, call *mcpfrontv1.CallToolRequest) (grpc.ClientStream, error) {
-	defer m.converting.Wait(len(call.GetArguments()))()
+	done, err := m.converting.Wait(ctx, len(call.GetArguments()))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	request, err := protoschema.Decode(call.GetArguments(), m.descriptor.Input(), m.types.forRequest(ctx))
 	if err == nil {
 		ctx, err = m.outgoing(ctx, source.Forwarded(call.GetCall()))
@@ -98,7 +102,11 @@ func (m *method) receive(ctx context.Context, stream grpc.ClientStream, types re
 	}
 	encoded, answer := received.ProtoReflect().GetUnknown(), dynamicpb.NewMessage(m.descriptor.Output())
 	raw.Hold(ctx).Received(budget.Adapted, len(encoded))
-	defer m.converting.Wait(len(encoded))()
+	done, err := m.converting.Wait(ctx, len(encoded))
+	if err != nil {
+		return nil, status.FromContextError(err).Err()
+	}
+	defer done()
 	if err := proto.Unmarshal(encoded, answer); err != nil {
 		return nil, fmt.Errorf("decode the answer: %w", err)
 	}

@@ -59,12 +59,20 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 }
 
 func (e *endpoint) admit(ctx context.Context, rules *schema.Schema, arguments []byte) ([]byte, error) {
-	defer raw.Hold(ctx).Budget().Decoding().Wait(len(arguments))()
+	done, err := raw.Hold(ctx).Budget().Decoding().Wait(ctx, len(arguments))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	return rules.Admit(ctx, e.withoutNulls(arguments), schema.MaxDepth)
 }
 
 func (e *endpoint) newRequest(ctx context.Context, call *mcpfrontv1.Call, arguments []byte) (*http.Request, error) {
-	defer raw.Hold(ctx).Budget().Decoding().Wait(len(arguments))()
+	done, err := raw.Hold(ctx).Budget().Decoding().Wait(ctx, len(arguments))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	header := source.Forwarded(call)
 	header.Del("Host") // Only the operator chooses it.
 	return e.request.Request(ctx, e.server, arguments, source.Outgoing(ctx, header, e.client.headers))

@@ -109,12 +109,17 @@ func TestLargeMessagesAreDecodedInTurnsAndSmallOnesAtOnce(t *testing.T) {
 		b := New(256*mib, 1024)
 		turns := make(chan func(), 2)
 		for range cap(turns) {
-			go func() { turns <- b.Decoding().Wait(15 * mib) }()
+			go func() { turns <- b.Decoding().Take(15 * mib) }()
 		}
 		if synctest.Wait(); len(turns) != 1 {
 			t.Fatalf("%d have their turn", len(turns))
 		}
-		b.Decoding().Wait(100 << 10)()
+		b.Decoding().Take(100 << 10)()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := b.Decoding().Wait(ctx, mib); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a call that ended while it waited got the error %v", err)
+		}
 		(<-turns)()
 		(<-turns)()
 	})

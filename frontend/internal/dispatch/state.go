@@ -31,7 +31,7 @@ func (d *Dispatcher) openState(c call.Call, entry *catalog.Entry) ([]byte, *wire
 func (d *Dispatcher) stateBinding(c call.Call, entry *catalog.Entry) []string {
 	arguments := noArguments
 	if !wire.IsAbsent(c.Params.Arguments) {
-		defer d.options.Budget.Decoding().Wait(len(c.Params.Arguments))()
+		defer d.options.Budget.Decoding().Take(len(c.Params.Arguments))()
 		arguments = wire.Sorted(c.Params.Arguments)
 	}
 	name, _ := c.Target()

@@ -22,7 +22,7 @@ type batch struct {
 
 // decodeBatch returns the messages of a batch, and for each nil or why it cannot be read.
 func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Message, faults []*wire.Error, refusal *wire.Error) {
-	defer l.Budget.Decoding().Wait(len(body))()
+	defer l.Budget.Decoding().Take(len(body))()
 	if version != batching {
 		// Decode says that this revision has no batches, or that the JSON is broken.
 		_, refusal = wire.Decode(body, l.MaxDepth)

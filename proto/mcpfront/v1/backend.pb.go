@@ -1067,7 +1067,7 @@ type ToolResult struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Content []*Content             `protobuf:"bytes,1,rep,name=content,proto3" json:"content,omitempty"`
 	// A JSON value that fits the output schema, or empty. If content has no text
-	// block, the frontend adds this as one. It is dropped from an error.
+	// block, the frontend adds this as one. An error keeps it as text only.
 	StructuredContent []byte `protobuf:"bytes,2,opt,name=structured_content,json=structuredContent,proto3" json:"structured_content,omitempty"`
 	IsError           bool   `protobuf:"varint,3,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
 	// MCP's `_meta`: a JSON object, or empty.

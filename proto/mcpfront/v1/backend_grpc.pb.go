@@ -42,7 +42,7 @@ const (
 // exactly one outcome (a result, a request for input, a refusal or a failure),
 // and ends with OK. Any other status is a failure whose text only the
 // frontend's log shows. The RPC has a deadline, and is cancelled when the
-// client gives up.
+// client gives up, or if it does not end straight after its outcome.
 //
 // Also: accept and send messages of up to 16 MiB. W3C trace context arrives as
 // the metadata "traceparent", "tracestate" and "baggage". If the server has
@@ -165,7 +165,7 @@ func (c *backendServiceClient) Complete(ctx context.Context, in *CompleteRequest
 // exactly one outcome (a result, a request for input, a refusal or a failure),
 // and ends with OK. Any other status is a failure whose text only the
 // frontend's log shows. The RPC has a deadline, and is cancelled when the
-// client gives up.
+// client gives up, or if it does not end straight after its outcome.
 //
 // Also: accept and send messages of up to 16 MiB. W3C trace context arrives as
 // the metadata "traceparent", "tracestate" and "baggage". If the server has
