@@ -83,7 +83,9 @@ func (f *Frontend) newServer(handler http.Handler) *http.Server {
 		ReadTimeout:    f.config.Limits.ReadTimeout,
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog:       slog.NewLogLogger(f.config.Logger.Handler(), slog.LevelWarn),
+		// By default one upload that waits for room would use up its connection's window, and hold up the others.
+		HTTP2:    &http.HTTP2Config{MaxReceiveBufferPerStream: 128 << 10, MaxReceiveBufferPerConnection: 3 << 20},
+		ErrorLog: slog.NewLogLogger(f.config.Logger.Handler(), slog.LevelWarn),
 	}
 }
 

@@ -103,7 +103,7 @@ func answerTopic(id string) string { return topic.Answer(id[1 : len(id)-1]) }
 // take returns the answer, if it has come.
 func (q *question) take() (answer reply, answered bool) {
 	for _, message := range q.queue.Take() {
-		if json.Unmarshal(q.layer.open(q.session, message), &answer) == nil {
+		if json.Unmarshal(q.layer.open(q.session, message), &answer, jsontext.AllowDuplicateNames(true)) == nil {
 			return answer, true
 		}
 	}

@@ -28,7 +28,7 @@ type sampling struct {
 
 // ParseCapabilities takes what it cannot read as not declared.
 func ParseCapabilities(declared jsontext.Value) (c Capabilities) {
-	if json.Unmarshal(declared, &c) != nil {
+	if json.Unmarshal(declared, &c, jsontext.AllowDuplicateNames(true)) != nil {
 		return Capabilities{}
 	}
 	return c

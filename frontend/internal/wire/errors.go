@@ -161,7 +161,8 @@ func Quote(text string) string { return fmt.Sprintf("%.200q", text) }
 
 // Marshal encodes one of the frontend's own values, which cannot fail.
 func Marshal(value any) jsontext.Value {
-	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	// A client's JSON inside value has been checked for repeated names, which takes much memory.
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		panic(fmt.Sprintf("encode %T: %v", value, err))
 	}
