@@ -82,5 +82,5 @@ func (l *Layer) serveBatch(b batch, whole *call.Outlet) wire.Batch {
 		})
 	}
 	running.Wait()
-	return slices.DeleteFunc(append(responses, b.refused...), func(response *wire.Response) bool { return response == nil })
+	return slices.DeleteFunc(slices.Concat(responses, b.refused), func(response *wire.Response) bool { return response == nil })
 }
