@@ -1,7 +1,9 @@
 package frontend_test
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -160,4 +162,28 @@ func TestPanicWhileACallRunsFailsThatCallAndReleasesItsInstance(t *testing.T) {
 	}
 	r.WaitBytes(0, 0)
 	r.Call("echo", "{}").Succeeded()
+}
+
+// faultyAudit is an embedding program's audit log that panics.
+type faultyAudit struct{ slog.Handler }
+
+func (faultyAudit) Enabled(context.Context, slog.Level) bool  { return true }
+func (faultyAudit) Handle(context.Context, slog.Record) error { panic("the audit log's fault") }
+
+func TestPanicInASessionsOwnMethodFailsOnlyThatRequest(t *testing.T) {
+	r, _ := start(t, frontend.Config{Audit: slog.New(faultyAudit{})})
+	r.Post("["+fronttest.Envelope("1", "resources/subscribe", `"uri":"none://x"`)+"]").Answer().Has(`"id":1,"error":{"code":-32603`, "reference")
+	r.Log.Wait("the audit log's fault")
+}
+
+func TestValidationEndsAtTheCallTimeout(t *testing.T) {
+	r, _ := start(t, frontend.Config{Limits: frontend.Limits{CallTimeout: 50 * time.Millisecond}})
+	slow := joinBare(t, r, "slow", saying("ran"), &pb.Tool{
+		Name: "slow", InputSchema: []byte(`{"type":"object","properties":{"s":{"pattern":"^((?!.*<script).)*$"}}}`),
+	})
+	// Unlike a modern client, a legacy one cannot end the check by hanging up.
+	r.Legacy("tools/call", fmt.Sprintf(`"name":"slow","arguments":{"s":%q}`, strings.Repeat("x", 4<<20))).Answer().ToolError("did not run", "call_timeout")
+	if slow.calls.Load() != 0 {
+		t.Error("the call ran")
+	}
 }

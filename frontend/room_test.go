@@ -9,11 +9,13 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+	"google.golang.org/grpc"
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
@@ -32,9 +34,20 @@ var largeResult = fmt.Sprintf(`"name":"repeat","arguments":{"text":"x","times":%
 func stall(t *testing.T, r *fronttest.Replica, members string, missing int) net.Conn {
 	t.Helper()
 	c, body := r.Modern("tools/call", members)
+	return sendUnread(t, r, c.Header, body, missing)
+}
+
+// postUnread sends a legacy client's message, and does not read the answer.
+func postUnread(t *testing.T, r *fronttest.Replica, body string) {
+	t.Helper()
+	sendUnread(t, r, nil, body, 0)
+}
+
+func sendUnread(t *testing.T, r *fronttest.Replica, header http.Header, body string, missing int) net.Conn {
+	t.Helper()
 	var request bytes.Buffer
 	fmt.Fprintf(&request, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n", r.MCP, len(body))
-	fronttest.Check(t, c.Header.Write(&request))
+	fronttest.Check(t, header.Write(&request))
 	request.WriteString("\r\n" + body[:len(body)-missing])
 	conn, err := net.Dial("tcp", r.MCP)
 	fronttest.Check(t, err)
@@ -195,4 +208,42 @@ func TestSpanKeepsOnlyTheStartOfItsContent(t *testing.T) {
 	if kept := live() - before; len(spans.Ended()) != 2*calls || kept > calls*len(long)/2 {
 		t.Errorf("%d spans keep %d bytes", len(spans.Ended()), kept)
 	}
+}
+
+func TestSmallResultsThatNobodyReadsLeaveRoomForSmallerOnes(t *testing.T) {
+	r, _ := start(t, frontend.Config{Limits: frontend.Limits{MaxBytesInFlight: 8 * mib}})
+	var items []string
+	for id := range 100 {
+		items = append(items, fronttest.Envelope(fmt.Sprint(id), "tools/call", `"name":"repeat","arguments":{"text":"x","times":64000}`))
+	}
+	for range 3 {
+		postUnread(t, r, "["+strings.Join(items, ",")+"]")
+	}
+	r.WaitBytes(4*mib, 8*mib)
+	r.Call("repeat", `{"text":"x","times":4000}`).Succeeded()
+	r.WaitBytes(4*mib, 8*mib)
+}
+
+func TestBatchKeepsItsCallersPlacesUntilItIsWritten(t *testing.T) {
+	r, p := start(t, frontend.Config{Limits: frontend.Limits{MaxCallsPerCaller: 2}})
+	postUnread(t, r, "["+fronttest.Envelope("1", "tools/call", `"name":"repeat","arguments":{"text":"x","times":60000}`)+","+
+		fronttest.Envelope("2", "tools/call", `"name":"hold"`)+"]")
+	fronttest.Receive(t, p.entered)
+	r.WaitBytes(60000, mib)
+	r.Send("tools/call", `"name":"echo"`).Answer().Failed(429, "max_calls_per_caller")
+	close(p.release)
+	r.WaitBytes(0, 0)
+	r.Call("echo", "{}").Succeeded()
+}
+
+func TestLegacyCallDoesNotWaitForTheRoomOfItsEarlierRounds(t *testing.T) {
+	r, _ := start(t, frontend.Config{Limits: frontend.Limits{MaxBytesInFlight: 24 * mib}})
+	var rounds atomic.Int32
+	joinBare(t, r, "rounds", func(stream grpc.ServerStreamingServer[pb.CallToolResponse]) error {
+		if rounds.Add(1) == 1 {
+			return sending(&pb.Event{Kind: &pb.Event_InputRequired{InputRequired: &pb.InputRequired{State: make([]byte, 100_000)}}})(stream)
+		}
+		return saying(strings.Repeat("x", 12*mib))(stream)
+	}, &pb.Tool{Name: "twice"})
+	r.Legacy("tools/call", `"name":"twice"`).Answer().Succeeded()
 }

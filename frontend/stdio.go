@@ -86,6 +86,7 @@ func (f *Frontend) servePipe(stop context.Context, in io.Reader, out io.Writer) 
 func (p *pipe) take(ctx context.Context, line stdio.Line) {
 	c, out := call.New(call.Sender{Caller: auth.Local}), call.NewOutlet(p.out, p.budget)
 	defer out.Close()
+	defer call.Recover(ctx, p.config.Logger, func(failure *wire.Error) { p.fail(c, failure) })
 	var batch []byte
 	var refusal *wire.Error
 	if line.TooLong {
@@ -105,6 +106,13 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 	}
 	if refusal != nil {
 		_ = p.out.Send(p.refuse(ctx, c, refusal)) // Broken says so.
+	}
+}
+
+// fail answers a request whose handling has panicked.
+func (p *pipe) fail(c call.Call, failure *wire.Error) {
+	if c.IsRequest() {
+		_ = p.out.Send(&wire.Response{ID: c.ID, Err: failure}) // Broken says so.
 	}
 }
 
@@ -135,6 +143,7 @@ func (p *pipe) start(ctx context.Context, c call.Call, batch []byte, out *call.O
 		p.tallyOf(c).run(func() {
 			defer out.Close()
 			defer done()
+			defer call.Recover(ctx, p.config.Logger, func(failure *wire.Error) { p.fail(c, failure) })
 			if response := p.serveModern(ctx, c, out); response != nil {
 				_ = p.out.Send(response) // Broken says so.
 			}

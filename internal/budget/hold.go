@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// alwaysKept is the size up to which a result takes less memory than the refusal of it would.
+const alwaysKept = 512
+
 // Hold is the room that one request has. It is safe for concurrent use. The
 // zero value belongs to no budget, and has room for anything.
 type Hold struct {
@@ -83,6 +86,54 @@ func (h *Hold) Received(kind Kind, size int) {
 	if i := slices.IndexFunc(b.arriving, func(given *Hold) bool { return given.held[class] == size }); i >= 0 {
 		b.arriving[i].release()
 		b.arriving = slices.Delete(b.arriving, i, i+1)
+	}
+}
+
+// Arrived is [Hold.Received] for a backend's message, and reports whether it may be kept.
+//
+// A small one may have to wait for a client that does not read. So the larger it is, the more
+// of the small messages' eighth it must leave free, up to half. Otherwise it needs room as a large one.
+func (h *Hold) Arrived(size int) bool {
+	b := h.budget
+	if b == nil || !IsSmall(Result, size) {
+		h.Received(Result, size)
+		return true
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch eighth := b.limit / 8; {
+	case size <= alwaysKept || b.held[small]+size+eighth/(2*window)*size <= eighth:
+		h.add(small, size)
+	case b.fits(Result, size):
+		h.add(Result, size)
+	default:
+		return false
+	}
+	return true
+}
+
+// Mark is the room that a hold had at one moment.
+type Mark [kinds]int
+
+// Mark returns the room that the hold has now.
+func (h *Hold) Mark() Mark {
+	if h.budget == nil {
+		return Mark{}
+	}
+	h.budget.mu.Lock()
+	defer h.budget.mu.Unlock()
+	return h.held
+}
+
+// ReturnSince gives back the room that the hold has taken since a mark.
+func (h *Hold) ReturnSince(mark Mark) {
+	if b := h.budget; b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for kind, size := range h.held {
+			h.add(Kind(kind), mark[kind]-size)
+		}
+		b.serve()
 	}
 }
 

@@ -27,6 +27,9 @@ type Outlet struct {
 	progress   float64
 	// sharers counts the calls of Share that no Close has matched yet.
 	sharers atomic.Int32
+	// kept is the first of the outlets that close with this one, and nextKept the one after this in such a list.
+	kept     atomic.Pointer[Outlet]
+	nextKept *Outlet
 }
 
 // NewOutlet returns an outlet, which must be closed.
@@ -38,11 +41,20 @@ func NewOutlet(stream wire.Stream, bytes *budget.Budget) *Outlet {
 // goroutine which answers after the transport has moved on.
 func (o *Outlet) Share() { o.sharers.Add(1) }
 
+// Keep keeps another outlet open until this one is closed.
+func (o *Outlet) Keep(other *Outlet) {
+	other.Share()
+	other.nextKept = o.kept.Swap(other)
+}
+
 // Close gives back what the request has taken up, once all who share the outlet have closed it.
 func (o *Outlet) Close() {
 	if o.sharers.Add(-1) < 0 {
 		o.Hold.Release()
 		o.Place.Leave()
+		for other := o.kept.Swap(nil); other != nil; other = other.nextKept {
+			other.Close()
+		}
 	}
 }
 

@@ -16,6 +16,9 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
+// untimedArguments is the size up to which the validator's own budget ends a check so soon that it needs no timer.
+const untimedArguments = 4 << 10
+
 var noArguments = jsontext.Value("{}")
 
 // admit counts a call against the limits, checks its arguments, and returns the
@@ -59,13 +62,21 @@ func (d *Dispatcher) toolArguments(ctx context.Context, c call.Call, input *sche
 			return nil, wire.HeaderMismatch("%v", err)
 		}
 	}
+	limited := ctx
+	if len(arguments) > untimedArguments {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, d.options.CallTimeout)
+		defer cancel()
+	}
 	// The message and its params are the two levels above the arguments.
-	admitted, err := input.Admit(ctx, arguments, d.options.MaxDepth-2)
+	admitted, err := input.Admit(limited, arguments, d.options.MaxDepth-2)
 	switch {
 	case err == nil:
 		return admitted, nil
 	case ctx.Err() != nil:
 		return nil, wire.ErrCancelled
+	case limited.Err() != nil:
+		return nil, wire.Problem("unchecked_arguments", "the call did not run: its arguments could not be checked within %s (call_timeout)", d.options.CallTimeout)
 	case errors.Is(err, schema.ErrUnchecked):
 		return nil, wire.Problem("unchecked_arguments", "the call did not run: %v", err)
 	default:

@@ -4,9 +4,7 @@ package dispatch
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -20,7 +18,6 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
-	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/pagination"
 )
@@ -56,11 +53,7 @@ func New(options Options) *Dispatcher { return &Dispatcher{options} }
 func (d *Dispatcher) Serve(ctx context.Context, c call.Call, out *call.Outlet) (outcome call.Outcome) {
 	var record observe.Record
 	var target Target
-	defer func() {
-		if cause := recover(); cause != nil {
-			outcome = record.End(c, c.Failed(target.Entry, d.logPanic(ctx, cause)))
-		}
-	}()
+	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, c.Failed(target.Entry, failure)) })
 	ctx, record = d.options.Observer.Begin(ctx, c)
 
 	switch c.Method {
@@ -81,12 +74,4 @@ func (d *Dispatcher) Serve(ctx context.Context, c call.Call, out *call.Outlet) (
 		reply, failure = d.invoke(ctx, c, target.Entry, request, out)
 	}
 	return record.End(c, d.finish(ctx, c, target, reply, failure))
-}
-
-func (d *Dispatcher) logPanic(ctx context.Context, cause any) *wire.Error {
-	reference := contract.NewReference()
-	d.options.Logger.ErrorContext(ctx, "a request panicked", "reference", reference, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-	failure := wire.Internal("internal error; the frontend's log has the cause, under the reference %s", reference)
-	failure.Detail = "reference " + reference
-	return failure
 }

@@ -101,20 +101,26 @@ func try(ctx context.Context, c call.Call, instance *instances.Instance, deadlin
 		if err != nil {
 			return attempt{err: err, sent: true}
 		}
-		out.Hold.Received(budget.Result, reply.Bytes)
 		if refusal := reply.Event.GetRefusal(); refusal.GetKind() == pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE {
 			return attempt{err: status.Error(codes.Unavailable, refusal.GetMessage())}
 		}
-		if reply.IsOutcome() {
+		if !reply.IsOutcome() {
+			relay(c, reply, out)
+		} else if out.Hold.Arrived(reply.Bytes) {
 			return attempt{reply: reply}
+		} else {
+			return attempt{err: budget.ErrNoRoom, sent: true}
 		}
-		relay(c, reply.Event, out)
-		out.Hold.Return(budget.Result, reply.Bytes)
 	}
 }
 
-// relay passes progress and logs on. A client that cannot be reached is no reason to stop: its context says that.
-func relay(c call.Call, event *pb.Event, out *call.Outlet) {
+// relay passes progress and logs on, if they have room. A client that cannot be reached is no reason to stop: its context says that.
+func relay(c call.Call, reply instances.Reply, out *call.Outlet) {
+	defer out.Hold.ReturnSince(out.Hold.Mark())
+	if !out.Hold.Arrived(reply.Bytes) {
+		return
+	}
+	event := reply.Event
 	if progress := event.GetProgress(); progress != nil {
 		out.SendProgress(c.Params.Meta.ProgressToken, progress)
 	}

@@ -27,6 +27,7 @@ var errClientGone = errors.New("the client has gone")
 // playRounds plays the part of a 2026-07-28 client: it puts a backend's requests for
 // input to the legacy client, and sends the request again with the answers.
 func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
+	request := x.out.Hold.Mark()
 	for round := 1; ; round++ {
 		outcome := l.Dispatcher.Serve(ctx, x.Call, x.out)
 		asked, asks := outcome.Result.Body.(*wire.InputRequired)
@@ -40,6 +41,9 @@ func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
 		if failure != nil {
 			return l.Observer.Ended(ctx, x.Call, x.Failed(outcome.Entry, failure))
 		}
+		// Of the rounds so far, only these two are still held.
+		x.out.Hold.ReturnSince(request)
+		x.out.Hold.Received(budget.Request, len(answers)+len(asked.State))
 		x.Call = x.Answering(answers, asked.State)
 	}
 }

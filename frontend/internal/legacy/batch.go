@@ -66,7 +66,7 @@ func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch
 
 // serveBatch serves the requests side by side, and returns their responses. A large one
 // goes to the client at once, since its room may be what the others are waiting for.
-// The small ones keep their room in whole, the outlet of the batch.
+// The small ones keep their room and their place until whole, the outlet of the batch, is closed.
 func (l *Layer) serveBatch(b batch, whole *call.Outlet) wire.Batch {
 	responses := make(wire.Batch, len(b.requests))
 	var running sync.WaitGroup
@@ -77,7 +77,7 @@ func (l *Layer) serveBatch(b batch, whole *call.Outlet) wire.Batch {
 				l.deliver(request.ctx, whole, wire.BatchPart{Response: response})
 			} else {
 				responses[i] = response
-				request.out.Hold.MoveTo(&whole.Hold)
+				whole.Keep(request.out)
 			}
 		})
 	}

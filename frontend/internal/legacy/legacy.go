@@ -95,9 +95,10 @@ func (l *Layer) track(ctx context.Context, x exchange) tracked {
 }
 
 // serve returns a request's response, or nil if the request was cancelled.
-func (l *Layer) serve(request tracked) *wire.Response {
+func (l *Layer) serve(request tracked) (response *wire.Response) {
 	defer request.untrack()
 	ctx, x := request.ctx, request.exchange
+	defer call.Recover(ctx, l.Logger, func(failure *wire.Error) { response = &wire.Response{ID: x.ID, Err: failure} })
 	var outcome call.Outcome
 	switch x.Method {
 	case wire.Initialize:

@@ -56,6 +56,7 @@ func (l *Layer) settle(ctx context.Context, x exchange) {
 }
 
 func (l *Layer) deliver(ctx context.Context, out *call.Outlet, answer wire.Outgoing) {
+	defer call.Recover(ctx, l.Logger, nil)
 	if err := out.Stream.Send(answer); err != nil {
 		l.Logger.WarnContext(ctx, "an answer did not reach its session's stream", "error", err)
 	}
