@@ -10,10 +10,10 @@ import (
 // This file holds the steps that HTTP and stdio share between a message's bytes and the dispatcher.
 
 // isLegacy reports whether the legacy layer is to serve a message.
-func (f *Frontend) isLegacy(c call.Call) bool { return f.legacy != nil && c.IsLegacy() }
+func (f *Frontend) isLegacy(c *call.Call) bool { return f.legacy != nil && c.IsLegacy() }
 
 // decode reads the message of a call that has none yet. What may be a legacy batch it returns undecoded.
-func (f *Frontend) decode(c call.Call, data []byte) (_ *wire.Message, batch []byte, _ *wire.Error) {
+func (f *Frontend) decode(c *call.Call, data []byte) (_ *wire.Message, batch []byte, _ *wire.Error) {
 	if wire.IsBatch(data) && f.isLegacy(c) {
 		return c.Message, data, nil
 	}
@@ -23,7 +23,7 @@ func (f *Frontend) decode(c call.Call, data []byte) (_ *wire.Message, batch []by
 }
 
 // tallyOf returns the count by which the drain waits for a request.
-func (f *Frontend) tallyOf(c call.Call) *tally {
+func (f *Frontend) tallyOf(c *call.Call) *tally {
 	if c.Method == wire.Listen {
 		return &f.streams
 	}
@@ -31,7 +31,7 @@ func (f *Frontend) tallyOf(c call.Call) *tally {
 }
 
 // serveModern serves a request of 2026-07-28. It returns nil if the client gave the request up.
-func (f *Frontend) serveModern(ctx context.Context, c call.Call, out *call.Outlet) *wire.Response {
+func (f *Frontend) serveModern(ctx context.Context, c *call.Call, out *call.Outlet) *wire.Response {
 	var refusal *wire.Error
 	if c.Terms, refusal = c.ModernTerms(f.description.Versions); refusal != nil {
 		return f.refuse(ctx, c, refusal)
@@ -44,7 +44,7 @@ func (f *Frontend) serveModern(ctx context.Context, c call.Call, out *call.Outle
 }
 
 // refuse records a refusal, and returns it as a response.
-func (f *Frontend) refuse(ctx context.Context, c call.Call, refusal *wire.Error) *wire.Response {
+func (f *Frontend) refuse(ctx context.Context, c *call.Call, refusal *wire.Error) *wire.Response {
 	f.observer.Ended(ctx, c, call.Outcome{Err: refusal})
 	return &wire.Response{ID: c.ID, Err: refusal}
 }

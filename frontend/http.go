@@ -24,7 +24,7 @@ func (f *Frontend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if refusal == nil {
-		c.Sender, refusal = f.identify(r, c.Sender)
+		refusal = f.identify(r, &c.Sender)
 	}
 	if refusal == nil {
 		refusal = f.awaitReady(r.Context())
@@ -60,20 +60,20 @@ func (f *Frontend) serveMetadata(w http.ResponseWriter, r *http.Request) bool {
 }
 
 // identify adds the endpoint and the caller to what is known of a sender.
-func (f *Frontend) identify(r *http.Request, from call.Sender) (_ call.Sender, refusal *wire.Error) {
+func (f *Frontend) identify(r *http.Request, from *call.Sender) (refusal *wire.Error) {
 	at, found := f.site.Locate(r.URL.Path)
 	if at == (auth.Endpoint{View: auth.MessageName}) {
 		at = auth.Endpoint{View: r.URL.Query().Get(legacy.ViewParameter), SSE: true}
 	}
 	if !found || at.SSE && f.legacy == nil {
-		return from, wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
+		return wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
 	}
 	now := f.registry.Current()
 	from.Endpoint, from.Authenticated = at, now.Guard.Enabled()
 	if from.Caller, refusal = now.Guard.Authenticate(r, at); refusal == nil && !now.Catalog.HasView(at.View) {
 		refusal = wire.Refuse(http.StatusNotFound, "unknown_path", "there is no view %s (views)", wire.Quote(at.View))
 	}
-	return from, refusal
+	return refusal
 }
 
 // awaitReady holds a request for a while, as a list served before that would be short.
@@ -98,16 +98,22 @@ func (f *Frontend) awaitReady(ctx context.Context) *wire.Error {
 }
 
 // route serves a request by its method, or returns the refusal.
-func (f *Frontend) route(r *http.Request, c call.Call, responder *wire.Responder) *wire.Error {
+func (f *Frontend) route(r *http.Request, c *call.Call, responder *wire.Responder) *wire.Error {
 	// Unlike c.Endpoint, this tells the path of an HTTP+SSE stream from that of its messages.
 	at, _ := f.site.Locate(r.URL.Path)
-	inSession := !c.Endpoint.SSE && wire.First(r.Header, wire.SessionHeader) != "" && f.isLegacy(c)
-	switch {
-	case r.Method == http.MethodPost && !at.SSE:
+	if r.Method == http.MethodPost && !at.SSE {
 		f.post(r, c, responder)
 		return nil
+	}
+	return f.routeSession(r, c, at, responder)
+}
+
+// routeSession serves the methods by which a legacy client opens a stream or ends its session.
+func (f *Frontend) routeSession(r *http.Request, c *call.Call, at auth.Endpoint, responder *wire.Responder) *wire.Error {
+	inSession := !c.Endpoint.SSE && wire.First(r.Header, wire.SessionHeader) != "" && f.isLegacy(c)
+	switch {
 	case r.Method == http.MethodDelete && inSession:
-		return f.legacy.Delete(r.Context(), c, responder)
+		return f.legacy.Delete(r.Context(), *c, responder)
 	case r.Method == http.MethodGet && (inSession || at.SSE):
 		if refusal := responder.Accept.Check(true); refusal != nil {
 			return refusal
@@ -115,9 +121,9 @@ func (f *Frontend) route(r *http.Request, c call.Call, responder *wire.Responder
 		f.streams.Add(1)
 		defer f.streams.Add(-1)
 		if at.SSE {
-			return f.legacy.Connect(r.Context(), c, responder)
+			return f.legacy.Connect(r.Context(), *c, responder)
 		}
-		return f.legacy.Get(r.Context(), c, responder)
+		return f.legacy.Get(r.Context(), *c, responder)
 	}
 	allowed := http.MethodPost
 	if at.SSE {

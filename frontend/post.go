@@ -14,7 +14,7 @@ import (
 )
 
 // post serves a POST: a request, a notification, an answer, or a legacy batch.
-func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder) {
+func (f *Frontend) post(r *http.Request, c *call.Call, responder *wire.Responder) {
 	ctx, out := r.Context(), call.NewOutlet(responder, f.budget)
 	defer out.Close()
 	var batch []byte
@@ -36,10 +36,8 @@ func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder)
 
 	switch {
 	case refusal != nil:
-	case c.Endpoint.SSE:
-		refusal = f.legacy.PostMessage(ctx, c, batch, r.URL.Query(), out, responder)
-	case f.isLegacy(c):
-		refusal = f.legacy.Post(ctx, c, batch, out, responder)
+	case c.Endpoint.SSE || f.isLegacy(c):
+		refusal = f.postLegacy(r, c, batch, out, responder)
 	case c.IsRequest():
 		responder.KeepAlive()
 		responder.Respond(f.serveModern(ctx, c, out))
@@ -54,11 +52,18 @@ func (f *Frontend) post(r *http.Request, c call.Call, responder *wire.Responder)
 	}
 }
 
+func (f *Frontend) postLegacy(r *http.Request, c *call.Call, batch []byte, out *call.Outlet, responder *wire.Responder) *wire.Error {
+	if c.Endpoint.SSE {
+		return f.legacy.PostMessage(r.Context(), *c, batch, r.URL.Query(), out, responder)
+	}
+	return f.legacy.Post(r.Context(), *c, batch, out, responder)
+}
+
 // buffers hold small bodies until they are decoded. A message keeps nothing of its body.
 var buffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
 
 // read takes room for the body in hold, and is then [Frontend.decode] for it.
-func (f *Frontend) read(r *http.Request, c call.Call, hold *budget.Hold) (_ *wire.Message, batch []byte, _ *wire.Error) {
+func (f *Frontend) read(r *http.Request, c *call.Call, hold *budget.Hold) (_ *wire.Message, batch []byte, _ *wire.Error) {
 	buffer := buffers.Get().(*[4 << 10]byte)
 	defer buffers.Put(buffer)
 	body, refusal := f.readBody(r, hold, buffer[:])

@@ -110,7 +110,7 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 }
 
 // fail answers a request whose handling has panicked.
-func (p *pipe) fail(c call.Call, failure *wire.Error) {
+func (p *pipe) fail(c *call.Call, failure *wire.Error) {
 	if c.IsRequest() {
 		_ = p.out.Send(&wire.Response{ID: c.ID, Err: failure}) // Broken says so.
 	}
@@ -129,14 +129,14 @@ func (p *pipe) awaitTurn() *wire.Error {
 }
 
 // start takes a message, or else a batch. A request can be cancelled before the next line is read.
-func (p *pipe) start(ctx context.Context, c call.Call, batch []byte, out *call.Outlet) *wire.Error {
+func (p *pipe) start(ctx context.Context, c *call.Call, batch []byte, out *call.Outlet) *wire.Error {
 	if c.Method == wire.Cancelled {
 		// It does not say of which era its request is, so the session gets it too.
 		p.cancels.Cancel(ctx, c, "")
 	}
 	switch {
 	case p.isLegacy(c) || p.session != nil && !c.IsRequest():
-		return p.session.Take(ctx, c, batch, out)
+		return p.session.Take(ctx, *c, batch, out)
 	case c.IsRequest():
 		ctx, done := p.cancels.Track(ctx, c, "")
 		out.Share()

@@ -37,6 +37,7 @@ func (s *Sender) Identity() string { return cmp.Or(s.Caller.Key, s.Address) }
 // Call is one request. It is plain data that owns its bytes, and refers to no
 // connection, so it can outlive its transport or be made without one. The steps
 // that carry it out do not change it, except that a listener lets go of its params.
+// They pass it by pointer, since a copy in each frame would double the stack of every listener.
 type Call struct {
 	Sender
 	// Message is never nil. It is empty for a batch, and for what could not be read.
@@ -54,7 +55,7 @@ type Terms struct {
 }
 
 // New returns a call that starts now, and has no message yet.
-func New(sender Sender) Call { return Call{Sender: sender, Message: &unread, Started: time.Now()} }
+func New(sender Sender) *Call { return &Call{Sender: sender, Message: &unread, Started: time.Now()} }
 
 var unread wire.Message
 

@@ -65,7 +65,7 @@ func (t *Table) Run(ctx context.Context) error {
 
 // Track returns a context that ends when the request's owner cancels it.
 // session is the legacy session's id, or empty. done must be called.
-func (t *Table) Track(ctx context.Context, c call.Call, session string) (_ context.Context, done func()) {
+func (t *Table) Track(ctx context.Context, c *call.Call, session string) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	key := t.keys.Digest(t.parts(c, session, c.ID)...)
 	t.mu.Lock()
@@ -83,7 +83,7 @@ func (t *Table) Track(ctx context.Context, c call.Call, session string) (_ conte
 }
 
 // Cancel carries out c, a notifications/cancelled.
-func (t *Table) Cancel(ctx context.Context, c call.Call, session string) {
+func (t *Table) Cancel(ctx context.Context, c *call.Call, session string) {
 	if !wire.IsID(c.Params.RequestID) {
 		return
 	}
@@ -111,6 +111,6 @@ func (t *Table) apply(digests []byte) {
 	}
 }
 
-func (t *Table) parts(c call.Call, session string, id jsontext.Value) []string {
+func (t *Table) parts(c *call.Call, session string, id jsontext.Value) []string {
 	return []string{"cancel", string(id), session, c.Address, c.Caller.Key, strings.Join(c.Header["Authorization"], "\n"), strings.Join(c.Header["Cookie"], "; ")}
 }

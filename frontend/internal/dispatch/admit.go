@@ -23,7 +23,7 @@ var noArguments = jsontext.Value("{}")
 
 // admit counts a call against the limits, checks its arguments, and returns the
 // request that the backend is to get. The limits come first, since checking costs CPU.
-func (d *Dispatcher) admit(ctx context.Context, c call.Call, t Target, out *call.Outlet) (proto.Message, *wire.Error) {
+func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t Target, out *call.Outlet) (proto.Message, *wire.Error) {
 	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
 		return nil, refusal
 	}
@@ -49,7 +49,7 @@ func (d *Dispatcher) admit(ctx context.Context, c call.Call, t Target, out *call
 	}
 }
 
-func (d *Dispatcher) toolArguments(ctx context.Context, c call.Call, input *schema.Schema) ([]byte, *wire.Error) {
+func (d *Dispatcher) toolArguments(ctx context.Context, c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
 	arguments := c.Params.Arguments
 	if wire.IsAbsent(arguments) {
 		arguments = noArguments
@@ -84,7 +84,7 @@ func (d *Dispatcher) toolArguments(ctx context.Context, c call.Call, input *sche
 	}
 }
 
-func promptArguments(c call.Call, required []string) (map[string]string, *wire.Error) {
+func promptArguments(c *call.Call, required []string) (map[string]string, *wire.Error) {
 	var arguments wire.Strings
 	if !wire.IsAbsent(c.Params.Arguments) && json.Unmarshal(c.Params.Arguments, &arguments) != nil {
 		return nil, wire.Malformed("params.arguments must be an object of at most %d strings", wire.MaxMembers)
@@ -98,7 +98,7 @@ func promptArguments(c call.Call, required []string) (map[string]string, *wire.E
 }
 
 // completeRequest is nil for a plain resource, which has no arguments to complete.
-func completeRequest(c call.Call, entry *catalog.Entry, about *pb.Call) proto.Message {
+func completeRequest(c *call.Call, entry *catalog.Entry, about *pb.Call) proto.Message {
 	request := &pb.CompleteRequest{Call: about, Argument: c.Params.Argument.Name, Value: c.Params.Argument.Value, Resolved: c.Params.Context.Arguments}
 	switch entry.Kind {
 	case catalog.Prompt:
@@ -112,7 +112,7 @@ func completeRequest(c call.Call, entry *catalog.Entry, about *pb.Call) proto.Me
 }
 
 // describeCall gathers what a backend learns about a request.
-func describeCall(c call.Call, t Target) (*pb.Call, *wire.Error) {
+func describeCall(c *call.Call, t Target) (*pb.Call, *wire.Error) {
 	about := &pb.Call{
 		Caller:             &pb.Caller{Issuer: c.Caller.Issuer, Subject: c.Caller.Subject, Scopes: c.Caller.Scopes, Address: c.Address},
 		ClientCapabilities: c.Capabilities(),

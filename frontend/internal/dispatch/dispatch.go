@@ -50,7 +50,7 @@ func New(options Options) *Dispatcher { return &Dispatcher{options} }
 
 // Serve carries out and records a request whose terms are known. Whatever comes
 // before the answer goes to out. A panic fails this request alone.
-func (d *Dispatcher) Serve(ctx context.Context, c call.Call, out *call.Outlet) (outcome call.Outcome) {
+func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) (outcome call.Outcome) {
 	var record observe.Record
 	var target Target
 	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, c.Failed(target.Entry, failure)) })

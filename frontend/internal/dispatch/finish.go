@@ -17,7 +17,7 @@ import (
 )
 
 // finish turns the backend's reply, or the failure of an earlier step, into the outcome that is recorded and sent.
-func (d *Dispatcher) finish(ctx context.Context, c call.Call, t Target, reply instances.Reply, failure *wire.Error) call.Outcome {
+func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t Target, reply instances.Reply, failure *wire.Error) call.Outcome {
 	var result wire.Result
 	// err says how a reply breaks the contract.
 	var err error
@@ -49,7 +49,7 @@ func (d *Dispatcher) finish(ctx context.Context, c call.Call, t Target, reply in
 }
 
 // askForInput turns a backend's request for input into the result that ends this round.
-func (d *Dispatcher) askForInput(c call.Call, entry *catalog.Entry, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
+func (d *Dispatcher) askForInput(c *call.Call, entry *catalog.Entry, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
 	body := &wire.InputRequired{}
 	if len(asked.GetRequests()) > 0 {
 		if err := json.Unmarshal(jsonfix.Surrogates(asked.GetRequests()), &body.Requests); err != nil {
@@ -70,7 +70,7 @@ func (d *Dispatcher) askForInput(c call.Call, entry *catalog.Entry, asked *pb.In
 	return wire.Result{Body: body}, nil, nil
 }
 
-func refused(c call.Call, entry *catalog.Entry, refusal *pb.Refusal) (wire.Result, *wire.Error, error) {
+func refused(c *call.Call, entry *catalog.Entry, refusal *pb.Refusal) (wire.Result, *wire.Error, error) {
 	switch kind := refusal.GetKind(); {
 	case kind == pb.RefusalKind_REFUSAL_KIND_NOT_FOUND:
 		noun := entry.Kind.String()

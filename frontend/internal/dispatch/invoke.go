@@ -37,7 +37,7 @@ type attempt struct {
 
 // invoke takes a request to an instance, and returns the reply that is its
 // outcome. It tries another instance only if the call did not run, or may run twice.
-func (d *Dispatcher) invoke(ctx context.Context, c call.Call, entry *catalog.Entry, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
+func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, entry *catalog.Entry, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
 	if request == nil {
 		return instances.Reply{Completion: &pb.CompleteResponse{}}, nil
 	}
@@ -89,7 +89,7 @@ func (d *Dispatcher) pick(entry *catalog.Entry, tried []*instances.Instance) *in
 }
 
 // try runs a call on one instance, relays its events, and releases the instance.
-func try(ctx context.Context, c call.Call, instance *instances.Instance, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
+func try(ctx context.Context, c *call.Call, instance *instances.Instance, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
 	defer instance.Release()
 	stream, err := instance.Open(ctx, deadline, request)
 	if err != nil {
@@ -115,7 +115,7 @@ func try(ctx context.Context, c call.Call, instance *instances.Instance, deadlin
 }
 
 // relay passes progress and logs on, if they have room. A client that cannot be reached is no reason to stop: its context says that.
-func relay(c call.Call, reply instances.Reply, out *call.Outlet) {
+func relay(c *call.Call, reply instances.Reply, out *call.Outlet) {
 	defer out.Hold.ReturnSince(out.Hold.Mark())
 	if !out.Hold.Arrived(reply.Bytes) {
 		return

@@ -15,7 +15,7 @@ const maxListenID = 1024
 
 // listen serves subscriptions/listen until the client or the frontend ends it.
 // Only its opening is recorded, as the rest may take days.
-func (d *Dispatcher) listen(ctx context.Context, c call.Call, out *call.Outlet, record *observe.Record) call.Outcome {
+func (d *Dispatcher) listen(ctx context.Context, c *call.Call, out *call.Outlet, record *observe.Record) call.Outcome {
 	ctx, done := d.options.Cancels.Track(ctx, c, "")
 	defer done()
 	watch, refusal := d.openWatch(ctx, c, out.Stream)
@@ -40,7 +40,7 @@ func (d *Dispatcher) listen(ctx context.Context, c call.Call, out *call.Outlet, 
 }
 
 // openWatch acknowledges the listener.
-func (d *Dispatcher) openWatch(ctx context.Context, c call.Call, stream wire.Stream) (*listen.Watch, *wire.Error) {
+func (d *Dispatcher) openWatch(ctx context.Context, c *call.Call, stream wire.Stream) (*listen.Watch, *wire.Error) {
 	if c.BadParams != nil {
 		return nil, c.BadParams
 	}
@@ -64,7 +64,7 @@ func (d *Dispatcher) openWatch(ctx context.Context, c call.Call, stream wire.Str
 	return watch, nil
 }
 
-func endWatch(c call.Call, watch *listen.Watch, stream wire.Stream) call.Outcome {
+func endWatch(c *call.Call, watch *listen.Watch, stream wire.Stream) call.Outcome {
 	cause := watch.Ended()
 	// On stdio no stream closes to say it.
 	if cause == nil || watch.Deliver() != nil || !c.OverHTTP() && stream.Send(wire.Cancellation(c.ID, cause.Error())) != nil {

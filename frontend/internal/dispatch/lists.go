@@ -31,7 +31,7 @@ var lists = map[string]listing{
 }
 
 // answerFromCatalog serves the requests that need no backend.
-func (d *Dispatcher) answerFromCatalog(c call.Call) (outcome call.Outcome) {
+func (d *Dispatcher) answerFromCatalog(c *call.Call) (outcome call.Outcome) {
 	switch of, isList := lists[c.Method]; {
 	case c.BadParams != nil:
 		outcome.Err = c.BadParams
@@ -45,7 +45,7 @@ func (d *Dispatcher) answerFromCatalog(c call.Call) (outcome call.Outcome) {
 	return outcome
 }
 
-func (d *Dispatcher) list(c call.Call, of listing) (wire.Result, *wire.Error) {
+func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
 		Name:    of.key + " " + c.Endpoint.View,
 		Caller:  c.Caller.Key,
@@ -81,6 +81,6 @@ func (d *Dispatcher) Describe(view string) Description {
 	return described
 }
 
-func (d *Dispatcher) discover(c call.Call) wire.Result {
+func (d *Dispatcher) discover(c *call.Call) wire.Result {
 	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c.Endpoint.View))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
 }

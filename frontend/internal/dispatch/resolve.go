@@ -22,7 +22,7 @@ type Target struct {
 }
 
 // resolve finds the entry, checks the caller's scopes, and opens the sealed state.
-func (d *Dispatcher) resolve(c call.Call) (Target, *wire.Error) {
+func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
 	if c.BadParams != nil {
 		return Target{}, c.BadParams
 	}
@@ -35,7 +35,7 @@ func (d *Dispatcher) resolve(c call.Call) (Target, *wire.Error) {
 
 // Find returns what a request names, and refuses a caller who may not use it.
 // It counts and records nothing. A method that names nothing passes.
-func (d *Dispatcher) Find(c call.Call) (Target, *wire.Error) {
+func (d *Dispatcher) Find(c *call.Call) (Target, *wire.Error) {
 	now := d.options.Registry.Current()
 	t := Target{Rates: now.Rates, view: now.Catalog.View(c.Endpoint.View)}
 	kind, name, refusal := named(c)
@@ -60,7 +60,7 @@ func (d *Dispatcher) Find(c call.Call) (Target, *wire.Error) {
 }
 
 // named returns the name that a request asks for. It is empty for a method that has none, and with a refusal.
-func named(c call.Call) (kind catalog.Kind, name string, refusal *wire.Error) {
+func named(c *call.Call) (kind catalog.Kind, name string, refusal *wire.Error) {
 	member, ref := "name", c.Params.Ref
 	switch {
 	case c.Method == wire.CallTool:

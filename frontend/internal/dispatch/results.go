@@ -71,7 +71,7 @@ func resourceResult(result *pb.ResourceResult, uri string) (wire.Result, error) 
 	return wire.Result{Body: wire.ResourceOutput(result.GetContents()), Meta: meta}, err
 }
 
-func (d *Dispatcher) cache(c call.Call, t Target, result *pb.ResourceResult) *wire.Cache {
+func (d *Dispatcher) cache(c *call.Call, t Target, result *pb.ResourceResult) *wire.Cache {
 	if c.Params.RequestState != "" || !wire.IsAbsent(c.Params.InputResponses) {
 		// It depends on answers, which are no part of a cache's key.
 		return &wire.Cache{}
@@ -94,7 +94,7 @@ func promptResult(result *pb.PromptResult) (wire.Result, error) {
 }
 
 // completion leaves out the values that lead to a resource which the caller may not use.
-func completion(c call.Call, t Target, response *pb.CompleteResponse) wire.Result {
+func completion(c *call.Call, t Target, response *pb.CompleteResponse) wire.Result {
 	values, total := response.GetValues(), response.GetTotal()
 	if t.Entry.Kind == catalog.Template {
 		variables := map[string]string{}

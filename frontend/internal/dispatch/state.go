@@ -12,11 +12,11 @@ import (
 
 // This file seals a backend's state for its way through the client, between two rounds of a call.
 
-func (d *Dispatcher) sealState(c call.Call, entry *catalog.Entry, state []byte) string {
+func (d *Dispatcher) sealState(c *call.Call, entry *catalog.Entry, state []byte) string {
 	return d.options.Keys.SealText(state, time.Now().Add(d.options.StateTTL), d.stateBinding(c, entry)...)
 }
 
-func (d *Dispatcher) openState(c call.Call, entry *catalog.Entry) ([]byte, *wire.Error) {
+func (d *Dispatcher) openState(c *call.Call, entry *catalog.Entry) ([]byte, *wire.Error) {
 	state, err := d.options.Keys.OpenText(c.Params.RequestState, d.stateBinding(c, entry)...)
 	if errors.Is(err, seal.ErrExpired) {
 		return nil, wire.InvalidParams("the requestState has expired after %s (request_state_ttl); send the request again without it", d.options.StateTTL)
@@ -28,7 +28,7 @@ func (d *Dispatcher) openState(c call.Call, entry *catalog.Entry) ([]byte, *wire
 
 // stateBinding names the caller and the request. A client may write the same
 // arguments in another order the second time.
-func (d *Dispatcher) stateBinding(c call.Call, entry *catalog.Entry) []string {
+func (d *Dispatcher) stateBinding(c *call.Call, entry *catalog.Entry) []string {
 	arguments := noArguments
 	if !wire.IsAbsent(c.Params.Arguments) {
 		defer d.options.Budget.Decoding().Take(len(c.Params.Arguments))()

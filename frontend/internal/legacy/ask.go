@@ -29,7 +29,7 @@ var errClientGone = errors.New("the client has gone")
 func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
 	request := x.out.Hold.Mark()
 	for round := 1; ; round++ {
-		outcome := l.Dispatcher.Serve(ctx, x.Call, x.out)
+		outcome := l.Dispatcher.Serve(ctx, &x.Call, x.out)
 		asked, asks := outcome.Result.Body.(*wire.InputRequired)
 		if !asks {
 			return outcome
@@ -39,7 +39,7 @@ func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
 			failure = wire.Problem(unanswered, "the backend still asked for input after %d rounds", maxRounds)
 		}
 		if failure != nil {
-			return l.Observer.Ended(ctx, x.Call, x.Failed(outcome.Entry, failure))
+			return l.Observer.Ended(ctx, &x.Call, x.Failed(outcome.Entry, failure))
 		}
 		// Of the rounds so far, only these two are still held.
 		x.out.Hold.ReturnSince(request)

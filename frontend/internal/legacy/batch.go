@@ -52,7 +52,7 @@ func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch
 		member.Message = message
 		switch {
 		case faults[i] != nil:
-			l.Observer.Ended(ctx, member.Call, call.Outcome{Err: faults[i]})
+			l.Observer.Ended(ctx, &member.Call, call.Outcome{Err: faults[i]})
 			b.refused = append(b.refused, &wire.Response{ID: member.ID, Err: faults[i]})
 		case member.IsRequest():
 			member.out = call.NewOutlet(x.out.Stream, l.Budget)

@@ -65,7 +65,7 @@ func New(options Options) *Layer { return &Layer{Options: options} }
 // accept takes in a message that gets no response.
 func (l *Layer) accept(ctx context.Context, c call.Call, s *session) *wire.Error {
 	if c.Method == wire.Cancelled {
-		l.Cancels.Cancel(ctx, c, s.ID)
+		l.Cancels.Cancel(ctx, &c, s.ID)
 	} else if c.Method == "" && l.answer(ctx, s, string(c.ID), reply{Result: c.Result, Error: c.Error}) != nil {
 		return errStoreDown
 	}
@@ -90,7 +90,7 @@ type tracked struct {
 
 // track lets notifications/cancelled end a request. Losing the connection does not, as these revisions ask.
 func (l *Layer) track(ctx context.Context, x exchange) tracked {
-	ctx, untrack := l.Cancels.Track(context.WithoutCancel(ctx), x.Call, x.session.ID)
+	ctx, untrack := l.Cancels.Track(context.WithoutCancel(ctx), &x.Call, x.session.ID)
 	return tracked{x, ctx, untrack}
 }
 
@@ -108,8 +108,8 @@ func (l *Layer) serve(request tracked) (response *wire.Response) {
 		}
 		fallthrough
 	case wire.Ping, wire.SetLevel, wire.Subscribe, wire.Unsubscribe, wire.Discover, wire.Listen:
-		traced, record := l.Observer.Begin(ctx, x.Call)
-		outcome = record.End(x.Call, l.serveSession(traced, x))
+		traced, record := l.Observer.Begin(ctx, &x.Call)
+		outcome = record.End(&x.Call, l.serveSession(traced, x))
 	default:
 		outcome = l.playRounds(ctx, x)
 	}
@@ -160,5 +160,5 @@ func (l *Layer) find(c call.Call) (dispatch.Target, *wire.Error) {
 	if c.Method == wire.Subscribe {
 		c.Message = &wire.Message{Method: wire.ReadResource, Params: wire.Params{URI: c.Params.URI}}
 	}
-	return l.Dispatcher.Find(c)
+	return l.Dispatcher.Find(&c)
 }

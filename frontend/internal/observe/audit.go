@@ -45,7 +45,7 @@ func word(outcome call.Outcome) string {
 }
 
 // audit writes a record for a call, a read or a refusal.
-func (o *Observer) audit(c call.Call, outcome call.Outcome, e entry) {
+func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	target, named := c.Target()
 	if !named && c.Params.Ref != nil {
 		target = c.Params.Ref.Name + c.Params.Ref.URI

@@ -59,13 +59,13 @@ type Record struct {
 }
 
 // Begin starts a request's record. The context that it returns holds the span.
-func (o *Observer) Begin(ctx context.Context, c call.Call) (context.Context, Record) {
+func (o *Observer) Begin(ctx context.Context, c *call.Call) (context.Context, Record) {
 	ctx, _ = o.tracer.Start(withParent(ctx, c), method(c), serverSpan...) // End ends it.
 	return ctx, Record{o, ctx}
 }
 
 // End records an outcome and returns it. Only its first call records anything.
-func (r *Record) End(c call.Call, outcome call.Outcome) call.Outcome {
+func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 	o, ctx := r.observer, r.ctx
 	if *r = (Record{}); o == nil {
 		return outcome
@@ -92,12 +92,12 @@ func (r *Record) End(c call.Call, outcome call.Outcome) call.Outcome {
 }
 
 // Ended records a request that took no steps worth a span of their own, such as one that was refused at the edge.
-func (o *Observer) Ended(ctx context.Context, c call.Call, outcome call.Outcome) call.Outcome {
+func (o *Observer) Ended(ctx context.Context, c *call.Call, outcome call.Outcome) call.Outcome {
 	_, record := o.Begin(ctx, c)
 	return record.End(c, outcome)
 }
 
-func describe(c call.Call, outcome call.Outcome) labels {
+func describe(c *call.Call, outcome call.Outcome) labels {
 	about := labels{method: method(c), version: c.Version, stdio: !c.OverHTTP()}
 	if entry := outcome.Entry; entry != nil {
 		about.backend = entry.Backend.Name
@@ -119,7 +119,7 @@ func describe(c call.Call, outcome call.Outcome) labels {
 	return about
 }
 
-func method(c call.Call) string {
+func method(c *call.Call) string {
 	if !wire.KnownMethod(c.Method) {
 		return "_OTHER"
 	}

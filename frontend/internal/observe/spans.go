@@ -24,7 +24,7 @@ var (
 )
 
 // withParent adds the trace context and the baggage of a request's _meta, or else those of its headers.
-func withParent(ctx context.Context, c call.Call) context.Context {
+func withParent(ctx context.Context, c *call.Call) context.Context {
 	meta := &c.Params.Meta
 	if meta.Traceparent != "" {
 		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": cut(meta.Traceparent), "tracestate": cut(meta.Tracestate)})
@@ -54,7 +54,7 @@ func Outgoing(ctx context.Context) context.Context {
 	return metadata.NewOutgoingContext(ctx, metadata.New(carrier))
 }
 
-func (o *Observer) describeSpan(span trace.Span, c call.Call, about labels, outcome call.Outcome) {
+func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, outcome call.Outcome) {
 	if name := about.tool + about.prompt; name != "" {
 		span.SetName(about.method + " " + name)
 	}
