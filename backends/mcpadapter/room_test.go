@@ -14,6 +14,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
@@ -54,4 +55,14 @@ func TestLargeAnswerOfAChildNeedsRoom(t *testing.T) {
 func TestNullIsKeptAsStructuredContent(t *testing.T) {
 	t.Parallel()
 	adaptMirror(t, mcp.StreamableHTTPOptions{}).Replica.Call("mirror", `{"s":null}`).Succeeded(`"structuredContent":null`)
+}
+
+func TestLargeEventNeedsRoomOnlyForItsOwnSize(t *testing.T) {
+	t.Parallel()
+	r := adaptMirror(t, mcp.StreamableHTTPOptions{}).Replica
+	// This leaves room for a few MiB, but not for max_message_bytes.
+	other := r.Budget().Hold()
+	defer other.Release()
+	other.Received(budget.Adapted, 48<<20)
+	r.Call("mirror", largeArguments).Succeeded()
 }

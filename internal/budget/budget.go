@@ -71,6 +71,8 @@ type Budget struct {
 	held [kinds]int
 	// waiting holds a *waiter for each message that has no room yet, oldest first.
 	waiting list.List
+	// unfinished is the part of held that belongs to messages which wait for more.
+	unfinished [kinds]int
 	// served is when a large message of each kind last got room after waiting.
 	served [kinds]time.Time
 	// arriving holds the room that a gate has given to gRPC messages which no call has received yet.
@@ -78,10 +80,11 @@ type Budget struct {
 }
 
 type waiter struct {
-	hold    *Hold
-	kind    Kind
-	size    int
-	granted chan struct{}
+	hold *Hold
+	kind Kind
+	// size is the room that the message waits for, and has is the room of its part that has been read.
+	size, has int
+	granted   chan struct{}
 }
 
 // New returns a budget of limit bytes. A call whose answer waits for room still has
@@ -124,12 +127,12 @@ func classify(kind Kind, size int) Kind {
 // An eighth of the budget is kept for small messages. Any message must leave a
 // quarter of its own size free, so that smaller ones still pass when it cannot.
 // A kind that holds nothing always gets room for one message, so that no limit
-// is too low for a call to finish.
+// is too low for a call to finish. So does one whose messages all wait for each other.
 func (b *Budget) fits(kind Kind, size int) bool {
 	need, eighth := size+size/4, b.limit/8
 	free := b.limit - b.large() - b.held[small]
 	switch {
-	case b.held[kind] == 0:
+	case b.held[kind] <= b.unfinished[kind]:
 		return true
 	case kind == small:
 		return need <= max(free, eighth-b.held[small])
@@ -145,7 +148,7 @@ func (b *Budget) serve() {
 		if b.fits(w.kind, w.size) {
 			w.hold.add(w.kind, w.size)
 			b.served[w.kind] = time.Now()
-			b.waiting.Remove(place)
+			b.dequeue(place)
 			close(w.granted)
 		}
 		place = next
@@ -185,9 +188,14 @@ func (b *Budget) giveUp(place *list.Element, cause error) error {
 	case <-place.Value.(*waiter).granted:
 		return nil
 	default:
-		b.waiting.Remove(place)
+		b.dequeue(place)
 		return cause
 	}
+}
+
+func (b *Budget) dequeue(place *list.Element) {
+	w := b.waiting.Remove(place).(*waiter)
+	b.unfinished[w.kind] -= w.has
 }
 
 type contextKey struct{}

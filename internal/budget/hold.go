@@ -1,10 +1,7 @@
 package budget
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io"
 	"slices"
 )
 
@@ -35,14 +32,17 @@ func (h *Hold) add(kind Kind, size int) {
 }
 
 // Try takes room for a message if there is some now.
-func (h *Hold) Try(kind Kind, size int) bool {
-	b, class := h.budget, classify(kind, size)
+func (h *Hold) Try(kind Kind, size int) bool { return h.try(classify(kind, size), size, size) }
+
+// try takes size bytes of room if a message of needed bytes would fit.
+func (h *Hold) try(class Kind, size, needed int) bool {
+	b := h.budget
 	if b == nil {
 		return true
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	fits := b.fits(class, size)
+	fits := b.fits(class, needed)
 	if fits {
 		h.add(class, size)
 	}
@@ -54,6 +54,10 @@ func (h *Hold) Take(ctx context.Context, kind Kind, size int) error {
 	if h.Try(kind, size) {
 		return nil
 	}
+	return h.wait(ctx, kind, &waiter{kind: classify(kind, size), size: size})
+}
+
+func (h *Hold) wait(ctx context.Context, kind Kind, w *waiter) error {
 	b := h.budget
 	if kind != Request {
 		defer b.answersWaiting.Add(-1)
@@ -61,8 +65,10 @@ func (h *Hold) Take(ctx context.Context, kind Kind, size int) error {
 			return ErrNoRoom
 		}
 	}
+	w.hold, w.granted = h, make(chan struct{})
 	b.mu.Lock()
-	place := b.waiting.PushBack(&waiter{hold: h, kind: classify(kind, size), size: size, granted: make(chan struct{})})
+	place := b.waiting.PushBack(w)
+	b.unfinished[w.kind] += w.has
 	// Room may have been freed since the first try.
 	b.serve()
 	b.mu.Unlock()
@@ -186,73 +192,4 @@ func (h *Hold) release() {
 		h.add(Kind(kind), -size)
 	}
 	h.released = true
-}
-
-// Read reads a message to its end, and holds room for it. length is what its
-// sender declared, or -1. Of a message over limit it returns limit+1 bytes.
-func (h *Hold) Read(ctx context.Context, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
-	return h.ReadInto(ctx, nil, kind, body, length, limit)
-}
-
-// ReadInto is [Hold.Read] with a buffer, which it uses if the declared length fits.
-func (h *Hold) ReadInto(ctx context.Context, buffer []byte, kind Kind, body io.Reader, length int64, limit int) ([]byte, error) {
-	if length < 0 || length > int64(limit) {
-		return h.readUnsized(ctx, kind, io.LimitReader(body, int64(limit)+1), limit+1)
-	}
-	size := int(length)
-	// A small message gets room only once it is whole, so senders that stall cannot fill the small ones' share.
-	early := !IsSmall(kind, size)
-	if early {
-		if err := h.Take(ctx, kind, size); err != nil {
-			return nil, err
-		}
-	}
-	if len(buffer) <= size {
-		buffer = make([]byte, size+1)
-	}
-	// The spare byte shows a body that is longer than declared, as one is that middleware has unpacked.
-	message, err := fill(body, buffer[:size+1])
-	switch {
-	case err != nil:
-		return nil, err
-	case len(message) > size:
-		if early {
-			h.Return(kind, size)
-		}
-		return h.Read(ctx, kind, io.MultiReader(bytes.NewReader(message), body), -1, limit)
-	case early:
-		return message, nil
-	}
-	return message, h.Take(ctx, kind, size)
-}
-
-// fill reads until the buffer is full or the body ends. Unlike io.ReadFull, it tells an end from a broken connection.
-func fill(body io.Reader, buffer []byte) (_ []byte, err error) {
-	filled := 0
-	for filled < len(buffer) && err == nil {
-		var n int
-		n, err = body.Read(buffer[filled:])
-		filled += n
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return buffer[:filled], err
-}
-
-// readUnsized takes room for the largest message that may come, once this one proves not to be small.
-func (h *Hold) readUnsized(ctx context.Context, kind Kind, body io.Reader, largest int) ([]byte, error) {
-	head, err := io.ReadAll(io.LimitReader(body, int64(rules[kind].smallUpTo)+1))
-	if err != nil {
-		return nil, err
-	}
-	if IsSmall(kind, len(head)) {
-		return head, h.Take(ctx, kind, len(head))
-	}
-	if err := h.Take(ctx, kind, largest); err != nil {
-		return nil, err
-	}
-	message, err := io.ReadAll(io.MultiReader(bytes.NewReader(head), body))
-	h.shrink(kind, largest-len(message))
-	return message, err
 }

@@ -125,3 +125,15 @@ func TestHeadersAreComparedWithoutDecodingTheArguments(t *testing.T) {
 		t.Errorf("a large value took %v allocations", allocations)
 	}
 }
+
+func TestQuotedValueIsFoundInABranchThatTheTagsDoNotSelect(t *testing.T) {
+	s := mustCompile(t, `{"anyOf":[{"properties":{"unit":{"enum":["kg"]}},"required":["weight"]},
+		{"properties":{"unit":{"type":"string"},"n":{"type":"integer"}},"required":["n"]}]}`)
+	admitted, err := s.Admit(t.Context(), []byte(`{"unit":"kg","n":"3"}`), MaxDepth)
+	if string(admitted) != `{"unit":"kg","n":3}` {
+		t.Errorf("got %s, %v", admitted, err)
+	}
+	if _, err := s.Admit(t.Context(), []byte(`{"unit":"kg","n":"3.5"}`), MaxDepth); fmt.Sprint(err) != "missing property 'weight'" {
+		t.Errorf("the error is not about the selected branch: %v", err)
+	}
+}

@@ -74,6 +74,9 @@ var loads = []struct {
 	{"multiples", `{"items":{"multipleOf":0.25}}`, filled(`[%]`, `#.5`), ""},
 	{"filters", `{"items":` + strings.Replace(filter, `{`, `{"$id":"f",`, 1) + `}`,
 		filled(`[%]`, nest(`{"arg":`, `{"op":"eq","field":"a"}`, `,"op":"not"}`, 30)), ""},
+	{"quoted in other branches", `{"anyOf":[{"properties":{"k":{"const":1},"a":{"items":{"$ref":"#"}}},"required":["w"]},
+		{"properties":{"n":{"type":"integer"},"a":{"items":{"$ref":"#"}}}}]}`,
+		filled(`{"a":[%]}`, nest(`{"k":1,"n":"3","note":"some words","a":[`, "", `]}`, 30)), ""},
 	{"allOf twice at each level", `{"allOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}],"type":"array"}`,
 		filled(nest("[", "[%,1]", "]", 100), `[]`), "got number, want array"},
 	{"if at each level", `{"if":{"items":{"$ref":"#"}},"then":{"items":{"$ref":"#"}},"unevaluatedItems":false}`,
@@ -180,6 +183,19 @@ func TestOneBudgetCoversAllPatterns(t *testing.T) {
 	_, err := r.admit(s.root, []byte(filled(`[%]`, one)(30_000)), MaxDepth)
 	if !errors.Is(err, ErrUnchecked) || strings.Contains(err.Error(), "match") || r.steps > r.budget+2*pollSteps {
 		t.Errorf("after %d steps: %v", r.steps, err)
+	}
+}
+
+func TestLargePatternThatMatchesInLinearTimeIsWithinTheBudget(t *testing.T) {
+	for source, text := range map[string]string{
+		`^(\\S+\\s*){1,1000}$`: strings.Repeat("ordinary ", 490),
+		`^(\\w+\\W*){1,1000}$`: strings.Repeat("example ", 900),
+		`[a-z0-9]{1,255}@`:     strings.Repeat("x", 60_000) + "@",
+	} {
+		// The quoted number makes the check read the text three times.
+		s := mustCompile(t, `{"properties":{"s":{"pattern":"`+source+`"},"n":{"type":"integer"}}}`)
+		_, err := s.Admit(t.Context(), []byte(`{"s":"`+text+`","n":"1"}`), MaxDepth)
+		expect(t, err, "")
 	}
 }
 

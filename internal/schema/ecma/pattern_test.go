@@ -54,6 +54,25 @@ func TestPatternsTellTextsApart(t *testing.T) {
 	}
 }
 
+func TestOnlyAGroupThatRepeatsOftenLimitsTheText(t *testing.T) {
+	text := bytes.Repeat([]byte("x"), 300_000)
+	for source, limited := range map[string]bool{
+		`^[^(]{1,500000}$`:                false,
+		`^(?:[A-Za-z0-9+/=]{1,2000000})$`: false,
+		`^\(?(x{1,200000}){1,3}(=+)?\)*$`: false,
+		`^(x|y){1,500000}$`:               true,
+		`^((x|y){1,900}){1,900}$`:         true,
+		`^(x|y{2000})+$`:                  true,
+		`^(x)\1{2,}$`:                     true,
+	} {
+		pattern, _ := ecma.Compile(source)
+		matcher := ecma.Matcher{Spend: func(int) bool { return true }}
+		if matched, err := matcher.Match(pattern, text); matched == limited || (err != nil) != limited {
+			t.Errorf("%s gives %v, %v", source, matched, err)
+		}
+	}
+}
+
 func TestLookaheadIsCountedAndNeverBacktracks(t *testing.T) {
 	pattern, _ := ecma.Compile(`^(?!-)([a-z0-9]+-?)+$`)
 	text := []byte(strings.Repeat("a", 1000) + "!")

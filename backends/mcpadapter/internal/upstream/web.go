@@ -111,7 +111,10 @@ func (w *web) tap(response *http.Response, e *exchange) error {
 		}
 	}
 	if mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType == "text/event-stream" {
-		events := &eventTap{ReadCloser: response.Body, observe: observe, limit: limit, overflow: w.session.end, ctx: ctx, exchange: e}
+		events := &eventTap{
+			ReadCloser: response.Body, observe: observe, limit: limit, overflow: w.session.end,
+			ctx: ctx, exchange: e, room: e.room().Growing(budget.Adapted, limit),
+		}
 		if e != nil {
 			events.overflow = e.cancel
 		}
@@ -144,8 +147,7 @@ type eventTap struct {
 
 	ctx      context.Context
 	exchange *exchange
-	// reserved says that the exchange has room for an event of the largest size.
-	reserved bool
+	room     *budget.Growing
 }
 
 func (t *eventTap) Read(buffer []byte) (int, error) {
@@ -172,11 +174,7 @@ func (t *eventTap) makeRoom(size int) error {
 	if size > t.limit {
 		return tooLarge(t.limit)
 	}
-	if t.reserved || budget.IsSmall(budget.Adapted, size) {
-		return nil
-	}
-	t.reserved = true
-	return t.exchange.room().Take(t.ctx, budget.Adapted, t.limit)
+	return t.room.Reach(t.ctx, size)
 }
 
 func (t *eventTap) endLine() {
@@ -190,13 +188,11 @@ func (t *eventTap) endLine() {
 	t.line = nil
 }
 
-// settle gives back what was reserved for an event. Only the answer stays in memory.
+// settle gives back the room of an event. Only the answer stays in memory.
 func (t *eventTap) settle() {
-	if e := t.exchange; t.reserved && e != nil {
-		if e.response.Load() != nil {
-			e.hold.Received(budget.Adapted, len(t.data))
-		}
-		e.hold.Return(budget.Adapted, t.limit)
+	if e := t.exchange; e != nil && e.response.Load() != nil {
+		t.room.Settle(len(t.data))
+	} else {
+		t.room.Settle(0)
 	}
-	t.reserved = false
 }

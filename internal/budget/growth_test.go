@@ -1,0 +1,70 @@
+package budget
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// pause is a reader that ends after a while, and yields nothing.
+type pause time.Duration
+
+func (p pause) Read([]byte) (int, error) {
+	time.Sleep(time.Duration(p))
+	return 0, io.EOF
+}
+
+// readAtOnce reads bodies of unknown length side by side, each of which pauses
+// halfway. It returns the most bytes that were held.
+func readAtOnce(t *testing.T, b *Budget, kind Kind, count, size int, delay time.Duration) (peak int) {
+	var readers sync.WaitGroup
+	half, used := make([]byte, size/2), make(chan int, count)
+	for range count {
+		readers.Go(func() {
+			hold := b.Hold()
+			defer hold.Release()
+			body := io.MultiReader(bytes.NewReader(half), pause(delay), bytes.NewReader(half), readerFunc(func([]byte) (int, error) {
+				used <- b.Used()
+				return 0, io.EOF
+			}))
+			if message, err := hold.Read(t.Context(), kind, body, -1, 16*mib); err != nil || len(message) != size {
+				t.Errorf("read %d of %d bytes, with the error %v", len(message), size, err)
+			}
+		})
+	}
+	readers.Wait()
+	close(used)
+	for held := range used {
+		peak = max(peak, held)
+	}
+	return peak
+}
+
+func TestSlowBodiesOfUnknownLengthLeaveRoomForEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { readAtOnce(t, New(256*mib, 1024), Adapted, 100, 200_000, time.Minute) })
+}
+
+func TestBodyOfUnknownLengthPassesBesideOthersUnderALowLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, sizes := range [][2]int{{20_000, 20_000}, {8 * mib, 20_000}} {
+			b := New(32*mib, 1024)
+			new(b.Hold()).Received(Request, sizes[0])
+			readAtOnce(t, b, Request, 1, sizes[1], 0)
+		}
+	})
+}
+
+func TestGrowingBodiesAllFinishWithinTheirShare(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// Under the lower limits, one message of the largest size is more than the share.
+		for limit, most := range map[int]int{256 * mib: 64 * mib, 32 * mib: 20 * mib, 1: 16*mib + 1} {
+			b := New(limit, 1024)
+			if peak := readAtOnce(t, b, Adapted, 12, 10*mib, time.Second); peak > most || b.Used() != 0 {
+				t.Errorf("under a limit of %d, %d bytes were held, and %d still are", limit, peak, b.Used())
+			}
+		}
+	})
+}
