@@ -74,9 +74,6 @@ var loads = []struct {
 	{"multiples", `{"items":{"multipleOf":0.25}}`, filled(`[%]`, `#.5`), ""},
 	{"filters", `{"items":` + strings.Replace(filter, `{`, `{"$id":"f",`, 1) + `}`,
 		filled(`[%]`, nest(`{"arg":`, `{"op":"eq","field":"a"}`, `,"op":"not"}`, 30)), ""},
-	{"quoted in other branches", `{"anyOf":[{"properties":{"k":{"const":1},"a":{"items":{"$ref":"#"}}},"required":["w"]},
-		{"properties":{"n":{"type":"integer"},"a":{"items":{"$ref":"#"}}}}]}`,
-		filled(`{"a":[%]}`, nest(`{"k":1,"n":"3","note":"some words","a":[`, "", `]}`, 30)), ""},
 	{"allOf twice at each level", `{"allOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}],"type":"array"}`,
 		filled(nest("[", "[%,1]", "]", 100), `[]`), "got number, want array"},
 	{"if at each level", `{"if":{"items":{"$ref":"#"}},"then":{"items":{"$ref":"#"}},"unevaluatedItems":false}`,
@@ -95,7 +92,7 @@ func admitCounting(ctx context.Context, s *Schema, value string) (steps, allocat
 	raw := []byte(value)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	r := newRun(ctx, len(raw), s.widest)
+	r := newRun(ctx, len(raw), s.breadth)
 	_, err = r.admit(s.root, raw, 128)
 	runtime.ReadMemStats(&after)
 	return r.steps, int(after.TotalAlloc - before.TotalAlloc), err
@@ -155,6 +152,16 @@ func TestRecursiveUnionTakesFewStepsAtAnyDepth(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestUnquotingInEveryBranchOfARecursiveUnionTakesFewSteps(t *testing.T) {
+	s := mustCompile(t, `{"anyOf":[{"properties":{"k":{"const":1},"a":{"items":{"$ref":"#"}}},"required":["w"]},
+		{"properties":{"n":{"type":"integer"},"a":{"items":{"$ref":"#"}}}}]}`)
+	// At this size the table of kept verdicts overflows, which doubles the steps for a byte once.
+	value := filled(`{"a":[%]}`, nest(`{"k":1,"n":"3","note":"some words","a":[`, "", `]}`, 30))(1 << 20)
+	if steps, _, err := admitCounting(t.Context(), s, value); err != nil || steps > 20*len(value) {
+		t.Errorf("%d bytes took %d steps: %v", len(value), steps, err)
 	}
 }
 

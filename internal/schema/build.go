@@ -22,8 +22,8 @@ type builder struct {
 	rules   map[placed]*rule
 	// scope is the dynamic scope of the schema that is being built.
 	scope *scope
-	// widest is the most branches that any union has.
-	widest int
+	// breadth becomes that of the [Schema].
+	breadth int
 	// unreadable are the patterns that cannot be compiled.
 	unreadable []string
 }
@@ -95,7 +95,7 @@ func (b *builder) logic(s *jsonschema.Schema) *logicRule {
 	if len(l.all)+len(l.anyOf)+len(l.oneOf) == 0 && cmp.Or(l.not, l.when, l.leftMembers, l.leftItems) == nil {
 		return nil
 	}
-	b.widest = max(b.widest, len(l.all), len(l.anyOf), len(l.oneOf))
+	b.breadth = max(b.breadth, len(l.all), len(l.anyOf), len(l.oneOf))
 	return l
 }
 
@@ -109,6 +109,9 @@ func (b *builder) text(s *jsonschema.Schema) *textRule {
 
 func (b *builder) pattern(found jsonschema.Regexp) *pattern {
 	p, _ := found.(*pattern)
+	if p != nil && p.compiled != nil {
+		b.breadth = max(b.breadth, readings*p.compiled.StepsPerByte())
+	}
 	if p != nil && p.compiled == nil && !slices.Contains(b.unreadable, p.source) {
 		b.unreadable = append(b.unreadable, p.source)
 	}

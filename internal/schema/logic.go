@@ -99,9 +99,14 @@ func (r *run) reportBranches(branches []*rule, v value) {
 	// One branch is enough, so a union has only as many firm problems as its best branch.
 	before, fewest := r.firm, maxProblems+1
 	for _, branch := range branches {
-		if r.firm = before; r.goesOn(no) && r.likeness(branch, v) == best {
+		if r.firm = before; !r.goesOn(no) {
+			break
+		}
+		if like := r.likeness(branch, v); like == best || r.everyBranch && like != wrongType {
 			r.check(branch, v)
 			fewest = min(fewest, r.firm)
+		} else if like != wrongType {
+			r.skippedBranch = true
 		}
 	}
 	r.firm = max(before, fewest)

@@ -17,6 +17,8 @@ const (
 	// A run may take baseSteps, and stepsPerByte for each byte of its text.
 	baseSteps    = 16 << 20
 	stepsPerByte = 100
+	// readings is how often a check reads a text that has quoted values: to judge and to report, before and after unquoting.
+	readings = 4
 	// pollSteps is how often a run looks at its context.
 	pollSteps = 1 << 14
 )
@@ -41,6 +43,8 @@ type run struct {
 	anyNumbers bool
 	// redacted keeps the data out of messages.
 	redacted bool
+	// skippedBranch says that a report has left out a branch of a union for its tags, and everyBranch forbids that.
+	skippedBranch, everyBranch bool
 
 	// known and prints hold costly verdicts and fingerprints, and saved counts the steps that they took.
 	known  map[visit]outcome
@@ -69,13 +73,13 @@ var runs = sync.Pool{New: func() any {
 	return r
 }}
 
-// newRun returns a run with a budget for size bytes under a schema whose widest
-// union has the given number of branches. The caller must release it.
-func newRun(ctx context.Context, size, widest int) *run {
+// newRun returns a run with a budget for size bytes under a schema of the given breadth. The caller must release it.
+func newRun(ctx context.Context, size, breadth int) *run {
 	r := runs.Get().(*run)
 	r.ctx, r.err, r.anyNumbers, r.redacted = ctx, nil, false, false
+	r.skippedBranch, r.everyBranch = false, false
 	r.steps, r.nextPoll, r.saved = 0, 0, 0
-	r.budget = baseSteps + size*(stepsPerByte+widest)
+	r.budget = baseSteps + size*(stepsPerByte+breadth)
 	r.spend(0)
 	return r
 }

@@ -24,8 +24,8 @@ const location = "mcpfront:///schema"
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
 	root *rule
-	// widest is the most branches that any union has. The budget of a check grows with it.
-	widest int
+	// breadth is the most steps that one union or pattern may need for a byte. The budget of a check grows with it.
+	breadth int
 	// Unenforced are the patterns that cannot be compiled, in order. A value
 	// passes if they alone could refuse it.
 	Unenforced []string
@@ -88,7 +88,7 @@ func build(compiler *jsonschema.Compiler, root any) (*Schema, error) {
 		return nil, fmt.Errorf("the schema's dynamic anchors combine in more than %d ways", maxScopes)
 	}
 	slices.Sort(b.unreadable)
-	return &Schema{root: built, widest: b.widest, Unenforced: b.unreadable}, nil
+	return &Schema{root: built, breadth: b.breadth, Unenforced: b.unreadable}, nil
 }
 
 func decodeSchema(raw []byte) (node, error) {

@@ -17,7 +17,7 @@ var ErrUnchecked = errors.New("the value could not be checked")
 // The error names each field that is wrong, and what was expected there. If the
 // check was not finished, it wraps [ErrUnchecked] or the error of ctx instead.
 func (s *Schema) Validate(ctx context.Context, raw []byte) error {
-	r := newRun(ctx, len(raw), s.widest)
+	r := newRun(ctx, len(raw), s.breadth)
 	defer r.release()
 	return r.validate(s.root, raw, MaxDepth, false)
 }
@@ -25,7 +25,7 @@ func (s *Schema) Validate(ctx context.Context, raw []byte) error {
 // ValidateRedacted is [Schema.Validate] with an error for a log. It holds no
 // string or number of the value, and only the names that the schema declares.
 func (s *Schema) ValidateRedacted(ctx context.Context, raw []byte) error {
-	r := newRun(ctx, len(raw), s.widest)
+	r := newRun(ctx, len(raw), s.breadth)
 	defer r.release()
 	r.redacted = true
 	return r.validate(s.root, raw, MaxDepth, false)
@@ -36,12 +36,25 @@ func (s *Schema) ValidateRedacted(ctx context.Context, raw []byte) error {
 // the schema allows no string, such a value is decoded once and checked again.
 // The result nests at most maxDepth levels, of which the arguments are the first.
 func (s *Schema) Admit(ctx context.Context, raw []byte, maxDepth int) ([]byte, error) {
-	r := newRun(ctx, len(raw), s.widest)
+	r := newRun(ctx, len(raw), s.breadth)
 	defer r.release()
 	return r.admit(s.root, raw, maxDepth)
 }
 
 func (r *run) admit(root *rule, raw []byte, maxDepth int) ([]byte, error) {
+	admitted, err := r.validateUnquoting(root, raw, maxDepth)
+	if err == nil || r.err != nil || !r.skippedBranch {
+		return admitted, err
+	}
+	// With a value unquoted, a branch may fit that the tags do not select. If none does, the first error is clearer.
+	r.report, r.everyBranch = report{}, true
+	if admitted, second := r.validateUnquoting(root, raw, maxDepth); second == nil {
+		return admitted, nil
+	}
+	return nil, err
+}
+
+func (r *run) validateUnquoting(root *rule, raw []byte, maxDepth int) ([]byte, error) {
 	err := r.validate(root, raw, maxDepth, true)
 	if err != nil && r.err == nil {
 		if raw = r.unquote(); raw != nil {
@@ -88,7 +101,7 @@ type Member struct {
 // Sift checks each member of an object by itself, against what the root of the
 // schema says of members. It ignores keywords about the whole, such as required.
 func (s *Schema) Sift(ctx context.Context, object []byte, visit func(Member)) error {
-	r := newRun(ctx, len(object), s.widest)
+	r := newRun(ctx, len(object), s.breadth)
 	defer r.release()
 	v, err := r.load(object, MaxDepth)
 	if err != nil {

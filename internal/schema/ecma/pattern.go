@@ -4,7 +4,7 @@ package ecma
 
 import (
 	"errors"
-	"strings"
+	"regexp"
 	"time"
 	"unicode/utf8"
 
@@ -18,8 +18,8 @@ const (
 	maxAttempts = 3
 	// stepTime is the time of the backtracking engine that counts as one step.
 	stepTime = 50 * time.Nanosecond
-	// maxBacktracked bounds the text for a pattern with groups in the
-	// backtracking engine, which keeps dozens of bytes for each repeat of a group.
+	// maxBacktracked bounds the text for a pattern that repeats a group or a backreference
+	// in the backtracking engine, which keeps dozens of bytes for each such repeat.
 	maxBacktracked = 256 << 10
 )
 
@@ -32,6 +32,7 @@ type Pattern struct {
 	// backtracking is set in place of program for what an automaton cannot do,
 	// such as a backreference or a count over 1,000.
 	backtracking *regexp2.Regexp
+	repeatsGroup bool
 }
 
 // Compile compiles a pattern. Beyond ECMA-262 it takes what authors bring from
@@ -48,7 +49,29 @@ func Compile(source string) (*Pattern, error) {
 		return nil, err
 	}
 	backtracking.MatchTimeout = attempt
-	return &Pattern{backtracking: backtracking}, nil
+	return &Pattern{backtracking: backtracking, repeatsGroup: repeatsGroup(source)}, nil
+}
+
+// group finds the tokens that end a group or refer back to one, and repeat those that repeat what is before them.
+var group, repeat = regexp.MustCompile(`^(?:\)|\\[1-9k])`), regexp.MustCompile(`^[*+{]`)
+
+func repeatsGroup(source string) bool {
+	previous := ""
+	for _, token := range tokens.FindAllString(source, -1) {
+		if group.MatchString(previous) && repeat.MatchString(token) {
+			return true
+		}
+		previous = token
+	}
+	return false
+}
+
+// StepsPerByte is the most that a match spends on one byte outside of lookarounds, or 0 if it backtracks.
+func (p *Pattern) StepsPerByte() int {
+	if p.program == nil {
+		return 0
+	}
+	return 2 * len(p.program.Inst)
 }
 
 // Matcher holds the memory that matches reuse. It serves one goroutine.
@@ -66,7 +89,7 @@ type Matcher struct {
 // The only error is [ErrUndecided].
 func (m *Matcher) Match(p *Pattern, text []byte) (bool, error) {
 	if p.program == nil {
-		return m.backtrack(p.backtracking, text)
+		return m.backtrack(p, text)
 	}
 	m.gaveUp = false
 	matched := m.run(p.program, text, 0, 0)
@@ -78,8 +101,8 @@ func (m *Matcher) Match(p *Pattern, text []byte) (bool, error) {
 
 // backtrack pays for its time in steps, since the engine counts nothing. A try
 // may time out only because the machine is busy, so it is repeated.
-func (m *Matcher) backtrack(pattern *regexp2.Regexp, text []byte) (bool, error) {
-	if len(text) > maxBacktracked && strings.Contains(pattern.String(), "(") {
+func (m *Matcher) backtrack(p *Pattern, text []byte) (bool, error) {
+	if len(text) > maxBacktracked && p.repeatsGroup {
 		return false, ErrUndecided
 	}
 	if cap(m.runes) < len(text) {
@@ -92,7 +115,7 @@ func (m *Matcher) backtrack(pattern *regexp2.Regexp, text []byte) (bool, error) 
 	}
 	for range maxAttempts {
 		began := time.Now()
-		matched, err := pattern.MatchRunes(runes)
+		matched, err := p.backtracking.MatchRunes(runes)
 		if !m.Spend(1 + int(min(time.Since(began), 2*attempt)/stepTime)) {
 			break
 		}

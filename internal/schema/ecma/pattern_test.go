@@ -54,12 +54,12 @@ func TestPatternsTellTextsApart(t *testing.T) {
 	}
 }
 
-func TestOnlyAGroupThatRepeatsOftenLimitsTheText(t *testing.T) {
+func TestOnlyAGroupThatRepeatsLimitsTheText(t *testing.T) {
 	text := bytes.Repeat([]byte("x"), 300_000)
 	for source, limited := range map[string]bool{
 		`^[^(]{1,500000}$`:                false,
 		`^(?:[A-Za-z0-9+/=]{1,2000000})$`: false,
-		`^\(?(x{1,200000}){1,3}(=+)?\)*$`: false,
+		`^\(?(x{1,400000})(=+)?\)*$`:      false,
 		`^(x|y){1,500000}$`:               true,
 		`^((x|y){1,900}){1,900}$`:         true,
 		`^(x|y{2000})+$`:                  true,
