@@ -48,8 +48,8 @@ type Dispatcher struct{ options Options }
 // New returns a dispatcher.
 func New(options Options) *Dispatcher { return &Dispatcher{options} }
 
-// Serve carries out and records a request whose terms are known. Whatever comes
-// before the answer goes to out. A panic fails this request alone.
+// Serve carries out and records any request but a listen, once its terms are known. Whatever
+// comes before the answer goes to out. A panic fails this request alone.
 func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) (outcome call.Outcome) {
 	var record observe.Record
 	var target Target
@@ -58,8 +58,6 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 
 	switch c.Method {
 	case wire.CallTool, wire.ReadResource, wire.GetPrompt, wire.Complete:
-	case wire.Listen:
-		return d.listen(ctx, c, out, &record)
 	default:
 		return record.End(c, d.answerFromCatalog(c))
 	}

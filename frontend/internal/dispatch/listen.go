@@ -13,17 +13,22 @@ import (
 // maxListenID bounds the id of a listen request, which stays in memory with its listener.
 const maxListenID = 1024
 
-// listen serves subscriptions/listen until the client or the frontend ends it.
-// Only its opening is recorded, as the rest may take days.
-func (d *Dispatcher) listen(ctx context.Context, c *call.Call, out *call.Outlet, record *observe.Record) call.Outcome {
+// Listen serves subscriptions/listen until the client or the frontend ends it, and
+// returns the error to answer with, if any. Only its opening is recorded, as the rest may take days.
+//
+// A listener waits here with few and small frames below it. With about 1.6 KiB of
+// ours the runtime no longer halves its stack, which costs 8 KiB for each listener.
+func (d *Dispatcher) Listen(ctx context.Context, c *call.Call, out *call.Outlet) (failure *wire.Error) {
+	var record observe.Record
+	defer call.Recover(ctx, d.options.Logger, func(cause *wire.Error) { failure = record.End(c, call.Outcome{Err: cause}).Err })
+	ctx, record = d.options.Observer.Begin(ctx, c)
 	ctx, done := d.options.Cancels.Track(ctx, c, "")
 	defer done()
 	watch, refusal := d.openWatch(ctx, c, out.Stream)
-	if refusal != nil {
-		return record.End(c, call.Outcome{Err: refusal})
+	if record.End(c, call.Outcome{Err: refusal}); refusal != nil {
+		return refusal
 	}
 	defer watch.Close()
-	record.End(c, call.Outcome{})
 	// From now on the limits on listeners bound its memory, and max_bytes_in_flight does not.
 	c.Params = wire.Params{}
 	out.Hold.Release()
@@ -31,7 +36,7 @@ func (d *Dispatcher) listen(ctx context.Context, c *call.Call, out *call.Outlet,
 		select {
 		case <-watch.Wake():
 			if watch.Deliver() != nil {
-				return call.Outcome{Err: wire.ErrCancelled}
+				return wire.ErrCancelled
 			}
 		case <-watch.Done():
 			return endWatch(c, watch, out.Stream)
@@ -64,11 +69,11 @@ func (d *Dispatcher) openWatch(ctx context.Context, c *call.Call, stream wire.St
 	return watch, nil
 }
 
-func endWatch(c *call.Call, watch *listen.Watch, stream wire.Stream) call.Outcome {
+func endWatch(c *call.Call, watch *listen.Watch, stream wire.Stream) *wire.Error {
 	cause := watch.Ended()
 	// On stdio no stream closes to say it.
 	if cause == nil || watch.Deliver() != nil || !c.OverHTTP() && stream.Send(wire.Cancellation(c.ID, cause.Error())) != nil {
-		return call.Outcome{Err: wire.ErrCancelled}
+		return wire.ErrCancelled
 	}
-	return call.Outcome{Result: wire.ListenResult(c.ID)}
+	return nil
 }
