@@ -10,8 +10,9 @@ import (
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
-// Recover, when it is deferred, stops a panic and logs its cause. It then gives fail, which may be nil, the error for the client.
-// Besides the dispatcher, a transport needs it in the goroutines that it starts: there net/http recovers from nothing.
+// Recover stops a panic and logs its cause, and must be deferred. It then gives fail, which
+// may be nil, the error for the client. Besides the dispatcher, a transport needs it in the
+// goroutines that it starts: there net/http recovers from nothing.
 func Recover(ctx context.Context, logger *slog.Logger, fail func(*wire.Error)) {
 	cause := recover()
 	if cause == nil {

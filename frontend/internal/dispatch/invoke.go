@@ -106,11 +106,12 @@ func try(ctx context.Context, c *call.Call, instance *instances.Instance, deadli
 		}
 		if !reply.IsOutcome() {
 			relay(c, reply, out)
-		} else if out.Hold.Arrived(reply.Bytes) {
-			return attempt{reply: reply}
-		} else {
+			continue
+		}
+		if !out.Hold.Arrived(reply.Bytes) {
 			return attempt{err: budget.ErrNoRoom, sent: true}
 		}
+		return attempt{reply: reply}
 	}
 }
 
