@@ -57,6 +57,14 @@ func TestBodyOfUnknownLengthPassesBesideOthersUnderALowLimit(t *testing.T) {
 	})
 }
 
+func TestBodyOfUnknownLengthNeedsNoRoomForTheLargestMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(256*mib, 1024)
+		new(b.Hold()).Received(Request, 90_000_000)
+		readAtOnce(t, b, Request, 1, 300_000, 0)
+	})
+}
+
 func TestGrowingBodiesAllFinishWithinTheirShare(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// Under the lower limits, one message of the largest size is more than the share.

@@ -83,8 +83,8 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 
 // stepMargin is how many times its own size a step of a [Growing] needs to be free.
-// So messages that are half read leave room for one of them to be finished.
-const stepMargin = 32
+// So a few large messages that are half read leave room for one of them to be finished.
+const stepMargin = 8
 
 // Growing is the room of a message whose size is not known until it has been read.
 type Growing struct {
