@@ -90,7 +90,7 @@ func (p *pipe) take(ctx context.Context, line stdio.Line) {
 	var batch []byte
 	var refusal *wire.Error
 	if line.TooLong {
-		c.Message, refusal = wire.Unreadable(line.Data), wire.TooLarge(p.config.Limits.MaxMessageBytes)
+		c.Message, refusal = wire.Cut(line.Data, line.End), wire.TooLarge(p.config.Limits.MaxMessageBytes)
 	} else {
 		c.Message, batch, refusal = p.decode(c, line.Data)
 	}

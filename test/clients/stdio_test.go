@@ -142,6 +142,21 @@ func TestBadLineGetsAnErrorAndTheNextOneWorks(t *testing.T) {
 	p.write("\r\n\ufeff" + fronttest.Envelope("4", "ping", "") + "\r").Next().Has(`"id":4,"result":{}`)
 }
 
+func TestOversizedLineIsRefusedUnderAnIDAtItsEnd(t *testing.T) {
+	p := startProgram(t, probeProgram(t))
+	start := `{"params":{"name":"echo","arguments":{"text":"` + strings.Repeat("x", 5<<20) + `","id":1}}`
+	for end, want := range map[string]string{
+		`,"method":"tools/call","jsonrpc":"2.0","id":7}`:                    `7`,
+		`, "id": "a\"b", "method": "tools/call", "jsonrpc": "2.0" }` + "\r": `"a\"b"`,
+		`}`: ``,
+	} {
+		answer := p.write(start + end).Next()
+		if answer.Failed(-32600, "max_message_bytes"); string(answer.ID) != want {
+			t.Errorf("a line that ends in %s was refused under the id %s", end, answer.ID)
+		}
+	}
+}
+
 func TestRequestsThatWereReadAreAnsweredAfterTheInputCloses(t *testing.T) {
 	p := startProgram(t, demoProgram(t))
 	p.legacy("1", "initialize", hello(newest, answersAll))

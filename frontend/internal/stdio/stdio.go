@@ -13,9 +13,13 @@ import (
 // Line is a line of input, without its surrounding white space.
 type Line struct {
 	Data []byte
-	// TooLong marks a line over the limit, of which Data is only the start.
+	// TooLong marks a line over the limit, of which Data is only the start, and End only the end.
 	TooLong bool
+	End     []byte
 }
+
+// endBytes is how much of its end a line that is too long keeps.
+const endBytes = 1024
 
 // ReadLines sends the lines that are not blank until the input ends or stop is
 // closed, then closes lines.
@@ -44,11 +48,14 @@ func readLine(reader *bufio.Reader, limit int) (line Line, err error) {
 		if line.TooLong = line.TooLong || len(line.Data)+len(part) > limit+len("\ufeff\r\n"); !line.TooLong || line.Data == nil {
 			line.Data = append(line.Data, part...)
 		}
+		line.End = lastBytes(append(line.End, lastBytes(part)...))
 	}
 	line.Data = wire.Trim(line.Data)
 	line.TooLong = line.TooLong || len(line.Data) > limit
 	return line, err
 }
+
+func lastBytes(data []byte) []byte { return data[max(len(data)-endBytes, 0):] }
 
 // Output is the stream that all requests share.
 type Output struct {

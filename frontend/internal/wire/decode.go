@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,6 +77,19 @@ func Unreadable(data []byte) *Message {
 		}
 	}
 	return &Message{}
+}
+
+// lastID matches an id that ends a message, or that only members with plain text follow.
+var lastID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")(?:\s*,\s*"\w+"\s*:\s*"[^"\\]*")*\s*}\s*$`)
+
+// Cut is [Unreadable] for a message of which only the start and the end were
+// kept. The TypeScript SDKs write the id after the params.
+func Cut(start, end []byte) *Message {
+	message := Unreadable(start)
+	if match := lastID.FindSubmatch(end); message.ID == nil && match != nil && jsontext.Value(match[1]).IsValid() {
+		message.ID = match[1]
+	}
+	return message
 }
 
 // SplitBatch returns the messages of a batch, which may hold 1 to limit of them.
