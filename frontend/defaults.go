@@ -57,6 +57,9 @@ func (c Config) complete() (Config, error) {
 	if l.Lease > 0 && l.Lease < minLease {
 		errs = append(errs, fmt.Errorf("lease must be at least %s", minLease))
 	}
+	if l.MaxBytesInFlight > 0 && l.MaxBytesInFlight < budget.Least {
+		errs = append(errs, fmt.Errorf("max_bytes_in_flight counts bytes, and must be at least %d (1 MiB)", budget.Least))
+	}
 	if l.Drain > 0 && l.DrainDelay >= l.Drain {
 		errs = append(errs, fmt.Errorf("drain_delay is a part of drain, and must be less than its %s", l.Drain))
 	}

@@ -84,6 +84,7 @@ func TestBadConfigIsRefusedByItsKey(t *testing.T) {
 		"openssl rand -hex 32":         {Redis: "redis://127.0.0.1:1"},
 		"secrets: secret 1 has 5":      {Secrets: []string{"short"}},
 		"redis_prefix":                 {RedisPrefix: "{a}"},
+		"max_bytes_in_flight counts":   {Limits: frontend.Limits{MaxBytesInFlight: 64}},
 		"drain_delay":                  {Limits: frontend.Limits{DrainDelay: time.Minute}},
 		`"message": the name is`:       {Views: map[string]frontend.View{"message": {Selector: all}}},
 		`"empty": it selects nothing`:  {Views: map[string]frontend.View{"empty": {}}},

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
 // followMemoryLimit sets the Go runtime's memory limit a little below the
@@ -20,6 +22,6 @@ func followMemoryLimit(container memlimit.Provider) {
 		// Most systems outside a container have no cgroup to read.
 		slog.Debug("no memory limit was found", "error", err)
 	case limit != math.MaxInt64:
-		slog.Info("the Go runtime has a memory limit", "bytes", limit)
+		slog.Info("the Go runtime has a memory limit", "bytes", limit, "default_max_bytes_in_flight", budget.Default())
 	}
 }

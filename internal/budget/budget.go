@@ -50,11 +50,14 @@ var rules = [kinds]struct {
 	Result:  {window, 4, 5 * time.Second},
 }
 
+// Least is the lowest limit that a frontend takes. Far below it, only one call at a time has room.
+const Least = 1 << 20
+
 // Default is the limit of a process that sets none: an eighth of the Go runtime's
 // memory limit, or without one 256 MiB.
 func Default() int {
 	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 {
-		return int(min(max(limit/8, 1<<20), math.MaxInt))
+		return int(min(max(limit/8, Least), math.MaxInt))
 	}
 	return 256 << 20
 }

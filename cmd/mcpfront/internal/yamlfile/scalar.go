@@ -32,7 +32,7 @@ func describe(t reflect.Type) string {
 	case kind == reflect.String:
 		return "text"
 	}
-	return "a whole number"
+	return "a whole number, with no unit"
 }
 
 func setScalar(into reflect.Value, text string) error {
@@ -53,6 +53,9 @@ func setScalar(into reflect.Value, text string) error {
 		number = int64(duration)
 	default:
 		number, err = strconv.ParseInt(strings.ReplaceAll(strings.TrimSpace(text), "_", ""), 10, into.Type().Bits())
+	}
+	if errors.Is(err, strconv.ErrRange) {
+		return errors.New("the number is out of range")
 	}
 	if err != nil {
 		return fmt.Errorf("expected %s", describe(into.Type()))

@@ -53,6 +53,7 @@ func TestDecodeNamesTheCause(t *testing.T) {
 		"count: -1":                        "line 1: count: must not be negative",
 		"count: 1\ntext:\u00a0a\nwait: 1s": "line 2: a colon is followed by a no-break space",
 		"```yaml\ntext: a\n```":            "line 1: remove the ```",
+		"count: 99999999999999999999":      "line 1: count: the number is out of range",
 		"count: 1.5":                       "line 1: count: expected a whole number",
 		"text: ${N:-1}":                    "must be followed by a variable's name",
 		"list: [${N}]":                     "in quotes",
