@@ -16,7 +16,7 @@ type crowd struct {
 }
 
 func (b *bench) startCrowd(name string, count int) *crowd {
-	c := &crowd{server: b.startFrontend(name, "")}
+	c := &crowd{server: b.startFrontend(name, "page_size: 100\n")}
 	for i := range count {
 		backend := fmt.Sprintf("b%03d", i)
 		c.instances = append(c.instances, b.backends.join(c.server, backend, many(backend, 0)))
