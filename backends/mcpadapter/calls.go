@@ -36,9 +36,8 @@ func relay[Result any](ctx context.Context, s *server, call *pb.Call, params mcp
 	return result, nil
 }
 
-func (s *server) callTool(ctx context.Context, name string, request *pb.CallToolRequest) (*pb.ToolResult, error) {
-	params := &mcp.CallToolParams{Name: name, Arguments: jsontext.Value(request.GetArguments())}
-	result, err := relay[translate.ToolResult](ctx, s, request.GetCall(), params)
+func (s *server) callTool(ctx context.Context, call *pb.Call, name string, arguments upstream.Arguments) (*pb.ToolResult, error) {
+	result, err := relay[translate.ToolResult](ctx, s, call, &mcp.CallToolParams{Name: name, Arguments: arguments})
 	answer, answered := errors.AsType[*upstream.AnswerError](err)
 	switch {
 	case err == nil:

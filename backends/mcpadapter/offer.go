@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/schema"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -53,11 +55,17 @@ func convert[Entry, Offer any](offer *source.Offer, entries []jsontext.Value, ad
 }
 
 func (s *server) tool(tool translate.Tool) source.Tool {
+	input := sync.OnceValues(func() (*schema.Schema, error) {
+		if declared := tool.Proto().GetInputSchema(); len(declared) > 0 {
+			return schema.CompileInput(declared)
+		}
+		return schema.CompileInput([]byte(`{"type":"object"}`))
+	})
 	adapted := source.Tool{
 		Origin: tool.Name,
 		Spec:   tool.Proto(),
 		Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
-			return s.callTool(ctx, tool.Name, request)
+			return s.callTool(ctx, request.GetCall(), tool.Name, upstream.Arguments{JSON: request.GetArguments(), Schema: input})
 		},
 	}
 	if tool.Execution.TaskSupport == "required" {

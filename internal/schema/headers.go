@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Header is an argument marked with x-mcp-header.
@@ -87,6 +90,35 @@ func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (text s
 		}
 	}
 	return nil
+}
+
+// Mirrored returns the arguments without the members that no header repeats.
+func (s *Schema) Mirrored(arguments []byte) (jsontext.Value, error) {
+	r := newRun(context.Background(), len(arguments), len(s.Headers))
+	defer r.release()
+	root, err := r.load(arguments, MaxDepth)
+	if err != nil {
+		return nil, err
+	}
+	mirrored := node{}
+	for _, header := range s.Headers {
+		argument, given := r.follow(root, header.Path)
+		if !given || r.typeOf(argument) == typeObject || r.typeOf(argument) == typeArray {
+			continue
+		}
+		parent, last := mirrored, len(header.Path)-1
+		for _, name := range header.Path[:last] {
+			if _, ok := parent[name].(node); !ok {
+				parent[name] = node{}
+			}
+			parent, _ = parent[name].(node)
+		}
+		parent[header.Path[last]] = jsontext.Value(r.bytes(argument))
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return json.Marshal(mirrored)
 }
 
 // follow returns the value at a path of names, unless there is none or it is null.

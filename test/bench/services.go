@@ -30,6 +30,7 @@ func (b *bench) adapterLoads() []heavyLoad {
 	adapter := func(entry string, args ...any) string {
 		return "backends: [{name: service, " + fmt.Sprintf(entry, args...) + "}]\n"
 	}
+	mcp := adapter("mcp: {url: %q}", url+"/mcp")
 	rest, grpc := adapter("openapi: {spec: %q, base_url: %q}", url+"/openapi.json", url), adapter("grpc: {target: %q}", b.backends.address)
 	return []heavyLoad{
 		{name: "%d REST answers of 15 MB, with an output schema", size: 64, config: rest, run: calling("rows", "{}")},
@@ -37,7 +38,8 @@ func (b *bench) adapterLoads() []heavyLoad {
 		{name: "%d gRPC answers of 15 MB", size: 64, config: grpc, run: calling("BackendService_CallTool", `{"name":"download"}`)},
 		{name: "%d gRPC calls of 900,000 messages", size: 64, config: grpc,
 			run: calling("BackendService_CallTool", `{"name":"upload","call":{"headers":`+list("{}", 2_700_000)+"}}")},
-		{name: "%d MCP answers of 15 MB", size: 64, config: adapter("mcp: {url: %q}", url+"/mcp"), run: calling("rows", "{}")},
+		{name: "%d MCP answers of 15 MB", size: 64, config: mcp, run: calling("rows", "{}")},
+		{name: "%d MCP calls of 1.9 million objects", size: 64, config: mcp, run: calling("store", `{"l":`+list(`{"a":1}`, heavyBytes)+"}")},
 	}
 }
 
@@ -49,23 +51,26 @@ func sendJSON(w http.ResponseWriter, parts ...string) {
 	}
 }
 
-// serveMCP is a server of revision 2025-11-25 with one tool.
+// serveMCP is a server of revision 2026-07-28 with two tools.
 func serveMCP(w http.ResponseWriter, r *http.Request, rows string) {
 	var request struct {
-		ID     jsontext.Value `json:"id"`
-		Method string         `json:"method"`
+		ID jsontext.Value `json:"id"`
 	}
-	check(json.UnmarshalRead(r.Body, &request))
-	start := `{"jsonrpc":"2.0","id":` + string(request.ID)
-	switch {
-	case request.ID == nil:
+	if json.UnmarshalRead(r.Body, &request, jsontext.AllowDuplicateNames(true)) != nil || request.ID == nil {
 		w.WriteHeader(http.StatusAccepted)
-	case request.Method == "initialize":
-		sendJSON(w, start, `,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"rows","version":"1"}}}`)
-	case request.Method == "tools/list":
-		sendJSON(w, start, `,"result":{"tools":[{"name":"rows","inputSchema":{"type":"object"}}]}}`)
-	case request.Method == "tools/call":
-		sendJSON(w, start, `,"result":{"content":[],"structuredContent":`, rows, "}}")
+		return
+	}
+	start := `{"jsonrpc":"2.0","id":` + string(request.ID)
+	result := start + `,"result":{"resultType":"complete",`
+	switch r.Header.Get("Mcp-Method") + " " + r.Header.Get("Mcp-Name") {
+	case "server/discover ":
+		sendJSON(w, result, `"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}}`)
+	case "tools/list ":
+		sendJSON(w, result, `"tools":[{"name":"rows","inputSchema":{"type":"object"}},{"name":"store","inputSchema":{"type":"object"}}]}}`)
+	case "tools/call rows":
+		sendJSON(w, result, `"content":[],"structuredContent":`, rows, "}}")
+	case "tools/call store":
+		sendJSON(w, result, `"content":[]}}`)
 	default:
 		sendJSON(w, start, `,"error":{"code":-32601,"message":"unknown method"}}`)
 	}

@@ -44,6 +44,8 @@ type exchange struct {
 	call   *call
 	header http.Header
 	cancel context.CancelCauseFunc
+	// withheld are the arguments that the SDK was not given, or nil.
+	withheld jsontext.Value
 	// hold has room for the answer.
 	hold     *budget.Hold
 	response atomic.Pointer[jsonrpc.Response]

@@ -50,6 +50,9 @@ func (s *Session) Relay(ctx context.Context, round *pb.Call, params mcp.Params) 
 		continueRound(params, given, strings.TrimPrefix(string(round.GetState()), serverState))
 	}
 	e := &exchange{call: c, header: source.Outgoing(ctx, source.Forwarded(round), nil)}
+	if err := s.setArguments(e, params); err != nil {
+		return nil, err
+	}
 	// The request may outlast this round, while the client is asked a question.
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	c.cancel = cancel

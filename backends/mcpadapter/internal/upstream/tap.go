@@ -36,6 +36,15 @@ func (s *Session) observe(message jsonrpc.Message, e *exchange) {
 	}
 }
 
+// standIn returns what the SDK gets in place of a call's result, or nil for any other message.
+// The exchange has the result, and the SDK would decode it into a tree of many times its size.
+func standIn(message jsonrpc.Message, e *exchange) *jsonrpc.Response {
+	if response, ok := message.(*jsonrpc.Response); ok && e != nil && e.call != nil && len(response.Result) > 0 {
+		return &jsonrpc.Response{ID: response.ID, Result: []byte("{}"), Error: response.Error}
+	}
+	return nil
+}
+
 func (s *Session) owner(e *exchange) *call {
 	if e != nil {
 		return e.call
@@ -123,5 +132,8 @@ func (t *tapped) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 	}
 	t.session.observe(message, e)
+	if empty := standIn(message, e); empty != nil {
+		return empty, nil
+	}
 	return message, nil
 }

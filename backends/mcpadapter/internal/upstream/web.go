@@ -3,7 +3,6 @@ package upstream
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +57,11 @@ func (w *web) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("the server points to %s://%s, which is not the host of url", request.URL.Scheme, request.URL.Host)
 	}
 	e := exchangeOf(request.Context())
-	response, err := w.base.RoundTrip(w.withHeaders(request, e))
+	request = w.withHeaders(request, e)
+	if err := e.restoreArguments(request); err != nil {
+		return nil, err
+	}
+	response, err := w.base.RoundTrip(request)
 	if request.Method == http.MethodPost {
 		w.note(e, response, err)
 	}
@@ -105,11 +108,7 @@ func (w *web) note(e *exchange, response *http.Response, err error) {
 
 func (w *web) tap(response *http.Response, e *exchange) error {
 	ctx, limit := response.Request.Context(), w.session.config.MaxMessageBytes
-	observe := func(data []byte) {
-		if message, err := jsonrpc.DecodeMessage(data); err == nil {
-			w.session.observe(message, e)
-		}
-	}
+	observe := func(data []byte) []byte { return w.observe(data, e) }
 	if mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType == "text/event-stream" {
 		events := &eventTap{
 			ReadCloser: response.Body, observe: observe, limit: limit, overflow: w.session.end,
@@ -132,67 +131,19 @@ func (w *web) tap(response *http.Response, e *exchange) error {
 	if len(body) > limit {
 		return tooLarge(limit)
 	}
-	observe(body)
-	response.Body = io.NopCloser(bytes.NewReader(body))
+	response.Body = io.NopCloser(bytes.NewReader(observe(body)))
 	return nil
 }
 
-// eventTap observes the events of a stream as the SDK reads it.
-type eventTap struct {
-	io.ReadCloser
-	observe    func([]byte)
-	limit      int
-	overflow   context.CancelCauseFunc
-	line, data []byte
-
-	ctx      context.Context
-	exchange *exchange
-	room     *budget.Growing
-}
-
-func (t *eventTap) Read(buffer []byte) (int, error) {
-	n, err := t.ReadCloser.Read(buffer)
-	for part := range bytes.Lines(buffer[:n]) {
-		t.line = append(t.line, part...)
-		if err := t.makeRoom(len(t.line) + len(t.data)); err != nil {
-			t.overflow(err)
-			return 0, err
-		}
-		if part[len(part)-1] == '\n' {
-			t.endLine()
-		}
+// observe shows the session a message, and returns what the SDK is to read in its place.
+func (w *web) observe(data []byte, e *exchange) []byte {
+	message, err := jsonrpc.DecodeMessage(data)
+	if err != nil {
+		return data
 	}
-	if errors.Is(err, io.EOF) { // Like the SDK, take a last event that lacks its blank line.
-		t.endLine()
-		t.endLine()
+	w.session.observe(message, e)
+	if empty := standIn(message, e); empty != nil {
+		data, _ = jsonrpc.EncodeMessage(empty) // All its parts were decoded from JSON.
 	}
-	return n, err
-}
-
-// makeRoom lets an event grow to size. No event says how large it will be.
-func (t *eventTap) makeRoom(size int) error {
-	if size > t.limit {
-		return tooLarge(t.limit)
-	}
-	return t.room.Reach(t.ctx, size)
-}
-
-func (t *eventTap) endLine() {
-	if data, ok := bytes.CutPrefix(t.line, []byte("data:")); ok {
-		t.data = append(t.data, data...)
-	} else if len(bytes.TrimSpace(t.line)) == 0 && len(t.data) > 0 {
-		t.observe(t.data)
-		t.settle()
-		t.data = nil
-	}
-	t.line = nil
-}
-
-// settle gives back the room of an event. Only the answer stays in memory.
-func (t *eventTap) settle() {
-	if e := t.exchange; e != nil && e.response.Load() != nil {
-		t.room.Settle(len(t.data))
-	} else {
-		t.room.Settle(0)
-	}
+	return data
 }
