@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
@@ -33,8 +34,20 @@ func (f *Frontend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refusal = f.route(r, c, responder)
 	}
 	if refusal != nil {
-		responder.Respond(f.refuse(r.Context(), c, refusal))
+		f.refuseUnread(r, c, responder, refusal)
 	}
+}
+
+// refuseUnread refuses a request whose body may still be on its way. Over HTTP/1 it then takes the
+// body, since closing the connection would reset it before many clients have read the answer.
+func (f *Frontend) refuseUnread(r *http.Request, c *call.Call, responder *wire.Responder, refusal *wire.Error) {
+	response := f.refuse(r.Context(), c, refusal)
+	if r.ProtoMajor > 1 || r.ContentLength == 0 || refusal.Status == 0 {
+		responder.Respond(response)
+		return
+	}
+	responder.RespondEarly(response)
+	_, _ = io.CopyN(io.Discard, r.Body, int64(f.config.Limits.MaxMessageBytes)) // read_timeout ends it.
 }
 
 // checkBrowser refuses a foreign host or origin, and answers a preflight.

@@ -3,7 +3,6 @@ package frontend
 import (
 	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"os"
 	"sync"
@@ -21,9 +20,7 @@ func (f *Frontend) post(r *http.Request, c *call.Call, responder *wire.Responder
 	var refusal *wire.Error
 	c.Message, batch, refusal = f.read(r, c, &out.Hold)
 	if refusal != nil && refusal.Reason == wire.ReasonNoRoom {
-		// Many clients read no answer until they have sent the whole request.
-		responder.RespondEarly(f.refuse(ctx, c, refusal))
-		_, _ = io.CopyN(io.Discard, r.Body, int64(f.config.Limits.MaxMessageBytes))
+		f.refuseUnread(r, c, responder, refusal)
 		return
 	}
 	listens := c.Method == wire.Listen

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -74,12 +75,30 @@ func TestRequestWithoutRoomGets503AndSmallerOnesPass(t *testing.T) {
 		t.Errorf("got %s with %v", refused.Status, refused.Header)
 	}
 	fronttest.NewLines(t, refused.Body).Answer().Failed(503, "max_bytes_in_flight")
+	// Over HTTP/2, Go's client stops sending at the refusal, and waits for the answer's end.
+	web := httptest.NewUnstartedServer(r.Frontend)
+	web.EnableHTTP2 = true
+	web.StartTLS()
+	defer web.Close()
+	overHTTP2 := fronttest.NewClient(t, web.URL+"/mcp")
+	overHTTP2.Transport = web.Client().Transport.(*http.Transport)
+	overHTTP2.Send("tools/call", upload(12*mib)).Answer().Failed(503, "max_bytes_in_flight")
 	r.Call("echo", "{}").Succeeded()
 	r.Send("tools/call", upload(mib)).Answer().Succeeded()
 
 	fronttest.Check(t, stalled.Close())
 	r.WaitBytes(0, 0)
 	r.Send("tools/call", upload(12*mib)).Answer().Succeeded()
+}
+
+// Such a client is nginx by default, or Python's urllib.
+func TestRefusalReachesAClientThatClosesAfterALargeRequest(t *testing.T) {
+	r, _ := start(t, frontend.Config{})
+	header := http.Header{"Connection": {"close"}, "Origin": {"https://foreign.example"}}
+	refused, err := http.ReadResponse(bufio.NewReader(sendUnread(t, r, header, strings.Repeat(" ", 12*mib), 0)), nil)
+	fronttest.Check(t, err)
+	defer refused.Body.Close()
+	fronttest.NewLines(t, refused.Body).Answer().Failed(403, "origin")
 }
 
 func TestResultWithoutRoomSaysWhetherTheCallMayBeRepeated(t *testing.T) {

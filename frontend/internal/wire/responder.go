@@ -160,7 +160,7 @@ func (r *Responder) RespondBatch(batch Batch) {
 // RespondEarly sends a refusal while the request's body is still on its way. It
 // states the response's length, so that the client has all of it at once.
 func (r *Responder) RespondEarly(response *Response) {
-	_ = http.NewResponseController(r.out.w).EnableFullDuplex() // HTTP/2 needs none, and middleware may hide it.
+	_ = http.NewResponseController(r.out.w).EnableFullDuplex() // Middleware may hide it.
 	r.Header().Set("Content-Length", strconv.Itoa(len(Bytes(response))+len("\n")))
 	r.Respond(response)
 	_ = r.out.flush() // The client has gone.
