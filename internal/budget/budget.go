@@ -114,6 +114,9 @@ func (b *Budget) Used() int {
 
 func (b *Budget) large() int { return b.held[Request] + b.held[Adapted] + b.held[Result] }
 
+// share is the most that the large messages of a kind may hold.
+func (b *Budget) share(kind Kind) int { return b.limit / 8 * rules[kind].eighths }
+
 // IsSmall reports whether a message of that size may be read before it has room.
 func IsSmall(kind Kind, size int) bool { return size <= rules[kind].smallUpTo }
 
@@ -140,7 +143,7 @@ func (b *Budget) fits(kind Kind, size int) bool {
 	case kind == small:
 		return need <= max(free, eighth-b.held[small])
 	default:
-		return need <= min(free, 7*eighth-b.large(), rules[kind].eighths*eighth-b.held[kind])
+		return need <= min(free, 7*eighth-b.large(), b.share(kind)-b.held[kind])
 	}
 }
 

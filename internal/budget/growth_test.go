@@ -2,6 +2,7 @@ package budget
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"sync"
 	"testing"
@@ -63,6 +64,27 @@ func TestBodyOfUnknownLengthNeedsNoRoomForTheLargestMessage(t *testing.T) {
 		new(b.Hold()).Received(Request, 90_000_000)
 		readAtOnce(t, b, Request, 1, 300_000, 0)
 	})
+}
+
+func TestADozenHalfReadBodiesLeaveHalfOfTheirShare(t *testing.T) {
+	b, rooms := New(32*mib, 1024), []*Growing{}
+	noWaiting, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 12 {
+		room := new(b.Hold()).Growing(Adapted, 16*mib)
+		if err := room.Reach(noWaiting, 70_000); err != nil {
+			t.Fatal(err)
+		}
+		rooms = append(rooms, room)
+	}
+	for _, room := range rooms {
+		for size := 70_000; room.Reach(noWaiting, size) == nil; {
+			size += 1000
+		}
+	}
+	if b.Used() > 4*mib {
+		t.Errorf("they hold %d bytes of a share of 8 MiB", b.Used())
+	}
 }
 
 func TestGrowingBodiesAllFinishWithinTheirShare(t *testing.T) {

@@ -82,9 +82,13 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 
-// stepMargin is how many times its own size a step of a [Growing] needs to be free.
-// So a few large messages that are half read leave room for one of them to be finished.
-const stepMargin = 8
+// These keep messages that are half read from taking the room in which one of them could be finished.
+const (
+	// stepMargin is how many times its own size a step of a [Growing] needs to be free.
+	stepMargin = 8
+	// growersPerShare is how many messages fit into their kind's share, once steps have taken each as far as they can.
+	growersPerShare = 24
+)
 
 // Growing is the room of a message whose size is not known until it has been read.
 type Growing struct {
@@ -99,14 +103,16 @@ func (h *Hold) Growing(kind Kind, largest int) *Growing {
 }
 
 // Reach takes room for the message once it is large, now that size bytes of it have come.
-// While there is plenty, the room doubles. Otherwise Reach waits for room for
-// the largest message, so that none has to wait twice. Its error is that of [Hold.Take].
+// While there is plenty and the message is modest, the room doubles. Otherwise Reach waits for
+// room for the largest message, so that none has to wait twice. Its error is that of [Hold.Take].
 func (g *Growing) Reach(ctx context.Context, size int) error {
-	if size <= g.reserved || IsSmall(g.kind, size) {
+	b := g.hold.budget
+	if b == nil || size <= g.reserved || IsSmall(g.kind, size) {
 		return nil
 	}
-	step := min(2*size, g.largest) - g.reserved
-	if !g.hold.try(g.kind, step, stepMargin*step) {
+	modest := b.share(g.kind) / growersPerShare
+	step := min(2*size, modest, g.largest) - g.reserved
+	if size > modest || !g.hold.try(g.kind, step, stepMargin*step) {
 		step = g.largest - g.reserved
 		if err := g.hold.wait(ctx, g.kind, &waiter{kind: g.kind, size: step, has: g.reserved}); err != nil {
 			return err
