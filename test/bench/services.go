@@ -56,7 +56,8 @@ func serveMCP(w http.ResponseWriter, r *http.Request, rows string) {
 	var request struct {
 		ID jsontext.Value `json:"id"`
 	}
-	if json.UnmarshalRead(r.Body, &request, jsontext.AllowDuplicateNames(true)) != nil || request.ID == nil {
+	check(json.UnmarshalRead(r.Body, &request))
+	if request.ID == nil {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
