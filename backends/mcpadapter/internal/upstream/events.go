@@ -29,9 +29,10 @@ type eventTap struct {
 
 func (t *eventTap) Read(buffer []byte) (int, error) {
 	for len(t.ready) == 0 {
-		if t.ready = nil; t.err != nil {
+		if t.err != nil {
 			return 0, t.err
 		}
+		t.ready = nil // An idle stream does not keep the buffer of its last event.
 		t.err = t.fill(buffer)
 	}
 	n := copy(buffer, t.ready)
