@@ -14,7 +14,8 @@ type Message struct {
 
 // Bus carries messages between the hubs of a fleet. One [Hub] owns a bus: it
 // runs it, and is the only reader of its messages. All methods are safe for
-// concurrent use.
+// concurrent use. A bus may also have the method Refused(topic string) error,
+// from which [Listener.Refused] gets its answer.
 type Bus interface {
 	// Run keeps the bus connected until ctx ends.
 	Run(ctx context.Context) error
@@ -33,4 +34,11 @@ type Bus interface {
 	// interruption it delivers a Gap for each topic that was affected, once
 	// that topic is being received again.
 	Messages() <-chan Message
+}
+
+// refuser is a [Bus] whose server can turn single topics down. Such a topic
+// stays subscribed, and gets a Gap once the server has accepted it.
+type refuser interface {
+	// Refused returns the server's error while it refuses a topic, and otherwise nil.
+	Refused(topic string) error
 }

@@ -96,6 +96,21 @@ func (b *Bus) Unsubscribe(topics ...string) {
 // Messages implements [subscribe.Bus].
 func (b *Bus) Messages() <-chan subscribe.Message { return b.messages }
 
+// Refused returns the error with which Redis has refused a subscribed topic, as
+// a full Redis does, or nil. The bus tries again each second, and then delivers a gap.
+func (b *Bus) Refused(topic string) error { return b.laneOf(topic).refusalOf(topic) }
+
+// Err returns why the bus cannot receive some of its topics: a connection is
+// down, or Redis refuses them. Otherwise it returns nil.
+func (b *Bus) Err() error {
+	for _, l := range b.lanes {
+		if err := l.err(); err != nil {
+			return fmt.Errorf("subscribe to Redis: %w", err)
+		}
+	}
+	return nil
+}
+
 // Reconnects counts the times that a lane came back after an interruption.
 func (b *Bus) Reconnects() uint64 { return b.reconnects.Load() }
 

@@ -2,14 +2,17 @@ package redisbus
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 )
 
+var errStopped = errors.New("the bus has stopped")
+
 // keepConnected gives a lane one connection after another, from its first topic until ctx ends.
 func (b *Bus) keepConnected(ctx context.Context, l *lane) {
-	defer l.fail()
+	defer l.fail(errStopped)
 	select {
 	case <-l.wake:
 	case <-ctx.Done():
@@ -23,7 +26,7 @@ func (b *Bus) keepConnected(ctx context.Context, l *lane) {
 		if ctx.Err() != nil {
 			return
 		}
-		if l.fail() && b.lanesDown.Add(1) == 1 {
+		if l.fail(err) && b.lanesDown.Add(1) == 1 {
 			b.logger.Warn("lost the Redis subscription; reconnecting", "error", err)
 		}
 		b.server.relocate(ctx)
