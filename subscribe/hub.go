@@ -20,6 +20,10 @@ const (
 // Hub holds the listeners of one process. It subscribes its bus to the topics
 // that have listeners, and to no others.
 type Hub struct {
+	// OnDeliver, if it is set before the hub runs, is called once for each message
+	// that reached listeners, with their number. It is not called for a gap, and must not block.
+	OnDeliver func(message Message, listeners int)
+
 	bus    Bus
 	merged atomic.Uint64
 
@@ -28,11 +32,22 @@ type Hub struct {
 }
 
 type topic struct {
-	// listeners are mostly in the order of their arrival, and so of their memory,
+	name string
+	// members are mostly in the order of their arrival, and so of their memory,
 	// which makes telling them much faster than a map's order would.
-	listeners  []*Listener
-	places     map[*Listener]int
+	members    []*member
 	subscribed <-chan struct{}
+}
+
+// member ties one listener to one topic.
+type member struct {
+	listener *Listener
+	topic    *topic
+	// inTopic is the member's index in topic.members. The hub's mutex guards it.
+	inTopic int
+	// inWaiting is the index in listener.waiting of the message into which the
+	// topic's next one may merge. It can be out of date. The listener's mutex guards it.
+	inWaiting int
 }
 
 // NewHub returns a hub on bus, which it owns from then on.
@@ -58,9 +73,9 @@ func (h *Hub) Run(ctx context.Context) error {
 			case !message.Gap:
 				h.Deliver(message)
 			default:
-				h.each(message.Topic, func(l *Listener) {
-					l.add(message)
-					untold[l] = struct{}{}
+				h.each(message.Topic, func(m *member) {
+					m.listener.add(m, message)
+					untold[m.listener] = struct{}{}
 				})
 			}
 		case <-nextBatch:
@@ -94,12 +109,16 @@ func (h *Hub) Publish(ctx context.Context, topic string, data []byte) error {
 // Deliver gives a message to the listeners of this process alone, and reports
 // whether there were any.
 func (h *Hub) Deliver(message Message) (heard bool) {
-	h.each(message.Topic, func(l *Listener) {
-		heard = true
-		l.add(message)
-		l.signal()
+	listeners := 0
+	h.each(message.Topic, func(m *member) {
+		listeners++
+		m.listener.add(m, message)
+		m.listener.signal()
 	})
-	return heard
+	if h.OnDeliver != nil && listeners > 0 && !message.Gap {
+		h.OnDeliver(message, listeners)
+	}
+	return listeners > 0
 }
 
 // Heard reports whether this process has a listener on a topic.
@@ -112,41 +131,39 @@ func (h *Hub) Heard(name string) bool {
 // Merged counts the messages that were folded into one that was still waiting.
 func (h *Hub) Merged() uint64 { return h.merged.Load() }
 
-func (h *Hub) each(name string, visit func(*Listener)) {
+func (h *Hub) each(name string, visit func(*member)) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if t := h.topics[name]; t != nil {
-		for _, listener := range t.listeners {
-			visit(listener)
+		for _, m := range t.members {
+			visit(m)
 		}
 	}
 }
 
-// join adds a listener to a topic. The channel is closed once nothing on it can be missed.
-func (h *Hub) join(l *Listener, name string) <-chan struct{} {
+// join adds a listener to a topic of which it is not yet a member.
+func (h *Hub) join(l *Listener, name string) *member {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := h.topics[name]
 	if t == nil {
-		t = &topic{places: map[*Listener]int{}, subscribed: h.bus.Subscribe(name)}
+		t = &topic{name: name, subscribed: h.bus.Subscribe(name)}
 		h.topics[name] = t
 	}
-	if _, joined := t.places[l]; !joined {
-		t.places[l], t.listeners = len(t.listeners), append(t.listeners, l)
-	}
-	return t.subscribed
+	m := &member{listener: l, topic: t, inTopic: len(t.members)}
+	t.members = append(t.members, m)
+	return m
 }
 
-func (h *Hub) leave(l *Listener, name string) {
+func (h *Hub) leave(m *member) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	t := h.topics[name]
-	place, last := t.places[l], len(t.listeners)-1
-	t.listeners[place], t.places[t.listeners[last]] = t.listeners[last], place
-	t.listeners = slices.Delete(t.listeners, last, last+1)
-	delete(t.places, l)
-	if len(t.listeners) == 0 {
-		delete(h.topics, name)
-		h.bus.Unsubscribe(name)
+	t, last := m.topic, len(m.topic.members)-1
+	moved := t.members[last]
+	t.members[m.inTopic], moved.inTopic = moved, m.inTopic
+	t.members = slices.Delete(t.members, last, last+1)
+	if len(t.members) == 0 {
+		delete(h.topics, t.name)
+		h.bus.Unsubscribe(t.name)
 	}
 }

@@ -3,6 +3,7 @@ package subscribe
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -12,9 +13,10 @@ const messageOverhead = 64
 // Listener collects the messages of its topics for one reader. Its methods
 // must not be called concurrently.
 type Listener struct {
-	hub    *Hub
-	wake   chan struct{}
-	topics []string // sorted
+	hub  *Hub
+	wake chan struct{}
+	// members are sorted by the name of their topic.
+	members []*member
 	// capacity is a queue's limit in bytes. It is zero if messages merge.
 	capacity int
 
@@ -37,16 +39,33 @@ func (h *Hub) NewQueue(capacity int) *Listener {
 // message on them is lost without a Gap. Even after an error, Close is needed.
 func (l *Listener) Listen(ctx context.Context, topics ...string) error {
 	topics = slices.Compact(slices.Sorted(slices.Values(topics)))
-	confirmations := make([]<-chan struct{}, len(topics))
+	members := make([]*member, len(topics))
 	for i, name := range topics {
-		confirmations[i] = l.hub.join(l, name)
+		if members[i] = find(l.members, name); members[i] == nil {
+			members[i] = l.hub.join(l, name)
+		}
 	}
-	l.keep(topics)
-	for _, confirmed := range confirmations {
+	l.keep(members)
+	for _, m := range members {
 		select {
-		case <-confirmed:
+		case <-m.topic.subscribed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// Refused returns an error while the bus's server refuses one of the listener's
+// topics. A listener that stays gets a Gap once the server has accepted the topic.
+func (l *Listener) Refused() error {
+	bus, ok := l.hub.bus.(refuser)
+	if !ok {
+		return nil
+	}
+	for _, m := range l.members {
+		if err := bus.Refused(m.topic.name); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -55,21 +74,31 @@ func (l *Listener) Listen(ctx context.Context, topics ...string) error {
 // Close leaves all topics.
 func (l *Listener) Close() { l.keep(nil) }
 
-// keep leaves every topic but the given ones, which are sorted and joined.
-func (l *Listener) keep(topics []string) {
-	dropped := func(name string) bool {
-		_, kept := slices.BinarySearch(topics, name)
-		return !kept
-	}
-	for _, name := range l.topics {
-		if dropped(name) {
-			l.hub.leave(l, name)
+// keep leaves every topic but those of the given members, and forgets the messages of the topics that it left.
+func (l *Listener) keep(members []*member) {
+	for _, m := range l.members {
+		if find(members, m.topic.name) == nil {
+			l.hub.leave(m)
 		}
 	}
-	l.topics = topics
+	l.members = members
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.waiting = slices.DeleteFunc(l.waiting, func(m Message) bool { return dropped(m.Topic) })
+	l.waiting = slices.DeleteFunc(l.waiting, func(m Message) bool { return find(members, m.Topic) == nil })
+	for i, message := range l.waiting {
+		if l.merges(message) {
+			find(members, message.Topic).inWaiting = i
+		}
+	}
+}
+
+// find returns the member of a topic from a sorted slice, or nil.
+func find(members []*member, name string) *member {
+	i, found := slices.BinarySearchFunc(members, name, func(m *member, name string) int { return strings.Compare(m.topic.name, name) })
+	if !found {
+		return nil
+	}
+	return members[i]
 }
 
 // Wake receives when there may be something to [Listener.Take].
@@ -84,34 +113,41 @@ func (l *Listener) Take() []Message {
 	return taken
 }
 
-func (l *Listener) add(message Message) {
+// add keeps a message of m's topic. It runs in the hub's one goroutine, so its
+// time must not depend on how many messages are waiting.
+func (l *Listener) add(m *member, message Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.capacity == 0 {
-		l.merge(message)
-		return
-	}
-	if l.bytes > l.capacity {
+	if l.capacity > 0 && l.bytes > l.capacity {
 		message = Message{Topic: message.Topic, Gap: true}
 	}
-	isGap := func(m Message) bool { return m.Gap && m.Topic == message.Topic }
-	if message.Gap && slices.ContainsFunc(l.waiting, isGap) {
-		return
+	if l.merges(message) {
+		if earlier := l.mergeable(m); earlier != nil {
+			message.Gap = message.Gap || earlier.Gap
+			*earlier = message
+			if l.capacity == 0 {
+				l.hub.merged.Add(1)
+			}
+			return
+		}
+		m.inWaiting = len(l.waiting)
 	}
 	l.waiting = append(l.waiting, message)
 	l.bytes += len(message.Data) + messageOverhead
 }
 
-func (l *Listener) merge(message Message) {
-	for i, waiting := range l.waiting {
-		if waiting.Topic == message.Topic {
-			message.Gap = message.Gap || waiting.Gap
-			l.waiting[i] = message
-			l.hub.merged.Add(1)
-			return
-		}
+// merges reports whether the listener keeps only one such message for a topic. A queue merges only gaps.
+func (l *Listener) merges(message Message) bool { return l.capacity == 0 || message.Gap }
+
+// mergeable returns the waiting message of m's topic that merges, or nil.
+func (l *Listener) mergeable(m *member) *Message {
+	if m.inWaiting >= len(l.waiting) {
+		return nil
 	}
-	l.waiting = append(l.waiting, message)
+	if earlier := &l.waiting[m.inWaiting]; earlier.Topic == m.topic.name && l.merges(*earlier) {
+		return earlier
+	}
+	return nil
 }
 
 func (l *Listener) signal() {
