@@ -46,7 +46,7 @@ func (f *Frontend) report() status.Report {
 	phase, cause := f.phase()
 	report := status.Report{
 		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: phase,
-		Listeners: f.listens.Count(), Redis: f.registry.Redis(), Backends: f.registry.Backends(),
+		Listeners: f.listens.Count(), Redis: f.withBus(f.registry.Redis()), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
 	if cause != nil {
@@ -87,7 +87,7 @@ func (f *Frontend) unmatched(snapshot *catalog.Snapshot) (warnings []string) {
 
 func (f *Frontend) state() observe.State {
 	state := observe.State{
-		Backends: f.registry.Backends(), Redis: f.registry.Redis(), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
+		Backends: f.registry.Backends(), Redis: f.withBus(f.registry.Redis()), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
 		Totals: observe.Totals{Published: f.registry.Published(), Delivered: f.listens.Delivered(), Merged: f.hub.Merged()},
 	}
 	for kind := range catalog.Prefix {
@@ -97,4 +97,14 @@ func (f *Frontend) state() observe.State {
 		state.Reconnects = f.bus.Reconnects()
 	}
 	return state
+}
+
+// withBus counts Redis as disconnected while the bus cannot receive, even if other commands work.
+func (f *Frontend) withBus(redis *status.Redis) *status.Redis {
+	if redis != nil && redis.Connected {
+		if err := f.bus.Err(); err != nil {
+			redis.Connected, redis.Error = false, err.Error()
+		}
+	}
+	return redis
 }

@@ -120,7 +120,9 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	if err := errors.Join(err, badPager); err != nil {
 		return err
 	}
-	f.observer, f.cancels, f.description = observer, cancels.New(f.hub, keys), describe(config)
+	f.observer, f.description = observer, describe(config)
+	f.cancels = cancels.New(cancels.Options{Hub: f.hub, Keys: keys, Fleet: f.bus != nil})
+	f.hub.OnDeliver = observer.Delivered
 	f.budget = budget.New(limits.MaxBytesInFlight, limits.MaxCallsPerBackend)
 	f.registry = registry.New(registry.Options{
 		Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
@@ -128,7 +130,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries, PageSize: config.PageSize,
 	}, first)
 	f.listens = &listen.Service{
-		Hub: f.hub, Registry: f.registry, Observer: observer,
+		Hub: f.hub, Registry: f.registry,
 		MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
 	}
 	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected)

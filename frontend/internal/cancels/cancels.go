@@ -1,14 +1,15 @@
 // Package cancels ends a request on whichever replica holds it, for its owner alone.
+//
+// One process often runs many clients whose ids start alike, and a client that
+// closes its listener may also send notifications/cancelled. So that ends a
+// listener only if its owner has no second one with the id, and had none just before.
 package cancels
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,66 +20,74 @@ import (
 	"github.com/mcpfront/mcpfront/subscribe"
 )
 
-const (
-	queueBytes     = 1 << 20
-	publishTimeout = time.Second
-)
+// Options set a table up.
+type Options struct {
+	Hub  *subscribe.Hub
+	Keys *seal.Keys
+	// Fleet says that other replicas may share the hub's bus.
+	Fleet bool
+}
 
 // Table holds the requests that notifications/cancelled can end. A request is
 // known by a keyed digest of its id and its owner's credentials, so that none
 // of these goes on the bus.
 type Table struct {
-	hub  *subscribe.Hub
-	keys *seal.Keys
-	// sender starts this table's messages, which it must not apply a second time.
-	sender [16]byte
+	options   Options
+	id        replicaID
+	listeners listeners
 
-	mu   sync.Mutex
-	open map[seal.Digest][]*context.CancelFunc
+	mu       sync.Mutex
+	requests byDigest
 }
 
-// New returns an empty table.
-func New(hub *subscribe.Hub, keys *seal.Keys) *Table {
-	t := &Table{hub: hub, keys: keys, open: map[seal.Digest][]*context.CancelFunc{}}
-	_, _ = rand.Read(t.sender[:]) // It never fails.
-	return t
+// byDigest holds the functions that end open requests.
+type byDigest map[seal.Digest]map[*context.CancelFunc]struct{}
+
+func (b byDigest) add(digest seal.Digest, end *context.CancelFunc) {
+	if b[digest] == nil {
+		b[digest] = map[*context.CancelFunc]struct{}{}
+	}
+	b[digest][end] = struct{}{}
 }
 
-// Run applies the other replicas' cancellations until ctx ends.
-func (t *Table) Run(ctx context.Context) error {
-	queue := t.hub.NewQueue(queueBytes)
-	defer queue.Close()
-	_ = queue.Listen(ctx, topic.Cancel) // It fails only when ctx ends.
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-queue.Wake():
-		}
-		for _, message := range queue.Take() {
-			if len(message.Data) > len(t.sender) && !bytes.HasPrefix(message.Data, t.sender[:]) {
-				t.apply(message.Data[len(t.sender):])
-			}
-		}
+func (b byDigest) remove(digest seal.Digest, end *context.CancelFunc) {
+	if delete(b[digest], end); len(b[digest]) == 0 {
+		delete(b, digest)
 	}
 }
 
-// Track returns a context that ends when the request's owner cancels it.
-// session is the legacy session's id, or empty. done must be called.
+// New returns an empty table.
+func New(options Options) *Table {
+	t := &Table{options: options, requests: byDigest{}, listeners: listeners{open: byDigest{}}}
+	_, _ = rand.Read(t.id[:]) // It never fails.
+	return t
+}
+
+// Track returns a context that ends when the request's owner cancels it. It is for legacy
+// requests and those on stdio. session is the legacy session's id, or empty. done must be called.
 func (t *Table) Track(ctx context.Context, c *call.Call, session string) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	key := t.keys.Digest(t.parts(c, session, c.ID)...)
+	digest := t.options.Keys.Digest(digestParts(c, session, c.ID)...)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.open[key] = append(t.open[key], &cancel)
+	t.requests.add(digest, &cancel)
 	return ctx, func() {
 		cancel()
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.open[key] = slices.DeleteFunc(t.open[key], func(other *context.CancelFunc) bool { return other == &cancel })
-		if len(t.open[key]) == 0 {
-			delete(t.open, key)
-		}
+		t.requests.remove(digest, &cancel)
+	}
+}
+
+// TrackListener is [Table.Track] for a subscriptions/listen. Its context does not end
+// while another listener of the same owner could be the one that is meant.
+func (t *Table) TrackListener(ctx context.Context, c *call.Call) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	digest := t.options.Keys.Digest(digestParts(c, "", c.ID)...)
+	t.listeners.add(digest, &cancel)
+	return ctx, func() {
+		cancel()
+		t.listeners.remove(digest, &cancel)
 	}
 }
 
@@ -87,30 +96,27 @@ func (t *Table) Cancel(ctx context.Context, c *call.Call, session string) {
 	if !wire.IsID(c.Params.RequestID) {
 		return
 	}
-	message := slices.Clone(t.sender[:])
-	for _, digest := range t.keys.Digests(t.parts(c, session, c.Params.RequestID)...) {
-		message = append(message, digest[:]...)
-	}
-	t.apply(message[len(t.sender):])
-	if c.OverHTTP() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishTimeout)
-		defer cancel()
-		_ = t.hub.Publish(ctx, topic.Cancel, message) // A server may ignore a cancellation.
+	digests := t.options.Keys.Digests(digestParts(c, session, c.Params.RequestID)...)
+	t.endRequests(digests)
+	if t.options.Fleet && c.OverHTTP() {
+		// This replica's listeners are decided on like the others', when the message comes back.
+		t.publish(context.WithoutCancel(ctx), topic.Cancel, digests)
+	} else {
+		t.listeners.endIfOnly(digests)
 	}
 }
 
-func (t *Table) apply(digests []byte) {
+func (t *Table) endRequests(digests []seal.Digest) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for digest := range slices.Chunk(digests, len(seal.Digest{})) {
-		var key seal.Digest
-		copy(key[:], digest)
-		for _, cancel := range t.open[key] {
-			(*cancel)()
+	for _, digest := range digests {
+		for end := range t.requests[digest] {
+			(*end)()
 		}
 	}
 }
 
-func (t *Table) parts(c *call.Call, session string, id jsontext.Value) []string {
-	return []string{"cancel", string(id), session, c.Address, c.Caller.Key, strings.Join(c.Header["Authorization"], "\n"), strings.Join(c.Header["Cookie"], "; ")}
+func digestParts(c *call.Call, session string, id jsontext.Value) []string {
+	authorization, cookies := strings.Join(c.Header["Authorization"], "\n"), strings.Join(c.Header["Cookie"], "; ")
+	return []string{"cancel", string(id), session, c.Address, c.Caller.Key, authorization, cookies}
 }

@@ -22,7 +22,7 @@ func (d *Dispatcher) Listen(ctx context.Context, c *call.Call, out *call.Outlet)
 	var record observe.Record
 	defer call.Recover(ctx, d.options.Logger, func(cause *wire.Error) { failure = record.End(c, call.Outcome{Err: cause}).Err })
 	ctx, record = d.options.Observer.Begin(ctx, c)
-	ctx, done := d.options.Cancels.Track(ctx, c, "")
+	ctx, done := d.options.Cancels.TrackListener(ctx, c)
 	defer done()
 	watch, refusal := d.openWatch(ctx, c, out.Stream)
 	if record.End(c, call.Outcome{Err: refusal}); refusal != nil {
@@ -61,10 +61,9 @@ func (d *Dispatcher) openWatch(ctx context.Context, c *call.Call, stream wire.St
 	if refusal != nil {
 		return nil, refusal
 	}
-	watch.Subscription = c.ID
-	if watch.Want(accepted) != nil || stream.Send(wire.Acknowledged{Subscription: c.ID, Accepted: accepted}) != nil {
+	if refusal := watch.Acknowledge(c.ID, accepted); refusal != nil {
 		watch.Close()
-		return nil, wire.ErrCancelled
+		return nil, refusal
 	}
 	return watch, nil
 }

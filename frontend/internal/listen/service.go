@@ -1,4 +1,5 @@
-// Package listen tells open streams of the changes that they asked for and may see.
+// Package listen sends change notifications to the open streams of clients. Each
+// stream gets the changes that its client asked for, and that its caller may see.
 package listen
 
 import (
@@ -12,26 +13,25 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
-	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/subscribe"
 )
 
-// The causes with which the frontend itself ends a watch.
+// These are the causes with which the frontend itself ends a watch.
 var (
 	errShutdown = errors.New("the server is shutting down")
 	errExpired  = errors.New("the token has expired")
-	errChanged  = errors.New("the caller's access has changed")
+	errAccess   = errors.New("the caller's access has changed")
 )
 
 // Service holds a replica's watches. Its exported fields are set once, before use.
 type Service struct {
 	Hub      *subscribe.Hub
 	Registry *registry.Registry
-	Observer *observe.Observer
 
+	// These are the settings max_listeners, max_listeners_per_caller and max_listener_uris.
 	MaxListeners, MaxPerCaller, MaxURIs int
 
 	delivered atomic.Uint64
@@ -39,15 +39,17 @@ type Service struct {
 	mu        sync.Mutex
 	watches   map[*Watch]struct{}
 	perCaller map[string]int
-	ended     bool
+	// shuttingDown says that [Service.End] has been called.
+	shuttingDown bool
 }
 
-// Open starts a watch for a sender's stream, unless there are too many. It must be closed.
+// Open starts a watch that writes to a sender's stream. It refuses when the replica
+// or the caller is at its limit of listeners. The watch must be closed.
 func (s *Service) Open(ctx context.Context, to call.Sender, stream wire.Stream) (*Watch, *wire.Error) {
 	w, refusal := s.add(ctx, to, stream)
 	if refusal == nil {
 		// The settings may have changed while the request's body was on its way.
-		s.recheck(w)
+		s.endIfDisallowed(w)
 	}
 	return w, refusal
 }
@@ -66,12 +68,12 @@ func (s *Service) add(ctx context.Context, to call.Sender, stream wire.Stream) (
 	if s.watches == nil {
 		s.watches, s.perCaller = map[*Watch]struct{}{}, map[string]int{}
 	}
-	w := &Watch{service: s, to: to, stream: stream, listener: s.Hub.NewListener(), opening: ctx}
-	w.ctx, w.end = context.WithCancelCause(ctx)
+	w := &Watch{service: s, to: to, stream: stream, listener: s.Hub.NewListener(), request: ctx}
+	w.lifetime, w.end = context.WithCancelCause(ctx)
 	if !to.Caller.Expires.IsZero() {
 		w.expiry = time.AfterFunc(time.Until(to.Caller.Expires), func() { w.end(errExpired) })
 	}
-	if s.ended {
+	if s.shuttingDown {
 		w.end(errShutdown)
 	}
 	s.watches[w] = struct{}{}
@@ -89,7 +91,8 @@ func (s *Service) remove(w *Watch) {
 	}
 }
 
-// Accept returns the part of a filter that a sender gets.
+// Accept returns the filter without the URIs that the sender cannot listen to: those that
+// are repeated, too long, unknown in its view, or need a scope that its caller lacks.
 func (s *Service) Accept(to call.Sender, asked wire.Filter) wire.Filter {
 	view, seen := s.Registry.Catalog().View(to.Endpoint.View), map[string]bool{}
 	asked.URIs = slices.DeleteFunc(asked.URIs, func(uri string) bool {
@@ -103,30 +106,31 @@ func (s *Service) Accept(to call.Sender, asked wire.Filter) wire.Filter {
 	return asked
 }
 
-// End ends all watches, and those that are opened later.
+// End ends all watches for a shutdown. A watch that is opened later ends at once.
 func (s *Service) End() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ended = true
+	s.shuttingDown = true
 	for w := range s.watches {
 		w.end(errShutdown)
 	}
 }
 
-// Recheck ends the watches that the current settings would not have opened as they are.
+// Recheck is for after a reload. It ends each watch whose view is gone, or whose
+// credentials no longer stand for the same caller with the same scopes.
 func (s *Service) Recheck() {
 	s.mu.Lock()
 	watches := slices.Collect(maps.Keys(s.watches))
 	s.mu.Unlock()
 	for _, w := range watches {
-		s.recheck(w)
+		s.endIfDisallowed(w)
 	}
 }
 
-func (s *Service) recheck(w *Watch) {
+func (s *Service) endIfDisallowed(w *Watch) {
 	now, to := s.Registry.Current(), w.to
 	if !now.Catalog.HasView(to.Endpoint.View) || to.OverHTTP() && !now.Guard.Confirms(to.Header, to.Endpoint, to.Caller) {
-		w.end(errChanged)
+		w.end(errAccess)
 	}
 }
 

@@ -2,7 +2,6 @@ package listen
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,32 +13,57 @@ import (
 	"github.com/mcpfront/mcpfront/subscribe"
 )
 
-// Watch turns the messages of a listener's topics into notifications. It belongs to one goroutine.
+// Watch turns the hub's messages into notifications on one client's stream: that of
+// a subscriptions/listen, or of a legacy session. It belongs to one goroutine.
 type Watch struct {
-	// Subscription is put into each notification. It is empty for a legacy client.
-	Subscription jsontext.Value
-
-	service  *Service
+	service *Service
+	// to is the sender that opened the stream.
 	to       call.Sender
 	stream   wire.Stream
 	listener *subscribe.Listener
-	// ctx also ends when the frontend ends the watch, and opening does not.
-	ctx, opening context.Context
-	end          context.CancelCauseFunc
-	expiry       *time.Timer
+	// requestID is that of the subscriptions/listen, which each notification names. It is empty for a legacy client.
+	requestID jsontext.Value
 
-	wanted [catalog.Lists]bool
-	// versions are those of the lists that the client knows of.
-	versions [catalog.Lists]uint64
-	// denied are those of uris that the catalog of the generation checked withholds.
-	uris, denied []string
-	checked      uint64
+	// request ends when the client closes or cancels the stream.
+	request context.Context
+	// lifetime ends with request, and also when the frontend calls end.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	// expiry ends the watch when the caller's token expires. It is nil if that never happens.
+	expiry *time.Timer
+
+	wantedLists [catalog.Lists]bool
+	// toldVersions has the version of each list as of its last notification, or of when the client first asked for it.
+	toldVersions [catalog.Lists]uint64
+	wantedURIs   []string
+	// withheld has the wanted URIs that the caller may no longer see. It was worked
+	// out from the catalog whose generation is withheldAt, which is zero after Want.
+	withheld   map[string]bool
+	withheldAt uint64
 }
 
-// Want sets what is watched. Once it has returned nil, no later change is missed.
+// Acknowledge starts to watch for a subscriptions/listen, and tells the client once no later change can be missed.
+func (w *Watch) Acknowledge(requestID jsontext.Value, filter wire.Filter) *wire.Error {
+	w.requestID = requestID
+	if w.Want(filter) != nil {
+		return wire.ErrCancelled
+	}
+	if err := w.listener.Refused(); err != nil {
+		refusal := wire.Unavailable("subscription_refused", "Redis refuses a new subscription, as it does when it is full; try again")
+		refusal.Detail = err.Error()
+		return refusal
+	}
+	if w.stream.Send(wire.Acknowledged{Subscription: requestID, Accepted: filter}) != nil {
+		return wire.ErrCancelled
+	}
+	return nil
+}
+
+// Want replaces what is watched. Once it has returned nil, no later change is
+// missed. It fails only when the client has closed or cancelled the stream.
 func (w *Watch) Want(filter wire.Filter) error {
 	var topics []string
-	for list, wanted := range lists(filter) {
+	for list, wanted := range listsOf(filter) {
 		if wanted {
 			topics = append(topics, topic.Catalog, topic.Relist(catalog.List(list).String()))
 		}
@@ -47,18 +71,18 @@ func (w *Watch) Want(filter wire.Filter) error {
 	for _, uri := range filter.URIs {
 		topics = append(topics, topic.Resource(uri))
 	}
-	err := w.listener.Listen(w.opening, topics...)
+	err := w.listener.Listen(w.request, topics...)
 	for list := range catalog.Lists {
-		if !w.wanted[list] {
-			w.versions[list] = w.version(list)
+		if !w.wantedLists[list] {
+			w.toldVersions[list] = w.announcedVersion(list)
 		}
 	}
-	w.wanted, w.uris, w.checked = lists(filter), filter.URIs, 0
-	w.check()
+	w.wantedLists, w.wantedURIs, w.withheldAt = listsOf(filter), filter.URIs, 0
+	w.updateWithheld()
 	return err
 }
 
-func lists(filter wire.Filter) [catalog.Lists]bool {
+func listsOf(filter wire.Filter) [catalog.Lists]bool {
 	return [catalog.Lists]bool{catalog.Tools: filter.Tools, catalog.Prompts: filter.Prompts, catalog.Resources: filter.Resources}
 }
 
@@ -66,33 +90,30 @@ func lists(filter wire.Filter) [catalog.Lists]bool {
 func (w *Watch) Wake() <-chan struct{} { return w.listener.Wake() }
 
 // Done is closed when the watch is to be closed.
-func (w *Watch) Done() <-chan struct{} { return w.ctx.Done() }
+func (w *Watch) Done() <-chan struct{} { return w.lifetime.Done() }
 
-// Ended says why the frontend ended the watch. It is nil if the client did.
+// Ended returns the cause with which the frontend ended the watch. It returns nil if the client ended it.
 func (w *Watch) Ended() error {
-	if w.opening.Err() != nil {
+	if w.request.Err() != nil {
 		return nil
 	}
-	return context.Cause(w.ctx)
+	return context.Cause(w.lifetime)
 }
 
-// Deliver sends the waiting changes.
+// Deliver writes a notification for each change that is waiting.
 func (w *Watch) Deliver() error {
 	var changes []wire.Outgoing
 	var relist [catalog.Lists]bool
 	for _, message := range w.listener.Take() {
 		if uri, ofResource := topic.URI(message.Topic); !ofResource {
-			w.noteLists(message.Topic, &relist)
+			w.markChangedLists(message.Topic, &relist)
 		} else if w.allowed(uri) {
-			changes = append(changes, wire.Change{Subscription: w.Subscription, URI: uri})
-			if span := w.service.Observer.Delivery(uri, message.Data); span != nil {
-				defer span.End()
-			}
+			changes = append(changes, wire.Change{Subscription: w.requestID, URI: uri})
 		}
 	}
 	for list := range catalog.Lists {
 		if relist[list] {
-			changes = append(changes, wire.Change{Subscription: w.Subscription, List: list.String()})
+			changes = append(changes, wire.Change{Subscription: w.requestID, List: list.String()})
 		}
 	}
 	if len(changes) == 0 {
@@ -105,10 +126,11 @@ func (w *Watch) Deliver() error {
 	return err
 }
 
-// Suspect tells a legacy client that the things of a filter may have changed.
+// Suspect sends a notification for every list and URI of a filter. It is for a legacy
+// client whose session had no stream for a while, and so may have missed any change.
 func (w *Watch) Suspect(filter wire.Filter) error {
 	var changes []wire.Outgoing
-	for list, suspect := range lists(filter) {
+	for list, suspect := range listsOf(filter) {
 		if suspect {
 			changes = append(changes, wire.Change{List: catalog.List(list).String()})
 		}
@@ -121,7 +143,7 @@ func (w *Watch) Suspect(filter wire.Filter) error {
 	return w.stream.Send(changes...)
 }
 
-// Close ends the watch.
+// Close leaves the watch's topics, and frees its place under the limits.
 func (w *Watch) Close() {
 	if w.expiry != nil {
 		w.expiry.Stop()
@@ -131,35 +153,42 @@ func (w *Watch) Close() {
 	w.service.remove(w)
 }
 
-func (w *Watch) noteLists(name string, relist *[catalog.Lists]bool) {
+// markChangedLists sets relist for each wanted list that has changed since the client
+// was last told, or that the topic with this name tells all listeners to fetch again.
+func (w *Watch) markChangedLists(name string, relist *[catalog.Lists]bool) {
 	for list := range catalog.Lists {
-		if version := w.version(list); w.wanted[list] && (version != w.versions[list] || name == topic.Relist(list.String())) {
-			w.versions[list], relist[list] = version, true
+		version := w.announcedVersion(list)
+		if w.wantedLists[list] && (version != w.toldVersions[list] || name == topic.Relist(list.String())) {
+			w.toldVersions[list], relist[list] = version, true
 		}
 	}
 }
 
-func (w *Watch) version(list catalog.List) uint64 {
+// announcedVersion identifies a list's content as this caller sees it, in the latest catalog that listeners are to know of.
+func (w *Watch) announcedVersion(list catalog.List) uint64 {
 	return w.service.Registry.Announced().View(w.to.Endpoint.View).Version(list, w.to.Caller.May)
 }
 
 func (w *Watch) allowed(uri string) bool {
-	w.check()
-	return !slices.Contains(w.denied, uri)
+	w.updateWithheld()
+	return !w.withheld[uri]
 }
 
-// check finds the resources that the caller may no longer hear of. One that has
-// no owner just now is not among them: its backend may be back on another replica already.
-func (w *Watch) check() {
+// updateWithheld works out w.withheld again if the catalog has changed. A URI that no backend
+// offers just now is not withheld, because its backend may already be back on another replica.
+func (w *Watch) updateWithheld() {
 	snapshot := w.service.Registry.Catalog()
-	if snapshot.Generation() == w.checked {
+	if snapshot.Generation() == w.withheldAt {
 		return
 	}
-	w.checked, w.denied = snapshot.Generation(), nil
+	w.withheldAt, w.withheld = snapshot.Generation(), nil
 	view := snapshot.View(w.to.Endpoint.View)
-	for _, uri := range w.uris {
+	for _, uri := range w.wantedURIs {
 		if view.Withholds(uri, w.to.Caller.May) {
-			w.denied = append(w.denied, uri)
+			if w.withheld == nil {
+				w.withheld = map[string]bool{}
+			}
+			w.withheld[uri] = true
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (o *Observer) register(state func() State) error {
 		instances  = gauge("instances", "Instances, by backend and health.")
 		entries    = gauge("catalog.entries", "Published entries, by kind.")
 		listeners  = gauge("listeners", "Open listeners and legacy streams.")
-		connected  = gauge("redis.connected", "1 if the last reconciliation with Redis succeeded.")
+		connected  = gauge("redis.connected", "1 if the last reconciliation with Redis succeeded, and the bus receives.")
 		published  = counter("notifications.published", "Changes that backends reported to this replica, and it published.")
 		delivered  = counter("notifications.delivered", "Notifications written to listeners.")
 		merged     = counter("notifications.merged", "Notifications folded into one that was still waiting.")

@@ -12,7 +12,9 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/subscribe"
 )
 
 // maxSpanText is the most bytes of a client's or a backend's text in one attribute.
@@ -78,18 +80,19 @@ func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, out
 	}
 }
 
-// Delivery starts the span of a notification, linked to the change that caused
-// it. It returns nil for a change that is not being traced.
-func (o *Observer) Delivery(uri string, traceparent []byte) trace.Span {
-	if len(traceparent) == 0 {
-		return nil
+// Delivered records one span for a resource's change, however many listeners were
+// given it. The span is linked to the one that made the change, if that was sampled.
+func (o *Observer) Delivered(message subscribe.Message, listeners int) {
+	uri, ofResource := topic.URI(message.Topic)
+	if !ofResource || len(message.Data) == 0 {
+		return
 	}
-	change := trace.LinkFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": string(traceparent)}))
+	change := trace.LinkFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": string(message.Data)}))
 	if !change.SpanContext.IsSampled() {
-		return nil
+		return
 	}
 	const name = "notifications/resources/updated"
 	_, span := o.tracer.Start(context.Background(), name, trace.WithSpanKind(trace.SpanKindProducer), trace.WithLinks(change),
-		trace.WithAttributes(attribute.String("mcp.method.name", name), attribute.String("mcp.resource.uri", uri)))
-	return span
+		trace.WithAttributes(attribute.String("mcp.method.name", name), attribute.String("mcp.resource.uri", uri), attribute.Int("mcpfront.listeners", listeners)))
+	span.End()
 }

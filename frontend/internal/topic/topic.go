@@ -8,6 +8,8 @@ const (
 	Registry = "registry"
 	// Cancel carries the sender's id, then digests that stand for a request and its owner.
 	Cancel = "cancel"
+	// Claims tells, after a cancellation, which replicas have a listener that it may mean. Package cancels has the format.
+	Claims = "claims"
 	// Catalog says that this replica's catalog changed. It is delivered, never published.
 	Catalog = "catalog"
 
