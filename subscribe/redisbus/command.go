@@ -2,7 +2,7 @@ package redisbus
 
 import "container/list"
 
-// A command is closed once it has this many topics, or this many bytes of them.
+// A command takes no more topics once it has this many, or this many bytes of them.
 const (
 	commandTopics = 500
 	commandBytes  = 64 << 10

@@ -3,6 +3,7 @@ package redisbus_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,9 @@ func TestManyTopicsComeBackOnOneConnectionAtThePaceOfTheConfirmations(t *testing
 			for i := range topics {
 				topics[i] += strings.Repeat("x", size.bytes)
 			}
-			bus.listen(topics...)
+			for some := range slices.Chunk(topics, 50_000) {
+				bus.listen(some...)
+			}
 			server.Do("client", "kill", "type", "pubsub")
 
 			// The gaps wait for this test to read them, so most topics are still lost when a new one is added.

@@ -68,8 +68,8 @@ func (t *Table) receive(messages []subscribe.Message) (claims []seal.Digest) {
 	return claims
 }
 
-// receiveCancellation returns all of the cancellation's digests if it has to claim
-// one. While secrets rotate, another replica may know the same listener id by another.
+// receiveCancellation returns the digests to claim, which are all of the cancellation's or none.
+// It has one for each secret, and during a rotation the replicas do not all use the same one.
 func (t *Table) receiveCancellation(data []byte) (claims []seal.Digest) {
 	cancellation, _ := decode(data) // What cannot be read has no digests.
 	if cancellation.from != t.id {

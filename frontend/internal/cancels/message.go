@@ -2,6 +2,7 @@ package cancels
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/mcpfront/mcpfront/internal/seal"
 )
@@ -26,7 +27,7 @@ type message struct {
 
 // encode returns the message's bytes after a header.
 func (m message) encode(header ...byte) []byte {
-	data := append(header, m.from[:]...)
+	data := slices.Concat(header, m.from[:])
 	for _, digest := range m.digests {
 		data = append(data, digest[:]...)
 	}
