@@ -42,11 +42,11 @@ func (f *Frontend) AdminHandler() http.Handler {
 }
 
 func (f *Frontend) report() status.Report {
-	snapshot := f.registry.Catalog()
+	snapshot := f.live.Catalog()
 	phase, cause := f.phase()
 	report := status.Report{
 		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: phase,
-		Listeners: f.listens.Count(), Redis: f.withBus(f.registry.Redis()), Backends: f.registry.Backends(),
+		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
 	if cause != nil {
@@ -57,7 +57,7 @@ func (f *Frontend) report() status.Report {
 		backend := &report.Backends[i]
 		backend.Offers, backend.Omitted = offers[backend.Name], omitted[backend.Name]
 	}
-	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !f.registry.Current().Guard.Enabled() {
+	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !f.live.Current().Guard.Enabled() {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
@@ -85,26 +85,28 @@ func (f *Frontend) unmatched(snapshot *catalog.Snapshot) (warnings []string) {
 	return warnings
 }
 
+// redisState is nil for a single replica. Redis counts as connected only while commands work and the bus receives.
+func (f *Frontend) redisState() *status.Redis {
+	state := f.registry.Redis()
+	if state != nil && state.Connected {
+		state.Connected = f.redisProbe.Up()
+		if err := f.bus.Err(); err != nil {
+			state.Connected, state.Error = false, err.Error()
+		}
+	}
+	return state
+}
+
 func (f *Frontend) state() observe.State {
 	state := observe.State{
-		Backends: f.registry.Backends(), Redis: f.withBus(f.registry.Redis()), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
-		Totals: observe.Totals{Published: f.registry.Published(), Delivered: f.listens.Delivered(), Merged: f.hub.Merged()},
+		Backends: f.registry.Backends(), Redis: f.redisState(), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
+		Totals: observe.Totals{Published: f.changes.Published(), Delivered: f.listens.Delivered(), Merged: f.hub.Merged()},
 	}
 	for kind := range catalog.Prefix {
-		state.Entries[kind.String()] = f.registry.Catalog().Count(kind)
+		state.Entries[kind.String()] = f.live.Catalog().Count(kind)
 	}
 	if f.bus != nil {
 		state.Reconnects = f.bus.Reconnects()
 	}
 	return state
-}
-
-// withBus counts Redis as disconnected while the bus cannot receive, even if other commands work.
-func (f *Frontend) withBus(redis *status.Redis) *status.Redis {
-	if redis != nil && redis.Connected {
-		if err := f.bus.Err(); err != nil {
-			redis.Connected, redis.Error = false, err.Error()
-		}
-	}
-	return redis
 }

@@ -18,8 +18,11 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
+	"github.com/mcpfront/mcpfront/frontend/internal/live"
+	"github.com/mcpfront/mcpfront/frontend/internal/notify"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
+	"github.com/mcpfront/mcpfront/frontend/internal/redisprobe"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -45,6 +48,9 @@ type Frontend struct {
 	redis      redis.UniversalClient
 	bus        *redisbus.Bus
 	hub        *subscribe.Hub
+	redisProbe *redisprobe.Probe
+	live       *live.Builder
+	changes    *notify.Publisher
 	registry   *registry.Registry
 	budget     *budget.Budget
 	observer   *observe.Observer
@@ -112,8 +118,9 @@ func (f *Frontend) connect() (err error) {
 
 func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	config, limits := &f.config, &f.config.Limits
+	f.live = live.New(live.Options{Hub: f.hub, Logger: config.Logger, Fleet: f.redis != nil, PageSize: config.PageSize}, first)
 	observer, err := observe.New(observe.Options{
-		Tracers: config.TracerProvider, Meters: config.MeterProvider,
+		Tracers: config.TracerProvider, Meters: config.MeterProvider, CountCall: f.live.CountCall,
 		Audit: config.Audit, AuditArguments: config.AuditArguments, TraceContent: config.TraceContent,
 	})
 	pager, badPager := catalog.NewPager(config.PageSize, config.Secrets)
@@ -124,18 +131,19 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	f.cancels = cancels.New(cancels.Options{Hub: f.hub, Keys: keys, Fleet: f.bus != nil})
 	f.hub.OnDeliver = observer.Delivered
 	f.budget = budget.New(limits.MaxBytesInFlight, limits.MaxCallsPerBackend)
+	f.redisProbe, f.changes = redisprobe.New(f.redis, config.RedisPrefix), &notify.Publisher{Hub: f.hub}
 	f.registry = registry.New(registry.Options{
-		Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
+		Live: f.live, Changes: f.changes, Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
 		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget},
-		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries, PageSize: config.PageSize,
-	}, first)
+		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries,
+	})
 	f.listens = &listen.Service{
-		Hub: f.hub, Registry: f.registry,
+		Hub: f.hub, Live: f.live,
 		MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
 	}
-	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.registry.Connected)
+	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.redisProbe.Up)
 	f.dispatcher = dispatch.New(dispatch.Options{
-		Registry: f.registry, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
+		Live: f.live, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
 		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Budget: f.budget, Description: f.description,
 		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
@@ -144,7 +152,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 		f.legacy = legacy.New(legacy.Options{
 			Dispatcher: f.dispatcher, Listens: f.listens, Cancels: f.cancels, Observer: observer, Limiter: limiter, Budget: f.budget,
 			Hub: f.hub, Site: f.site, Keys: keys, Logger: config.Logger, Go: f.calls.run, Aborted: f.aborted,
-			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.registry.Connected),
+			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.redisProbe.Up),
 			SessionTTL: limits.SessionTTL, StateTTL: limits.RequestStateTTL, CallTimeout: limits.CallTimeout,
 			MaxDepth: limits.MaxJSONDepth, MaxMessageBytes: limits.MaxMessageBytes,
 		})

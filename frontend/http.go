@@ -62,7 +62,7 @@ func (f *Frontend) checkBrowser(w http.ResponseWriter, r *http.Request) (answere
 
 // serveMetadata answers a request for OAuth's metadata, and reports whether this was one.
 func (f *Frontend) serveMetadata(w http.ResponseWriter, r *http.Request) bool {
-	now := f.registry.Current()
+	now := f.live.Current()
 	at, found := f.site.LocateMetadata(r.URL.Path)
 	if !found || !now.Guard.Enabled() || r.Method != http.MethodGet {
 		return false
@@ -81,7 +81,7 @@ func (f *Frontend) identify(r *http.Request, from *call.Sender) (refusal *wire.E
 	if !found || at.SSE && f.legacy == nil {
 		return wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
 	}
-	now := f.registry.Current()
+	now := f.live.Current()
 	from.Endpoint, from.Authenticated = at, now.Guard.Enabled()
 	if from.Caller, refusal = now.Guard.Authenticate(r, at); refusal == nil && !now.Catalog.HasView(at.View) {
 		refusal = wire.Refuse(http.StatusNotFound, "unknown_path", "there is no view %s (views)", wire.Quote(at.View))

@@ -94,6 +94,8 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 		})
 	}
 	start(&group, f.hub.Run)
+	start(&group, f.redisProbe.Run)
+	start(&group, f.live.Run)
 	start(&group, f.registry.Run)
 	start(&group, f.cancels.Run)
 	conditions := []<-chan struct{}{f.registry.Synced()}
@@ -127,7 +129,7 @@ func (f *Frontend) becomeReady(ctx context.Context, conditions []<-chan struct{}
 		}
 	}
 	// Otherwise the first listeners would all be told to list again.
-	f.registry.Settle(ctx)
+	f.live.Settle(ctx)
 	close(f.ready)
 }
 

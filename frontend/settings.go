@@ -29,7 +29,7 @@ func (f *Frontend) Reload(config Config) error {
 	f.reloading.Lock()
 	defer f.reloading.Unlock()
 	f.stayClosed(&config)
-	next, err := f.compile(config, f.registry.Current().Guard.Issuer)
+	next, err := f.compile(config, f.live.Current().Guard.Issuer)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (f *Frontend) Reload(config Config) error {
 		return err
 	}
 	f.reloaded = config
-	f.registry.Configure(next)
+	f.live.Configure(next)
 	f.listens.Recheck()
 	return nil
 }

@@ -68,12 +68,10 @@ type Offer struct {
 
 // Manifest is a compiled manifest.
 type Manifest struct {
-	// Prefix is the operator's, which the names of its tools and prompts carry.
-	Prefix  string
-	offers  []*Offer
-	omitted []status.Omission
-	// refused counts the first of omitted, which are invalid rather than skipped.
-	refused int
+	offers []*Offer
+	// invalid holds the entries that the frontend leaves out, and skipped those that the backend left out.
+	invalid []invalidOffer
+	skipped []status.Omission
 	timeout time.Duration
 }
 
@@ -84,17 +82,15 @@ func Size(m *pb.Manifest) int {
 
 // Compile compiles a manifest, leaving out the entries that are invalid. It
 // takes unchanged entries over from the backend's other manifests.
-func Compile(declared *pb.Manifest, prefix string, others []*Manifest) *Manifest {
+func Compile(declared *pb.Manifest, others []Source) *Manifest {
 	c := compiler{
-		manifest: &Manifest{Prefix: prefix, timeout: declared.GetTimeout().AsDuration()},
+		manifest: &Manifest{timeout: declared.GetTimeout().AsDuration()},
 		compiled: map[[sha256.Size]byte]*Offer{},
 		seen:     map[string]bool{},
 	}
 	for _, other := range others {
-		for _, offer := range other.offers {
-			if other.Prefix == prefix {
-				c.compiled[offer.hash] = offer
-			}
+		for _, offer := range other.Manifest.offers {
+			c.compiled[offer.hash] = offer
 		}
 	}
 	compileAll(&c, Tool, declared.GetTools(), (*pb.Tool).GetName, compileTool)
@@ -102,26 +98,29 @@ func Compile(declared *pb.Manifest, prefix string, others []*Manifest) *Manifest
 	compileAll(&c, Resource, declared.GetResources(), (*pb.Resource).GetUri, compileResource)
 	compileAll(&c, Template, declared.GetResourceTemplates(), (*pb.ResourceTemplate).GetUriTemplate, compileTemplate)
 	compileAll(&c, Prefix, declared.GetUriPrefixes(), (*pb.UriPrefix).GetPrefix, compilePrefix)
-	c.manifest.refused = len(c.manifest.omitted)
 	for _, skipped := range declared.GetSkipped() {
-		c.manifest.omitted = append(c.manifest.omitted, status.Omission{Name: skipped.GetName(), Reason: skipped.GetReason()})
+		c.manifest.skipped = append(c.manifest.skipped, status.Omission{Name: skipped.GetName(), Reason: skipped.GetReason()})
 	}
 	return c.manifest
-}
-
-// Claims names what the manifest's offers claim, whatever the operator's prefix.
-func (m *Manifest) Claims() []string {
-	claims := make([]string, len(m.offers))
-	for i, offer := range m.offers {
-		claims[i] = offer.declaredClaim()
-	}
-	return claims
 }
 
 // Expand fills a template in. Values that are missing stay empty.
 func (o *Offer) Expand(values map[string]string) string { return o.template.Expand(values) }
 
 func (o *Offer) declaredClaim() string { return o.Kind.String() + " " + o.Declared }
+
+type invalidOffer struct {
+	*Offer
+	cause error
+}
+
+// refused lists the invalid entries.
+func (m *Manifest) refused() (list []status.Omission) {
+	for _, offer := range m.invalid {
+		list = append(list, status.Omission{Name: offer.Key, Reason: "invalid " + offer.Kind.String() + ": " + offer.cause.Error()})
+	}
+	return list
+}
 
 type compiler struct {
 	manifest *Manifest
@@ -137,10 +136,7 @@ type declaration interface {
 func compileAll[D declaration](c *compiler, kind Kind, all []D, name func(D) string, compile func(*Offer, D) error) {
 	for _, declared := range all {
 		offer := &Offer{Kind: kind, Declared: name(declared), Key: name(declared), scopes: declared.GetScopes()}
-		if kind == Tool || kind == Prompt {
-			offer.Key = c.manifest.Prefix + offer.Declared
-		}
-		offer.claim = kind.String() + " " + offer.Key
+		offer.claim = offer.declaredClaim()
 		encoded, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{byte(kind)}, declared)
 		offer.hash = sha256.Sum256(encoded)
 		if c.seen[offer.declaredClaim()] {
@@ -151,7 +147,7 @@ func compileAll[D declaration](c *compiler, kind Kind, all []D, name func(D) str
 			err = cmp.Or(err, CheckScopes(offer.scopes), compile(offer, declared))
 		}
 		if err != nil {
-			c.manifest.omitted = append(c.manifest.omitted, status.Omission{Name: offer.Key, Reason: "invalid " + kind.String() + ": " + err.Error()})
+			c.manifest.invalid = append(c.manifest.invalid, invalidOffer{offer, err})
 			continue
 		}
 		c.seen[offer.declaredClaim()] = true

@@ -42,7 +42,6 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 		return err
 	}
 	tool := proto.CloneOf(declared)
-	tool.Name = offer.Key
 	if len(tool.InputSchema) == 0 {
 		tool.InputSchema = []byte(anyObject)
 	}
@@ -68,9 +67,6 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	offer.Route = tool.GetRoute()
 	offer.report.Description = tool.GetDescription()
 	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
-	if !schema.PortableName(offer.Key) {
-		offer.warn("some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
-	}
 	return nil
 }
 
@@ -112,12 +108,10 @@ func compileInput(tool *pb.Tool) (*schema.Schema, error) {
 	return enforced, nil
 }
 
-func compilePrompt(offer *Offer, declared *pb.Prompt) error {
-	if err := checkNamed(offer, declared.GetMeta()); err != nil {
+func compilePrompt(offer *Offer, prompt *pb.Prompt) error {
+	if err := checkNamed(offer, prompt.GetMeta()); err != nil {
 		return err
 	}
-	prompt := proto.CloneOf(declared)
-	prompt.Name = offer.Key
 	for _, argument := range prompt.GetArguments() {
 		if argument.GetRequired() {
 			offer.Required = append(offer.Required, argument.GetName())
@@ -158,7 +152,7 @@ func compilePrefix(offer *Offer, _ *pb.UriPrefix) error {
 }
 
 func checkNamed(offer *Offer, meta []byte) error {
-	return cmp.Or(contract.CheckName(offer.Declared, contract.MaxName), contract.CheckName(offer.Key, contract.MaxName), wire.CheckMeta(meta))
+	return cmp.Or(contract.CheckName(offer.Key, contract.MaxName), wire.CheckMeta(meta))
 }
 
 func checkListed(name string, meta []byte) error {

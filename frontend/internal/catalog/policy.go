@@ -48,7 +48,7 @@ func (s Selector) IsEmpty() bool {
 // Selects reports whether the selector picks the entry, or else uri, the
 // resource that was asked for through it. uri may be empty.
 func (s Selector) Selects(entry *Entry, uri string) bool {
-	if glob.Any(s.Backends, entry.Backend.Name) {
+	if glob.Any(s.Backends, entry.Backend) {
 		return true
 	}
 	switch entry.Kind {

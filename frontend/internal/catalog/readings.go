@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
 )
 
@@ -19,8 +18,8 @@ type reading struct {
 	foreign bool
 }
 
-func templatesByBackend(entries []*Entry) map[*instances.Backend][]*Entry {
-	byBackend := map[*instances.Backend][]*Entry{}
+func templatesByBackend(entries []*Entry) map[string][]*Entry {
+	byBackend := map[string][]*Entry{}
 	for _, entry := range entries {
 		if entry.Kind == Template {
 			byBackend[entry.Backend] = append(byBackend[entry.Backend], entry)

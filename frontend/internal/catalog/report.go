@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/internal/glob"
+	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
@@ -17,7 +18,7 @@ const clientToolLimit = 128
 
 func conflict(entry, owner *Entry) status.Omission {
 	reason := fmt.Sprintf("backend %q cannot offer the %s %q: backend %q claimed the %s %q first",
-		entry.Backend.Name, entry.Kind, entry.Key, owner.Backend.Name, owner.Kind, owner.Key)
+		entry.Backend, entry.Kind, entry.Key, owner.Backend, owner.Kind, owner.Key)
 	if entry.Kind == Tool || entry.Kind == Prompt {
 		reason += "; rename it, or give a backend a prefix"
 	}
@@ -25,15 +26,20 @@ func conflict(entry, owner *Entry) status.Omission {
 }
 
 // Refused lists what the frontend leaves out of a backend's manifest.
-func (s *Snapshot) Refused(backend string, manifest *Manifest) []status.Omission {
-	return slices.Concat(manifest.omitted[:manifest.refused], s.conflicts[backend])
+func (s *Snapshot) Refused(backend, digest string) []status.Omission {
+	for _, source := range s.sources {
+		if source.Backend == backend && source.Digest == digest {
+			return slices.Concat(source.Manifest.refused(), s.conflicts[backend])
+		}
+	}
+	return nil
 }
 
 // Omitted lists, by backend, all that was skipped or refused.
 func (s *Snapshot) Omitted() map[string][]status.Omission {
 	omitted := map[string][]status.Omission{}
 	for _, source := range s.sources {
-		omitted[source.Backend.Name] = append(omitted[source.Backend.Name], source.Manifest.omitted...)
+		omitted[source.Backend] = slices.Concat(omitted[source.Backend], source.Manifest.refused(), source.Manifest.skipped)
 	}
 	for backend, list := range omitted {
 		list = append(list, s.conflicts[backend]...)
@@ -53,7 +59,10 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 			entry := byKey[key]
 			offer := entry.report
 			offer.Kind, offer.Name, offer.Scopes, offer.Bytes = entry.Kind.String(), key, entry.Scopes, len(entry.JSON)
-			offers[entry.Backend.Name] = append(offers[entry.Backend.Name], offer)
+			if entry.Kind == Tool && !schema.PortableName(key) {
+				offer.Warnings = append(slices.Clip(offer.Warnings), "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
+			}
+			offers[entry.Backend] = append(offers[entry.Backend], offer)
 		}
 	}
 	return offers
@@ -107,7 +116,7 @@ func (s *Snapshot) Unmatched(setting string, selector Selector) (warnings []stri
 	}
 	var backends []string
 	for _, source := range s.sources {
-		backends = append(backends, source.Backend.Name)
+		backends = append(backends, source.Backend)
 	}
 	check("backend", selector.Backends, slices.Values(backends))
 	check("tool", selector.Tools, maps.Keys(s.byKey[Tool]))

@@ -6,32 +6,51 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
-// Source is a manifest in the catalog.
-type Source struct {
-	Backend  *instances.Backend
-	Manifest *Manifest
-	Digest   string
-	Pool     *instances.Pool
-	// Created is when the fleet first saw it, in Unix microseconds.
+// Age says how old a manifest's claims are, in Unix microseconds. The older of two claims to a name wins.
+type Age struct {
+	// Created is when the fleet first saw the manifest.
 	Created int64
-	// Inherited holds the earlier times of the [Manifest.Claims] that it took
-	// over from the backend's other manifests.
+	// Inherited holds the earlier times of the claims that the backend had already made in other manifests.
 	Inherited map[string]int64
 }
 
-// Since is when the backend first made a claim of this manifest.
-func (s *Source) Since(claim string) int64 { return cmp.Or(s.Inherited[claim], s.Created) }
+// since is when the backend first made a claim.
+func (a Age) since(claim string) int64 { return cmp.Or(a.Inherited[claim], a.Created) }
+
+// Source is a manifest in the catalog.
+type Source struct {
+	Backend, Digest string
+	Manifest        *Manifest
+	Age
+}
+
+// Inherit returns the times at which a backend's other manifests first made the claims of a new one.
+func Inherit(manifest *Manifest, others []Source) map[string]int64 {
+	earliest := map[string]int64{}
+	for _, other := range others {
+		for _, offer := range other.Manifest.offers {
+			claim := offer.declaredClaim()
+			earliest[claim] = min(cmp.Or(earliest[claim], other.since(claim)), other.since(claim))
+		}
+	}
+	inherited := map[string]int64{}
+	for _, offer := range manifest.offers {
+		if claim := offer.declaredClaim(); earliest[claim] != 0 {
+			inherited[claim] = earliest[claim]
+		}
+	}
+	return inherited
+}
 
 // Entry is an offer as it is published.
 type Entry struct {
 	*Offer
-	Backend *instances.Backend
-	// Pools hold the instances that have this very offer.
-	Pools []*instances.Pool
+	Backend string
+	// Digests name the backend's manifests that have this very offer. Only their instances get its calls.
+	Digests []string
 	// Scopes are the backend's and the operator's.
 	Scopes         []string
 	ForwardHeaders []string
@@ -40,6 +59,9 @@ type Entry struct {
 
 	since int64
 }
+
+// Equal reports whether two entries are the same declaration of the same backend.
+func (e *Entry) Equal(other *Entry) bool { return e.Backend == other.Backend && e.hash == other.hash }
 
 // Snapshot is the catalog at one moment.
 type Snapshot struct {
@@ -50,7 +72,7 @@ type Snapshot struct {
 	matchers []*Entry
 	// templates holds each backend's templates in the order in which it tries
 	// them. The backend knows nothing of conflicts, so those that lost one are there too.
-	templates map[*instances.Backend][]*Entry
+	templates map[string][]*Entry
 	views     map[string]*View
 	sources   []Source
 	// conflicts holds, by backend, the entries that another backend owns.
@@ -91,7 +113,7 @@ func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
 // union merges each backend's manifests. Where an offer differs, the newest wins.
 func union(sources []Source, policy *Policy) []*Entry {
 	slices.SortFunc(sources, func(a, b Source) int {
-		return cmp.Or(strings.Compare(a.Backend.Name, b.Backend.Name), cmp.Compare(b.Created, a.Created), strings.Compare(a.Digest, b.Digest))
+		return cmp.Or(strings.Compare(a.Backend, b.Backend), cmp.Compare(b.Created, a.Created), strings.Compare(a.Digest, b.Digest))
 	})
 	var entries []*Entry
 	ofBackend := map[string]*Entry{}
@@ -99,7 +121,7 @@ func union(sources []Source, policy *Policy) []*Entry {
 		if i > 0 && source.Backend != sources[i-1].Backend {
 			clear(ofBackend)
 		}
-		settings := policy.Backends[source.Backend.Name]
+		settings := policy.Backends[source.Backend]
 		for _, offer := range source.Manifest.offers {
 			claim := offer.declaredClaim()
 			entry := ofBackend[claim]
@@ -109,14 +131,14 @@ func union(sources []Source, policy *Policy) []*Entry {
 					Backend:        source.Backend,
 					ForwardHeaders: settings.ForwardHeaders,
 					Limit:          max(cmp.Or(settings.Timeout, offer.Timeout, source.Manifest.timeout), 0),
-					since:          source.Since(claim),
+					since:          source.since(claim),
 				}
 				ofBackend[claim] = entry
 				entries = append(entries, entry)
 			}
-			entry.since = min(entry.since, source.Since(claim))
+			entry.since = min(entry.since, source.since(claim))
 			if offer.hash == entry.hash {
-				entry.Pools = append(entry.Pools, source.Pool)
+				entry.Digests = append(entry.Digests, source.Digest)
 			}
 		}
 	}
@@ -136,7 +158,7 @@ func (s *Snapshot) settleClaims(entries []*Entry) []*Entry {
 			}
 		}
 		if owner != nil && owner.Backend != entry.Backend {
-			s.conflicts[entry.Backend.Name] = append(s.conflicts[entry.Backend.Name], conflict(entry, owner))
+			s.conflicts[entry.Backend] = append(s.conflicts[entry.Backend], conflict(entry, owner))
 			return true
 		}
 		owners[entry.claim] = entry

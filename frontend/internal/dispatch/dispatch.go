@@ -13,9 +13,9 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
+	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
-	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/seal"
@@ -24,7 +24,7 @@ import (
 
 // Options set a dispatcher up. None has a default.
 type Options struct {
-	Registry *registry.Registry
+	Live     *live.Builder
 	Listens  *listen.Service
 	Cancels  *cancels.Table
 	Observer *observe.Observer
@@ -69,7 +69,7 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 		request, failure = d.admit(ctx, c, target, out)
 	}
 	if failure == nil {
-		reply, failure = d.invoke(ctx, c, target.Entry, request, out)
+		reply, failure = d.invoke(ctx, c, target, request, out)
 	}
 	return record.End(c, d.finish(ctx, c, target, reply, failure))
 }

@@ -18,7 +18,7 @@ import (
 
 // explain words a call that no instance answered. The client never sees the cause's own text.
 func (d *Dispatcher) explain(ctx context.Context, entry *catalog.Entry, deadline time.Time, last attempt) *wire.Error {
-	backend, code, fate := entry.Backend.Name, status.Code(last.err), "the call did not run"
+	backend, code, fate := entry.Backend, status.Code(last.err), "the call did not run"
 	if last.sent {
 		fate = "the outcome of the call is unknown"
 	}
@@ -51,12 +51,12 @@ func (d *Dispatcher) explain(ctx context.Context, entry *catalog.Entry, deadline
 // broken logs how a backend broke the contract, and gives the client a reference to that.
 func (d *Dispatcher) broken(ctx context.Context, entry *catalog.Entry, cause error) *wire.Error {
 	reference := contract.NewReference()
-	d.options.Logger.ErrorContext(ctx, "backend call failed", "backend", entry.Backend.Name, "name", entry.Key, "reference", reference, "error", cause)
+	d.options.Logger.ErrorContext(ctx, "backend call failed", "backend", entry.Backend, "name", entry.Key, "reference", reference, "error", cause)
 	return referTo(entry, reference)
 }
 
 func referTo(entry *catalog.Entry, reference string) *wire.Error {
-	err := wire.Internal("internal error in backend %q; its log or the frontend's has the cause, under the reference %.64s", entry.Backend.Name, reference)
+	err := wire.Internal("internal error in backend %q; its log or the frontend's has the cause, under the reference %.64s", entry.Backend, reference)
 	err.Detail = "reference " + reference
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -37,22 +36,23 @@ type attempt struct {
 
 // invoke takes a request to an instance, and returns the reply that is its
 // outcome. It tries another instance only if the call did not run, or may run twice.
-func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, entry *catalog.Entry, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
+func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t Target, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
 	if request == nil {
 		return instances.Reply{Completion: &pb.CompleteResponse{}}, nil
 	}
-	if limit := d.options.MaxCallsPerBackend; !entry.Backend.Begin(limit) {
+	entry, backend := t.Entry, t.snapshot.Routes[t.Entry.Backend].Backend
+	if limit := d.options.MaxCallsPerBackend; !backend.Begin(limit) {
 		return instances.Reply{}, wire.Problem("backend_busy",
-			"backend %q has %d calls in flight, which is the limit (max_calls_per_backend); the call did not run", entry.Backend.Name, limit)
+			"backend %q has %d calls in flight, which is the limit (max_calls_per_backend); the call did not run", entry.Backend, limit)
 	}
-	defer entry.Backend.End()
+	defer backend.End()
 
 	ctx = observe.Outgoing(ctx)
 	deadline := time.Now().Add(cmp.Or(entry.Limit, d.options.CallTimeout))
 	var tried []*instances.Instance
 	last, runs := attempt{err: errNoInstance}, 0
 	for len(tried) < maxInstances && runs < maxRuns && ctx.Err() == nil {
-		instance := d.pick(entry, tried)
+		instance := d.pick(t, tried)
 		if instance == nil {
 			break
 		}
@@ -77,15 +77,15 @@ func isLost(code codes.Code) bool {
 	return code == codes.Unavailable || code == codes.Unauthenticated || code == codes.Canceled
 }
 
-// pick also looks among the instances that took an unchanged entry over while the call was under way.
-func (d *Dispatcher) pick(entry *catalog.Entry, tried []*instances.Instance) *instances.Instance {
-	if instance := instances.Pick(entry.Pools, tried); instance != nil {
-		return instance
+// pick follows the instances that came and went while the call was under way, unless its entry has changed too.
+func (d *Dispatcher) pick(t Target, tried []*instances.Instance) *instances.Instance {
+	snapshot, entry := t.snapshot, t.Entry
+	if now := d.options.Live.Current(); now != snapshot {
+		if found := now.Catalog.View("").Find(entry.Kind, entry.Key); found != nil && found.Equal(entry) {
+			snapshot, entry = now, found
+		}
 	}
-	if now := d.options.Registry.Catalog().View("").Find(entry.Kind, entry.Key); now != nil && now.Offer == entry.Offer {
-		return instances.Pick(now.Pools, tried)
-	}
-	return nil
+	return snapshot.Routes[entry.Backend].Pick(entry.Digests, tried)
 }
 
 // try runs a call on one instance, relays its events, and releases the instance.

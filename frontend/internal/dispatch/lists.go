@@ -49,7 +49,7 @@ func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
 		Name:    of.key + " " + c.Endpoint.View,
 		Caller:  c.Caller.Key,
-		Items:   d.options.Registry.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
+		Items:   d.options.Live.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
 		Key:     func(entry *catalog.Entry) string { return entry.Key },
 		Visible: func(entry *catalog.Entry) bool { return c.Caller.May(entry.Scopes) },
 	}, c.Params.Cursor)
@@ -77,7 +77,7 @@ type Description struct {
 func (d *Dispatcher) Describe(view string) Description {
 	described := d.options.Description
 	described.Capabilities = jsontext.Value(capabilities)
-	described.Instructions = cmp.Or(d.options.Registry.Catalog().View(view).Instructions(), described.Instructions)
+	described.Instructions = cmp.Or(d.options.Live.Catalog().View(view).Instructions(), described.Instructions)
 	return described
 }
 

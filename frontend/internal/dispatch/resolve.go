@@ -3,6 +3,7 @@ package dispatch
 import (
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -14,7 +15,8 @@ type Target struct {
 	// Rates are the limits that were in force.
 	Rates []ratelimit.Limit
 
-	view *catalog.View
+	snapshot *live.Snapshot
+	view     *catalog.View
 	// scopes are all that the call needs.
 	scopes []string
 	// state is the backend's own from the round before, or empty.
@@ -36,8 +38,8 @@ func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
 // Find returns what a request names, and refuses a caller who may not use it.
 // It counts and records nothing. A method that names nothing passes.
 func (d *Dispatcher) Find(c *call.Call) (Target, *wire.Error) {
-	now := d.options.Registry.Current()
-	t := Target{Rates: now.Rates, view: now.Catalog.View(c.Endpoint.View)}
+	now := d.options.Live.Current()
+	t := Target{Rates: now.Rates, snapshot: now, view: now.Catalog.View(c.Endpoint.View)}
 	kind, name, refusal := named(c)
 	if name == "" {
 		return t, refusal

@@ -35,5 +35,5 @@ func (d *Dispatcher) stateBinding(c *call.Call, entry *catalog.Entry) []string {
 		arguments = wire.Sorted(c.Params.Arguments)
 	}
 	name, _ := c.Target()
-	return []string{"state", c.Caller.Key, entry.Backend.Name, c.Method, name, string(arguments)}
+	return []string{"state", c.Caller.Key, entry.Backend, c.Method, name, string(arguments)}
 }

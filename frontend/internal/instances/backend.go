@@ -11,8 +11,6 @@ import (
 
 // Backend counts this replica's calls to one backend.
 type Backend struct {
-	Name string
-
 	inFlight atomic.Int64
 	errors   atomic.Uint64
 	// took[i] counts the calls that took less than 2^i microseconds.

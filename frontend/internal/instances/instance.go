@@ -118,7 +118,7 @@ func (i *Instance) acquire() bool {
 	}
 }
 
-// Release ends the use that [Pick] began.
+// Release ends the use that [Route.Pick] began.
 func (i *Instance) Release() {
 	if i.users.Add(-1) == 0 {
 		i.Close()

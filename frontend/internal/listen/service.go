@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
-	"github.com/mcpfront/mcpfront/frontend/internal/registry"
+	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -28,8 +28,8 @@ var (
 
 // Service holds a replica's watches. Its exported fields are set once, before use.
 type Service struct {
-	Hub      *subscribe.Hub
-	Registry *registry.Registry
+	Hub  *subscribe.Hub
+	Live *live.Builder
 
 	// These are the settings max_listeners, max_listeners_per_caller and max_listener_uris.
 	MaxListeners, MaxPerCaller, MaxURIs int
@@ -94,7 +94,7 @@ func (s *Service) remove(w *Watch) {
 // Accept returns the filter without the URIs that the sender cannot listen to: those that
 // are repeated, too long, unknown in its view, or need a scope that its caller lacks.
 func (s *Service) Accept(to call.Sender, asked wire.Filter) wire.Filter {
-	view, seen := s.Registry.Catalog().View(to.Endpoint.View), map[string]bool{}
+	view, seen := s.Live.Catalog().View(to.Endpoint.View), map[string]bool{}
 	asked.URIs = slices.DeleteFunc(asked.URIs, func(uri string) bool {
 		if seen[uri] || len(uri) > topic.MaxURI {
 			return true
@@ -128,7 +128,7 @@ func (s *Service) Recheck() {
 }
 
 func (s *Service) endIfDisallowed(w *Watch) {
-	now, to := s.Registry.Current(), w.to
+	now, to := s.Live.Current(), w.to
 	if !now.Catalog.HasView(to.Endpoint.View) || to.OverHTTP() && !now.Guard.Confirms(to.Header, to.Endpoint, to.Caller) {
 		w.end(errAccess)
 	}

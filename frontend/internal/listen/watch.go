@@ -166,7 +166,7 @@ func (w *Watch) markChangedLists(name string, relist *[catalog.Lists]bool) {
 
 // announcedVersion identifies a list's content as this caller sees it, in the latest catalog that listeners are to know of.
 func (w *Watch) announcedVersion(list catalog.List) uint64 {
-	return w.service.Registry.Announced().View(w.to.Endpoint.View).Version(list, w.to.Caller.May)
+	return w.service.Live.Announced().View(w.to.Endpoint.View).Version(list, w.to.Caller.May)
 }
 
 func (w *Watch) allowed(uri string) bool {
@@ -177,7 +177,7 @@ func (w *Watch) allowed(uri string) bool {
 // updateWithheld works out w.withheld again if the catalog has changed. A URI that no backend
 // offers just now is not withheld, because its backend may already be back on another replica.
 func (w *Watch) updateWithheld() {
-	snapshot := w.service.Registry.Catalog()
+	snapshot := w.service.Live.Catalog()
 	if snapshot.Generation() == w.withheldAt {
 		return
 	}

@@ -72,7 +72,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	add("method", c.Method, maxAuditText)
 	add("name", target, maxAuditText)
 	if outcome.Entry != nil {
-		add("backend", outcome.Entry.Backend.Name, maxAuditText)
+		add("backend", outcome.Entry.Backend, maxAuditText)
 	}
 	add("outcome", word(outcome), maxAuditText)
 	add("reason", e.reason, maxAuditText)

@@ -26,6 +26,8 @@ type Options struct {
 	Audit          *slog.Logger
 	AuditArguments bool
 	TraceContent   bool
+	// CountCall adds a request to its backend's figures on the status page.
+	CountCall func(backend string, took time.Duration, failed bool)
 }
 
 // Observer is safe for concurrent use.
@@ -78,7 +80,7 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 	}
 	o.measure(ctx, about, took, reason)
 	if outcome.Entry != nil {
-		outcome.Entry.Backend.Record(took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
+		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}
 	span := trace.SpanFromContext(ctx)
 	if span.IsRecording() {
@@ -100,7 +102,7 @@ func (o *Observer) Ended(ctx context.Context, c *call.Call, outcome call.Outcome
 func describe(c *call.Call, outcome call.Outcome) labels {
 	about := labels{method: method(c), version: c.Version, stdio: !c.OverHTTP()}
 	if entry := outcome.Entry; entry != nil {
-		about.backend = entry.Backend.Name
+		about.backend = entry.Backend
 		switch entry.Kind {
 		case catalog.Tool:
 			about.tool = entry.Key

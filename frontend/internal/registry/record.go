@@ -1,12 +1,13 @@
 package registry
 
 import (
-	"bytes"
+	"encoding/base64"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/internal/seal"
 )
 
@@ -16,36 +17,44 @@ var errOtherSecrets = errors.New("its record in Redis is sealed with a secret th
 type record struct {
 	Address string `json:"address"`
 	Digest  string `json:"digest"`
-	// Sealed holds the hash of its registry token, then its secret.
+	// Sealed holds the hash of its registry token, then its secret. It is different each time that it is made.
 	Sealed []byte `json:"sealed"`
-	// Stamp changes with all that was sealed, and with the secret that sealed it.
-	Stamp []byte `json:"stamp"`
+	// Stamp, in base64, changes only with the instance and with the secret that sealed it. By it, Redis tells a renewal from news.
+	Stamp string `json:"stamp"`
 }
 
-func (a announcement) binding() []string { return []string{"instance", a.key(), a.address, a.digest} }
+// nameOf is an instance's name in Redis.
+func nameOf(key membership.Key) string { return key.Backend + "/" + key.ID }
 
-// of returns a's record. That is this one if nothing has changed, so that a
-// renewal is no news to the fleet.
-func (r record) of(a announcement, keys *seal.Keys) record {
-	payload := slices.Concat(a.token[:], []byte(a.secret))
-	stamp := keys.Digest(append(a.binding(), string(payload))...)
-	if bytes.Equal(r.Stamp, stamp[:]) {
-		return r
+func keyOf(name string) (key membership.Key) {
+	key.Backend, key.ID, _ = strings.Cut(name, "/")
+	return key
+}
+
+func binding(instance membership.Instance) []string {
+	return []string{"instance", nameOf(instance.Key), instance.Address, instance.Digest}
+}
+
+func newRecord(instance membership.Instance, keys *seal.Keys) record {
+	payload := slices.Concat(instance.Token[:], []byte(instance.Secret))
+	stamp := keys.Digest(append(binding(instance), string(payload))...)
+	return record{
+		Address: instance.Address, Digest: instance.Digest,
+		Sealed: keys.Seal(payload, time.Time{}, binding(instance)...), Stamp: base64.StdEncoding.EncodeToString(stamp[:]),
 	}
-	return record{Address: a.address, Digest: a.digest, Sealed: keys.Seal(payload, time.Time{}, a.binding()...), Stamp: stamp[:]}
 }
 
-func (r record) equal(other record) bool {
-	return len(r.Sealed) > 0 && bytes.Equal(r.Sealed, other.Sealed)
-}
-
-func (r record) open(key string, keys *seal.Keys) (announcement, error) {
-	a := announcement{address: r.Address, digest: r.Digest}
-	a.backend, a.id, _ = strings.Cut(key, "/")
-	payload, err := keys.Open(r.Sealed, a.binding()...)
-	if err != nil {
-		return a, errOtherSecrets
+func (r record) open(key membership.Key, keys *seal.Keys) (membership.Instance, error) {
+	instance := membership.Instance{Key: key, Address: r.Address, Digest: r.Digest}
+	payload, err := keys.Open(r.Sealed, binding(instance)...)
+	if err == nil {
+		instance.Secret = string(payload[copy(instance.Token[:], payload):])
 	}
-	a.secret = string(payload[copy(a.token[:], payload):])
-	return a, nil
+	return instance, err
+}
+
+// farewell names one process's deregistration. Another process with the same id has another secret, and so may register.
+func farewell(instance membership.Instance, keys *seal.Keys) string {
+	digest := keys.Digest("farewell", nameOf(instance.Key), instance.Secret)
+	return nameOf(instance.Key) + " " + base64.StdEncoding.EncodeToString(digest[:])
 }

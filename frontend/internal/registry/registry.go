@@ -1,171 +1,208 @@
-// Package registry knows the instances of the fleet, and keeps the catalog in
-// step with them.
+// Package registry keeps one replica's [membership.Table] current, and does the I/O that the table asks for.
 //
-// An instance stays for as long as something vouches for it: its own renewal
-// here, its lease in Redis, or its answer to a probe. So neither a lost
-// frontend nor a lost Redis withdraws a tool that can still be called.
+// One goroutine owns the table and the connections to the instances. Around it stand the gRPC
+// service, the mirror in Redis and the prober. They wait for the network in goroutines
+// of their own, and then hand the outcome to the owner through [Registry.withTable].
 package registry
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
-	"github.com/mcpfront/mcpfront/frontend/internal/settings"
-	"github.com/mcpfront/mcpfront/frontend/internal/topic"
+	"github.com/mcpfront/mcpfront/frontend/internal/live"
+	"github.com/mcpfront/mcpfront/frontend/internal/membership"
+	"github.com/mcpfront/mcpfront/frontend/internal/notify"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/internal/status"
 	"github.com/mcpfront/mcpfront/subscribe"
 )
 
+const (
+	// minRefill lets other replicas reach a Redis that was down: their client redials only once a second.
+	minRefill = 2 * time.Second
+	// maxBatch bounds the requests whose changes go into one new catalog.
+	maxBatch = 256
+)
+
+var errStopped = errors.New("the frontend is shutting down")
+
 // Options set a registry up. None has a default.
 type Options struct {
-	Hub    *subscribe.Hub
-	Keys   *seal.Keys
-	Dialer instances.Dialer
-	Logger *slog.Logger
+	// Live is told of every change of the members, and Changes publishes what they notify.
+	Live    *live.Builder
+	Changes *notify.Publisher
+	Hub     *subscribe.Hub
+	Keys    *seal.Keys
+	Dialer  instances.Dialer
+	Logger  *slog.Logger
 	// Redis is nil for a single replica.
 	Redis       redis.UniversalClient
 	RedisPrefix string
 
-	Lease, CrashGrace    time.Duration
-	MaxEntries, PageSize int
+	Lease, CrashGrace time.Duration
+	MaxEntries        int
 }
 
 // Registry is safe for concurrent use.
 type Registry struct {
 	options Options
-	// shared is nil for a single replica.
-	shared *store
-	// tick is the interval of reconciling and probing.
-	tick      time.Duration
-	announcer *announcer
-	current   atomic.Pointer[settings.Snapshot]
-	synced    chan struct{}
-	connected atomic.Bool
-	published atomic.Uint64
+	timing  membership.Timing
+	// tick is the interval of probing, and of reading Redis.
+	tick time.Duration
+	// mirror is nil for a single replica.
+	mirror   *mirror
+	compiler compiler
+	refusals refusals
+	probing  *semaphore.Weighted
 
-	// changing is held across a change of the members and its trip to Redis, so
-	// that what a reconciliation read earlier never undoes it. It guards cursor.
-	changing sync.Mutex
-	cursor   cursor
+	requests chan request
+	// stopped is closed when the owner has ended, and synced as [Registry.Synced] says.
+	stopped, synced chan struct{}
+	// roster is the owner's latest list of the routed members, for the status page.
+	roster atomic.Pointer[[]connection]
 
-	// mu guards the rest, and is never held across the network.
-	mu        sync.Mutex
-	settings  *settings.Settings
-	members   map[string]*member
-	manifests map[string]*manifest
-	backends  map[string]*instances.Backend
-	// departed holds the instances that have just deregistered. The calls that
-	// they are finishing may still change resources.
-	departed map[string]departure
-	// stale says that the catalog must be merged again.
-	stale bool
-	// leaving holds retired connections, which may still carry calls.
-	leaving  []*instances.Instance
-	closed   bool
-	lastSync time.Time
-	syncErr  error
-	refusals []status.Refusal
-	warnings []string
+	// Only the owner uses these two.
+	table       *membership.Table
+	connections connections
+}
+
+// request is work for the owner, which closes done once requests see what the work has changed.
+type request struct {
+	work func(*membership.Table)
+	done chan struct{}
 }
 
 // New returns an empty registry.
-func New(options Options, first *settings.Settings) *Registry {
+func New(options Options) *Registry {
+	timing := membership.Timing{Lease: options.Lease, CrashGrace: options.CrashGrace, Refill: max(options.Lease/2, minRefill)}
 	r := &Registry{
-		options:   options,
-		tick:      min(time.Second/2, options.Lease/4),
-		synced:    make(chan struct{}),
-		settings:  first,
-		members:   map[string]*member{},
-		departed:  map[string]departure{},
-		manifests: map[string]*manifest{},
-		backends:  map[string]*instances.Backend{},
+		options: options, timing: timing, tick: min(time.Second/2, options.Lease/4),
+		probing: semaphore.NewWeighted(parallelProbes), refusals: refusals{logger: options.Logger},
+		requests: make(chan request), stopped: make(chan struct{}), synced: make(chan struct{}),
+		table: membership.New(timing), connections: newConnections(options.Dialer),
 	}
-	r.current.Store(&settings.Snapshot{Settings: first, Catalog: catalog.Merge(nil, nil, first.Policy)})
-	r.announcer = newAnnouncer(options.Hub, r.Catalog(), options.Redis != nil)
+	r.roster.Store(new([]connection))
 	if options.Redis == nil {
 		close(r.synced)
 	} else {
-		r.shared = newStore(options)
+		r.mirror = newMirror(options)
 	}
 	return r
 }
 
-// Run keeps the registry current until ctx ends, then closes its connections.
+// Run is the table's owner until ctx ends. It then closes the connections.
 func (r *Registry) Run(ctx context.Context) error {
-	defer r.Disconnect()
-	var group errgroup.Group
-	group.Go(func() error { return r.announcer.run(ctx) })
-	group.Go(func() error { return r.probeLoop(ctx) })
-	if r.shared != nil {
-		group.Go(func() error { return r.syncLoop(ctx) })
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer r.connections.close()
+	defer close(r.stopped)
+	if r.mirror != nil {
+		workers.Go(func() { r.follow(ctx) })
 	}
-	return group.Wait()
+	ticker := time.NewTicker(r.tick)
+	defer ticker.Stop()
+	for {
+		var batch []request
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			r.startDue(ctx, &workers)
+		case first := <-r.requests:
+			batch = r.serve(first)
+		}
+		r.carryOut(ctx, &workers)
+		for _, served := range batch {
+			close(served.done)
+		}
+	}
+}
+
+// serve does the work of a request, and of those that wait behind it.
+func (r *Registry) serve(next request) (batch []request) {
+	for {
+		next.work(r.table)
+		if batch = append(batch, next); len(batch) == maxBatch {
+			return batch
+		}
+		select {
+		case next = <-r.requests:
+		default:
+			return batch
+		}
+	}
+}
+
+// startDue starts the probes and erasures that the table asks for.
+func (r *Registry) startDue(ctx context.Context, workers *sync.WaitGroup) {
+	probes, erasures := r.table.Due()
+	for _, question := range probes {
+		conn := r.connections.of(question.Instance)
+		workers.Go(func() { r.probe(ctx, question, conn) })
+	}
+	for _, erasure := range erasures {
+		workers.Go(func() { r.erase(ctx, erasure, unhurried) })
+	}
+}
+
+// carryOut acts on what has changed in the table.
+func (r *Registry) carryOut(ctx context.Context, workers *sync.WaitGroup) {
+	changes := r.table.TakeChanges()
+	if changes.Reroute {
+		routes, roster, unused := r.connections.follow(r.table.Routed())
+		r.options.Live.Update(r.table.Listed(), routes, changes.Since)
+		r.roster.Store(&roster)
+		r.connections.retire(unused)
+	}
+	r.logMoves(changes.Moves)
+	if r.mirror != nil && len(changes.Superseded) > 0 {
+		workers.Go(func() { r.mirror.discard(ctx, changes.Superseded) })
+	}
+	if changes.Urgent {
+		r.startDue(ctx, workers)
+	}
+}
+
+// withTable has the owner run work, which must not wait. It returns once requests see what that has changed.
+func (r *Registry) withTable(ctx context.Context, work func(*membership.Table)) error {
+	asked := request{work, make(chan struct{})}
+	select {
+	case r.requests <- asked:
+		<-asked.done
+		return nil
+	case <-r.stopped:
+		return errStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// report is withTable for an outcome that the table waits for, and so must get although its request has ended.
+func (r *Registry) report(work func(*membership.Table)) {
+	_ = r.withTable(context.Background(), work) // It fails only when the owner has ended.
 }
 
 // Synced is closed once the catalog can be trusted to be the fleet's.
 func (r *Registry) Synced() <-chan struct{} { return r.synced }
 
-// Connected reports whether the last reconciliation with Redis succeeded.
-func (r *Registry) Connected() bool { return r.connected.Load() }
-
-// Current returns the settings and the catalog that was built under them.
-func (r *Registry) Current() *settings.Snapshot { return r.current.Load() }
-
-// Catalog returns the current catalog.
-func (r *Registry) Catalog() *catalog.Snapshot { return r.Current().Catalog }
-
-// Announced returns the latest catalog that listeners are to know of.
-func (r *Registry) Announced() *catalog.Snapshot { return r.announcer.announced.Load() }
-
-// Settle returns once the current catalog has been announced, or ctx has ended.
-func (r *Registry) Settle(ctx context.Context) {
-	listener := r.options.Hub.NewListener()
-	defer listener.Close()
-	_ = listener.Listen(ctx, topic.Catalog) // It fails only when ctx ends.
-	for wanted := r.Catalog().Generation(); r.Announced().Generation() < wanted && ctx.Err() == nil; listener.Take() {
-		select {
-		case <-listener.Wake():
-		case <-ctx.Done():
-		}
-	}
-}
-
-// Listing returns the catalog from which a client is about to get a list.
-func (r *Registry) Listing(list catalog.List) *catalog.Snapshot {
-	r.announcer.listed[list].Store(time.Now().UnixMicro())
-	return r.Catalog()
-}
-
-// Published counts the changes that backends reported here.
-func (r *Registry) Published() uint64 { return r.published.Load() }
-
-// Configure replaces the operator's settings and the catalog in one step.
-func (r *Registry) Configure(next *settings.Settings) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.settings, r.stale = next, true
-	// Other replicas may have had the new settings for a while.
-	r.rebuild(time.Time{})
-}
-
 // Disconnect closes all connections to instances for good, which fails the calls in flight.
 func (r *Registry) Disconnect() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closed = true
-	for _, m := range r.members {
-		m.conn.Close()
+	r.report(func(*membership.Table) { r.connections.close() })
+}
+
+// Redis is nil for a single replica.
+func (r *Registry) Redis() *status.Redis {
+	if r.mirror == nil {
+		return nil
 	}
-	for _, conn := range r.leaving {
-		conn.Close()
-	}
+	state := *r.mirror.state.Load()
+	return &state
 }

@@ -1,14 +1,16 @@
 package registry
 
 import (
-	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	grpcstatus "google.golang.org/grpc/status"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
@@ -18,62 +20,70 @@ const (
 	refusalAge = 10 * time.Minute
 )
 
-// noteOutcome keeps the latest refusal of each backend, and logs it when it is new.
-func (r *Registry) noteOutcome(ctx context.Context, backend string, err error) {
-	if err == nil || ctx.Err() != nil {
-		return
-	}
+// refusals holds the latest registration of each backend that failed.
+type refusals struct {
+	logger *slog.Logger
+
+	mu   sync.Mutex
+	list []status.Refusal
+}
+
+// note keeps a refusal, and logs it if it is new.
+func (r *refusals) note(backend string, err error) {
+	refusal, repeated := status.Refusal{Backend: backend, Reason: grpcstatus.Convert(err).Message(), At: time.Now()}, false
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	refusal := status.Refusal{Backend: backend, Reason: grpcstatus.Convert(err).Message(), At: time.Now()}
-	at := slices.IndexFunc(r.refusals, func(earlier status.Refusal) bool { return earlier.Backend == backend })
-	if at < 0 || r.refusals[at].Reason != refusal.Reason {
-		r.options.Logger.Warn("registration refused", "backend", backend, "reason", refusal.Reason)
+	if at := slices.IndexFunc(r.list, func(earlier status.Refusal) bool { return earlier.Backend == backend }); at >= 0 {
+		repeated = r.list[at].Reason == refusal.Reason
+		r.list = slices.Delete(r.list, at, at+1)
 	}
-	if at >= 0 {
-		r.refusals = slices.Delete(r.refusals, at, at+1)
+	r.list = append(r.list[max(len(r.list)-maxRefusals+1, 0):], refusal)
+	r.mu.Unlock()
+	if !repeated {
+		r.logger.Warn("registration refused", "backend", backend, "reason", refusal.Reason)
 	}
-	r.refusals = append(r.refusals[max(len(r.refusals)-maxRefusals+1, 0):], refusal)
 }
 
 // Refusals lists the recent registrations that failed.
 func (r *Registry) Refusals() []status.Refusal {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(r.refusals), func(refusal status.Refusal) bool { return time.Since(refusal.At) > refusalAge })
+	r.refusals.mu.Lock()
+	defer r.refusals.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.refusals.list), func(refusal status.Refusal) bool { return time.Since(refusal.At) > refusalAge })
 }
 
 // Backends lists the backends with their instances and calls, but not their offers.
 func (r *Registry) Backends() []status.Backend {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	instances := map[string][]status.Instance{}
-	for _, m := range r.members {
-		instance := status.Instance{ID: m.id, Address: m.address, Digest: m.digest, Health: string(m.conn.Health()), InFlight: m.conn.InFlight()}
-		instances[m.backend] = append(instances[m.backend], instance)
+	for _, m := range *r.roster.Load() {
+		instance := status.Instance{ID: m.ID, Address: m.Address, Digest: m.Digest, Health: string(m.conn.Health()), InFlight: m.conn.InFlight()}
+		instances[m.Backend] = append(instances[m.Backend], instance)
 	}
 	var backends []status.Backend
+	routes := r.options.Live.Current().Routes
 	for _, name := range slices.Sorted(maps.Keys(instances)) {
 		backend := status.Backend{Name: name, Instances: instances[name]}
 		slices.SortFunc(backend.Instances, func(a, b status.Instance) int { return strings.Compare(a.ID, b.ID) })
-		if counted := r.backends[name]; counted != nil {
-			backend.Calls = counted.Calls()
+		if route, found := routes[name]; found {
+			backend.Calls = route.Backend.Calls()
 		}
 		backends = append(backends, backend)
 	}
 	return backends
 }
 
-// Redis is nil for a single replica.
-func (r *Registry) Redis() *status.Redis {
-	if r.shared == nil {
-		return nil
+// logMoves logs the instances that came, went or stopped answering. Those inside this process come and go with it.
+func (r *Registry) logMoves(moves []membership.Move) {
+	for _, move := range moves {
+		logger := r.options.Logger.With("backend", move.Backend, "instance", move.ID)
+		switch {
+		case move.To == membership.Lapsed:
+			logger.Warn("instance let its lease lapse, and gets no calls", "address", move.Address)
+		case move.Address == "" || move.From.HasManifest() == move.To.HasManifest():
+		case move.To == membership.Live:
+			logger.Info("instance joined", "address", move.Address)
+		case move.To == membership.Left:
+			logger.Info("instance left", "reason", "deregistered")
+		default:
+			logger.Info("instance left", "reason", "its lease lapsed")
+		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	state := &status.Redis{Connected: r.Connected(), LastSync: r.lastSync}
-	if r.syncErr != nil {
-		state.Error = r.syncErr.Error()
-	}
-	return state
 }

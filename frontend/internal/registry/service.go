@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -40,55 +42,78 @@ type remote struct {
 }
 
 func (s remote) Register(ctx context.Context, request *pb.RegisterRequest) (response *pb.RegisterResponse, err error) {
-	a, err := s.admitted(ctx, request.GetInstance())
-	if err == nil {
-		a.address, err = address(ctx, request.GetAddress())
+	instance, err := s.authenticate(ctx, request.GetInstance())
+	if instance.Digest = request.GetManifestDigest(); err == nil {
+		instance.Address, err = address(ctx, request.GetAddress())
 	}
 	if err == nil {
-		response, err = s.registry.register(ctx, a, request.GetManifestDigest(), nil)
+		response, err = s.registry.register(ctx, instance, nil)
 	}
-	s.registry.noteOutcome(ctx, a.backend, err)
-	return response, err
+	return response, s.registry.registrationStatus(ctx, instance, err)
 }
 
 func (s remote) Deregister(ctx context.Context, request *pb.DeregisterRequest) (*pb.DeregisterResponse, error) {
-	a, err := s.admitted(ctx, request.GetInstance())
-	if err != nil {
-		return nil, err
+	instance, err := s.authenticate(ctx, request.GetInstance())
+	if err == nil {
+		err = s.registry.deregister(ctx, instance)
 	}
-	return &pb.DeregisterResponse{}, s.registry.deregister(ctx, a)
+	return &pb.DeregisterResponse{}, statusOf(err)
 }
 
-func (s remote) Notify(ctx context.Context, request *pb.NotifyRequest) (*pb.NotifyResponse, error) {
-	a, err := s.admitted(ctx, request.GetInstance())
-	if err != nil {
-		return nil, err
+func (s remote) Notify(ctx context.Context, request *pb.NotifyRequest) (response *pb.NotifyResponse, err error) {
+	instance, err := s.authenticate(ctx, request.GetInstance())
+	if err == nil {
+		response, err = s.registry.notify(ctx, instance, request)
 	}
-	return s.registry.notify(ctx, a, request)
+	return response, statusOf(err)
 }
 
-func (s remote) admitted(ctx context.Context, instance *pb.Instance) (announcement, error) {
-	a, invalid := identify(instance)
-	token, denied := s.registry.authorize(ctx, a.backend)
-	a.token = token
+// authenticate checks what an RPC says of its instance, and its registry token.
+func (s remote) authenticate(ctx context.Context, stated *pb.Instance) (membership.Instance, error) {
+	instance, invalid := identify(stated)
+	token, denied := s.registry.authorize(ctx, instance.Backend)
+	instance.Token = token
 	if status.Code(denied) == codes.Unauthenticated {
-		return a, denied
+		return instance, denied
 	}
-	return a, cmp.Or(invalid, denied)
+	return instance, cmp.Or(invalid, denied)
 }
 
-func identify(instance *pb.Instance) (announcement, error) {
-	if err := contract.CheckName(instance.GetBackend(), contract.MaxBackendName); err != nil {
-		return announcement{}, status.Errorf(codes.InvalidArgument, "instance.backend %.80q: %v", instance.GetBackend(), err)
+func identify(stated *pb.Instance) (membership.Instance, error) {
+	if err := contract.CheckName(stated.GetBackend(), contract.MaxBackendName); err != nil {
+		return membership.Instance{}, status.Errorf(codes.InvalidArgument, "instance.backend %.80q: %v", stated.GetBackend(), err)
 	}
-	a := announcement{backend: instance.GetBackend(), id: instance.GetId(), secret: instance.GetSecret()}
-	if err := contract.CheckName(a.id, contract.MaxName); err != nil {
-		return a, status.Errorf(codes.InvalidArgument, "instance.id: %v", err)
+	instance := membership.Instance{Key: membership.Key{Backend: stated.GetBackend(), ID: stated.GetId()}, Secret: stated.GetSecret()}
+	if err := contract.CheckName(instance.ID, contract.MaxName); err != nil {
+		return instance, status.Errorf(codes.InvalidArgument, "instance.id: %v", err)
 	}
-	if len(a.secret) < minSecret || contract.CheckName(a.secret, contract.MaxName) != nil {
-		return a, status.Errorf(codes.InvalidArgument, `instance.secret has %d to %d characters of A-Z, a-z, 0-9, "_", "-" and "."`, minSecret, contract.MaxName)
+	if len(instance.Secret) < minSecret || contract.CheckName(instance.Secret, contract.MaxName) != nil {
+		return instance, status.Errorf(codes.InvalidArgument, `instance.secret has %d to %d characters of A-Z, a-z, 0-9, "_", "-" and "."`, minSecret, contract.MaxName)
 	}
-	return a, nil
+	return instance, nil
+}
+
+// statusOf gives an error the code that the contract has for it. After one that it does not name, the instance tries again.
+func statusOf(err error) error {
+	if _, isStatus := status.FromError(err); isStatus {
+		return err
+	}
+	switch {
+	case errors.Is(err, membership.ErrWrongSecret):
+		return status.Error(codes.PermissionDenied, err.Error())
+	case errors.Is(err, membership.ErrUnknown):
+		return status.Error(codes.FailedPrecondition, err.Error())
+	default:
+		return status.Error(codes.Unavailable, err.Error())
+	}
+}
+
+// registrationStatus is statusOf, and puts a refusal on the status page if the instance is still there to get it.
+func (r *Registry) registrationStatus(ctx context.Context, instance membership.Instance, err error) error {
+	if err != nil && ctx.Err() == nil {
+		r.refusals.note(instance.Backend, err)
+	}
+	return statusOf(err)
 }
 
 // address fills in the RPC's source where an instance names no host.
@@ -101,44 +126,4 @@ func address(ctx context.Context, announced string) (string, error) {
 		host, _, _ = net.SplitHostPort(fmt.Sprint(source.Addr))
 	}
 	return net.JoinHostPort(host, port), nil
-}
-
-// InProcess returns the registry as a backend inside this process sees it.
-// dial connects to that backend, and registered is called after each registration.
-func (r *Registry) InProcess(dial func(context.Context) (net.Conn, error), registered func()) pb.RegistryServiceClient {
-	return inProcess{r, dial, registered}
-}
-
-type inProcess struct {
-	registry   *Registry
-	dial       dialer
-	registered func()
-}
-
-func (c inProcess) Register(ctx context.Context, request *pb.RegisterRequest, _ ...grpc.CallOption) (response *pb.RegisterResponse, err error) {
-	defer c.registered()
-	a, err := identify(request.GetInstance())
-	if err == nil {
-		response, err = c.registry.register(ctx, a, request.GetManifestDigest(), c.dial)
-	}
-	c.registry.noteOutcome(ctx, a.backend, err)
-	return response, err
-}
-
-func (c inProcess) Deregister(ctx context.Context, request *pb.DeregisterRequest, _ ...grpc.CallOption) (*pb.DeregisterResponse, error) {
-	a, err := identify(request.GetInstance())
-	if err != nil {
-		return nil, err
-	}
-	// No other replica routes to it, so none needs to hear.
-	_ = c.registry.deregister(ctx, a)
-	return &pb.DeregisterResponse{}, nil
-}
-
-func (c inProcess) Notify(ctx context.Context, request *pb.NotifyRequest, _ ...grpc.CallOption) (*pb.NotifyResponse, error) {
-	a, err := identify(request.GetInstance())
-	if err != nil {
-		return nil, err
-	}
-	return c.registry.notify(ctx, a, request)
 }

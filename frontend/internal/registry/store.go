@@ -13,10 +13,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/seal"
 )
 
-const redisTimeout = 2 * time.Second
+// discardDelay lets a replica fetch a manifest whose record it has just read.
+const discardDelay = time.Second
 
 var (
 	//go:embed store.lua
@@ -26,25 +30,25 @@ var (
 	errNoManifest = errors.New("the manifest is not in Redis")
 )
 
-// store keeps the fleet's instances in Redis. store.lua describes the keys.
+// store holds the commands by which Redis keeps the fleet's instances. store.lua describes the keys.
 type store struct {
-	client       redis.UniversalClient
-	prefix       string
-	lease, grace int64
+	client           redis.UniversalClient
+	keys             *seal.Keys
+	prefix           string
+	leaseMs, graceMs int64
 }
 
 func newStore(options Options) *store {
-	return &store{options.Redis, options.RedisPrefix + ":v1:{registry}:", options.Lease.Milliseconds(), options.CrashGrace.Milliseconds()}
+	return &store{options.Redis, options.Keys, options.RedisPrefix + ":v1:{registry}:", options.Lease.Milliseconds(), options.CrashGrace.Milliseconds()}
 }
 
-func (s *store) run(ctx context.Context, operation, manifestKey string, args ...any) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
-	defer cancel()
-	keys := []string{"clock", "instances", "leases", "changes", "gone", "manifest:" + manifestKey}
-	for i := range keys {
-		keys[i] = s.prefix + keys[i]
-	}
-	reply, err := script.Run(ctx, s.client, keys, append([]any{operation, s.lease, s.grace}, args...)...).StringSlice()
+func (s *store) manifestKey(key membership.ManifestKey) string {
+	return s.prefix + "manifest:" + key.Backend + "/" + key.Digest
+}
+
+func (s *store) run(ctx context.Context, operation string, manifest membership.ManifestKey, args ...any) ([]string, error) {
+	keys := []string{s.prefix + "clock", s.prefix + "instances", s.prefix + "leases", s.prefix + "changes", s.prefix + "gone", s.manifestKey(manifest)}
+	reply, err := script.Run(ctx, s.client, keys, append([]any{operation, s.leaseMs, s.graceMs}, args...)...).StringSlice()
 	if err == nil && len(reply) == 0 {
 		err = errors.New("an empty reply")
 	}
@@ -54,77 +58,123 @@ func (s *store) run(ctx context.Context, operation, manifestKey string, args ...
 	return reply, nil
 }
 
-// put takes or renews a lease, and reports whether that is news to the fleet.
-// A manifest whose Created is zero gets Redis's time. When adopting, a replica
-// speaks for the instance, which therefore stays gone if it has deregistered.
-func (s *store) put(ctx context.Context, a announcement, r record, m *manifest, adopting bool) (changed bool, err error) {
-	args := []any{a.key(), []byte(wire.Marshal(r)), m.Created, adopting}
-	reply, err := s.run(ctx, "write", a.manifestKey(), args...)
+// lease is an instance that is alive.
+type lease struct {
+	membership.Instance
+	// manifest gets Redis's time if its Created is zero.
+	manifest *membership.Manifest
+	// probed says that a replica speaks for the instance, which therefore stays gone if it has deregistered.
+	probed bool
+}
+
+// write takes or renews a lease, and reports whether that is news to the fleet. If Redis has another age for the manifest, it sets age.
+func (s *store) write(ctx context.Context, l lease, age *catalog.Age) (news bool, err error) {
+	sealed := newRecord(l.Instance, s.keys)
+	args := []any{nameOf(l.Key), []byte(wire.Marshal(sealed)), sealed.Stamp, farewell(l.Instance, s.keys), l.manifest.Created, l.probed}
+	reply, err := s.run(ctx, "write", l.ManifestKey(), args...)
 	if err == nil && reply[0] == "manifest" {
-		reply, err = s.run(ctx, "write", a.manifestKey(), append(args, m.body, []byte(wire.Marshal(m.Inherited)))...)
+		reply, err = s.run(ctx, "write", l.ManifestKey(), append(args, l.manifest.Body, []byte(wire.Marshal(l.manifest.Inherited)))...)
 	}
+	switch {
+	case err != nil:
+		return false, err
+	case reply[0] == "left":
+		return false, membership.ErrLeft
+	case len(reply) == 3:
+		stored, err := parseAge(reply[1], reply[2])
+		if err != nil {
+			return false, err
+		}
+		*age = stored
+	}
+	return reply[0] == "changed", nil
+}
+
+// leave records a deregistration, and reports whether that is news to the fleet.
+func (s *store) leave(ctx context.Context, erasure membership.Erasure) (news bool, err error) {
+	reply, err := s.run(ctx, "leave", membership.ManifestKey{}, nameOf(erasure.Key), farewell(erasure.Instance, s.keys), erasure.WasMember)
 	return err == nil && reply[0] == "changed", err
 }
 
-func (s *store) remove(ctx context.Context, key string) error {
-	_, err := s.run(ctx, "leave", "", key)
-	return err
+// discard lets a manifest expire soon. The renewal of an instance that does have it keeps it, or puts it back.
+func (s *store) discard(ctx context.Context, key membership.ManifestKey) error {
+	return s.client.PExpire(ctx, s.manifestKey(key), discardDelay).Err()
 }
 
-// update is what has happened since a cursor. Its times are Redis's, in microseconds.
+// cursor is how far a replica has read Redis. The zero value asks for everything.
+type cursor struct {
+	// epoch and version are times of Redis's clock, in microseconds.
+	epoch, version int64
+	lastFull       time.Time
+}
+
+// update is what has happened since a cursor.
 type update struct {
-	now, epoch, version int64
-	// full says that changes holds every instance.
-	full    bool
-	changes []change
-	// overdue holds the instances whose lease has lapsed, and since how long.
-	overdue map[string]time.Duration
-}
-
-type change struct {
-	key     string
-	version int64
-	removed bool
-	record  record
-	// created is that of its manifest.
-	created int64
+	membership.Reading
+	cursor cursor
+	// intactFor is how long Redis has been in use without losing a key.
+	intactFor time.Duration
+	// unreadable names the backends of the records that this replica's secrets do not open.
+	unreadable []string
 }
 
 func (s *store) read(ctx context.Context, from cursor) (*update, error) {
-	reply, err := s.run(ctx, "read", "", from.epoch, from.version)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(unhurried))
+	defer cancel()
+	reply, err := s.run(ctx, "read", membership.ManifestKey{}, from.epoch, from.version)
 	if err != nil {
 		return nil, err
 	}
-	u := &update{now: number(reply[0]), epoch: number(reply[1]), version: number(reply[2]), overdue: map[string]time.Duration{}}
-	u.full = u.epoch != from.epoch
-	lapsed := 2 * number(reply[3])
-	for pair := range slices.Chunk(reply[4:4+lapsed], 2) {
-		u.overdue[pair[0]] = time.Duration(u.now-number(pair[1])) * time.Microsecond
+	now := time.Now()
+	// local turns a time of Redis's clock into one of this replica's.
+	local := func(at string) time.Time {
+		return now.Add(time.Duration(number(at)-number(reply[0])) * time.Microsecond)
 	}
-	for triple := range slices.Chunk(reply[4+lapsed:], 3) {
-		c := change{key: triple[0], version: number(triple[1]), removed: triple[2] == ""}
-		created, encoded, _ := strings.Cut(triple[2], " ")
-		// A record that cannot be read fails to open, which is reported.
-		_ = json.Unmarshal([]byte(encoded), &c.record)
-		c.created = number(created)
-		u.changes = append(u.changes, c)
+	u := &update{cursor: cursor{number(reply[1]), number(reply[2]), from.lastFull}, intactFor: now.Sub(local(reply[1]))}
+	u.Left, u.Overdue = map[membership.Key]time.Time{}, map[membership.Key]time.Time{}
+	if u.Full = u.cursor.epoch != from.epoch; u.Full {
+		u.cursor.lastFull = now
+	}
+	overdue := 2 * number(reply[3])
+	for pair := range slices.Chunk(reply[4:4+overdue], 2) {
+		u.Overdue[keyOf(pair[0])] = local(pair[1])
+	}
+	for triple := range slices.Chunk(reply[4+overdue:], 3) {
+		key, changed := keyOf(triple[0]), local(triple[1])
+		created, encoded, isRecord := strings.Cut(triple[2], " ")
+		if !isRecord {
+			u.Left[key] = changed
+			continue
+		}
+		var stored record
+		_ = json.Unmarshal([]byte(encoded), &stored) // A record that cannot be decoded does not open either.
+		if instance, err := stored.open(key, s.keys); err == nil {
+			u.Records = append(u.Records, membership.Record{Instance: instance, Changed: changed, Made: local(created), Created: number(created)})
+		} else if stored.Address != "" {
+			u.unreadable = append(u.unreadable, key.Backend)
+		}
 	}
 	return u, nil
 }
 
-// manifest returns a manifest's body and ages.
-func (s *store) manifest(ctx context.Context, key string) (*manifest, error) {
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+// manifest returns an encoded manifest and its age, or errNoManifest.
+func (s *store) manifest(ctx context.Context, key membership.ManifestKey) ([]byte, catalog.Age, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(unhurried))
 	defer cancel()
-	fields, err := s.client.HGetAll(ctx, s.prefix+"manifest:"+key).Result()
+	fields, err := s.client.HGetAll(ctx, s.manifestKey(key)).Result()
 	if err != nil {
-		return nil, fmt.Errorf("read a manifest: %w", err)
+		return nil, catalog.Age{}, fmt.Errorf("read a manifest: %w", err)
 	}
-	m := &manifest{body: []byte(fields["body"])}
-	if m.Created = number(fields["created"]); m.Created == 0 || json.Unmarshal([]byte(fields["ages"]), &m.Inherited) != nil {
-		return nil, errNoManifest
+	age, err := parseAge(fields["created"], fields["ages"])
+	return []byte(fields["body"]), age, err
+}
+
+func parseAge(created, inherited string) (catalog.Age, error) {
+	age := catalog.Age{Created: number(created)}
+	if age.Created == 0 || json.Unmarshal([]byte(inherited), &age.Inherited) != nil {
+		return catalog.Age{}, errNoManifest
 	}
-	return m, nil
+	return age, nil
 }
 
 // number reads a time or a count, which is exact as a float. What is neither is zero.

@@ -15,7 +15,7 @@ import (
 func (r *Registry) authorize(ctx context.Context, backend string) (settings.TokenHash, error) {
 	text, _ := grpcauth.AuthFromMD(ctx, "bearer") // No token is an unknown one.
 	token := sha256.Sum256([]byte(text))
-	tokens := r.Current().RegistryTokens
+	tokens := r.options.Live.Current().RegistryTokens
 	if tokens.Cover(token, backend) {
 		return token, nil
 	}

@@ -19,12 +19,6 @@ type Settings struct {
 	RegistryTokens RegistryTokens
 }
 
-// Snapshot is the settings and the catalog at one moment.
-type Snapshot struct {
-	*Settings
-	Catalog *catalog.Snapshot
-}
-
 // TokenHash is the SHA-256 of a registry token.
 type TokenHash = [sha256.Size]byte
 

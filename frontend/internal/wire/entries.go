@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"slices"
 
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -25,6 +26,13 @@ func ToolEntry(t *pb.Tool) []byte {
 			e.literal("}")
 		}
 	})
+}
+
+// Prefixed returns an encoded tool or prompt with a prefix before its name, which is
+// its first member. The prefix must need no escaping.
+func Prefixed(entry []byte, prefix string) []byte {
+	const start = len(`{"name":"`)
+	return slices.Concat(entry[:start], []byte(prefix), entry[start:])
 }
 
 // PromptEntry encodes a prompt.

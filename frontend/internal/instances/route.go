@@ -3,30 +3,22 @@ package instances
 import (
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 )
 
-// Pool is the instances that have one manifest.
-type Pool struct {
-	members atomic.Pointer[[]*Instance]
+// Route is the way to one backend at one moment. It is never changed once it is in use.
+type Route struct {
+	// Backend lasts from one route to the next.
+	Backend *Backend
+	// ByDigest holds the instances that have each of the backend's manifests.
+	ByDigest map[string][]*Instance
 }
 
-// Set replaces the members.
-func (p *Pool) Set(members []*Instance) { p.members.Store(&members) }
-
-func (p *Pool) load() []*Instance {
-	if members := p.members.Load(); members != nil {
-		return *members
-	}
-	return nil
-}
-
-// Pick returns the less loaded of two healthy instances that were not tried
-// yet, or else one that is connecting, or nil. The caller must release it.
-func Pick(pools []*Pool, tried []*Instance) *Instance {
-	members := pools[0].load()
-	for _, pool := range pools[1:] {
-		members = slices.Concat(members, pool.load())
+// Pick chooses among the instances that have one of the digests and were not tried yet. It returns the less
+// loaded of two healthy ones, or else one that is connecting, or nil. The caller must release it.
+func (r Route) Pick(digests []string, tried []*Instance) *Instance {
+	members := r.ByDigest[digests[0]]
+	for _, digest := range digests[1:] {
+		members = slices.Concat(members, r.ByDigest[digest])
 	}
 	for {
 		best := draw(members, tried, nil, Healthy)

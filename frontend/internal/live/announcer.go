@@ -1,4 +1,4 @@
-package registry
+package live
 
 import (
 	"context"
@@ -78,7 +78,7 @@ func (a *announcer) run(ctx context.Context) error {
 		for list := range catalog.Lists {
 			if relist[list] {
 				// If the bus is down, its gap has the same effect.
-				_ = publish(ctx, a.hub, topic.Relist(list.String()), nil)
+				_ = topic.Publish(ctx, a.hub, topic.Relist(list.String()), nil)
 			}
 		}
 	}
@@ -87,10 +87,4 @@ func (a *announcer) run(ctx context.Context) error {
 func (a *announcer) announce(next *catalog.Snapshot) {
 	a.announced.Store(next)
 	a.hub.Deliver(subscribe.Message{Topic: topic.Catalog})
-}
-
-func publish(ctx context.Context, hub *subscribe.Hub, name string, data []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
-	defer cancel()
-	return hub.Publish(ctx, name, data)
 }

@@ -1,0 +1,48 @@
+package registry
+
+import (
+	"context"
+	"net"
+
+	"google.golang.org/grpc"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// InProcess returns the registry as a backend inside this process sees it.
+// dial connects to that backend, and registered is called after each registration.
+func (r *Registry) InProcess(dial func(context.Context) (net.Conn, error), registered func()) pb.RegistryServiceClient {
+	return inProcess{r, dial, registered}
+}
+
+type inProcess struct {
+	registry   *Registry
+	dial       pipe
+	registered func()
+}
+
+func (c inProcess) Register(ctx context.Context, request *pb.RegisterRequest, _ ...grpc.CallOption) (response *pb.RegisterResponse, err error) {
+	defer c.registered()
+	instance, err := identify(request.GetInstance())
+	if instance.Digest = request.GetManifestDigest(); err == nil {
+		response, err = c.registry.register(ctx, instance, c.dial)
+	}
+	return response, c.registry.registrationStatus(ctx, instance, err)
+}
+
+func (c inProcess) Deregister(ctx context.Context, request *pb.DeregisterRequest, _ ...grpc.CallOption) (*pb.DeregisterResponse, error) {
+	instance, err := identify(request.GetInstance())
+	if err != nil {
+		return nil, err
+	}
+	_ = c.registry.deregister(ctx, instance) // It fails only when the frontend has stopped, which withdraws the instance too.
+	return &pb.DeregisterResponse{}, nil
+}
+
+func (c inProcess) Notify(ctx context.Context, request *pb.NotifyRequest, _ ...grpc.CallOption) (response *pb.NotifyResponse, err error) {
+	instance, err := identify(request.GetInstance())
+	if err == nil {
+		response, err = c.registry.notify(ctx, instance, request)
+	}
+	return response, statusOf(err)
+}
