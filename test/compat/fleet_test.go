@@ -19,6 +19,9 @@ type side struct {
 	name     string
 	frontend *testenv.Frontend
 	backend  *testenv.Process
+	// redis and config are the fleet's.
+	redis  *testenv.Redis
+	config string
 	// caller is the subject that backends see. It is empty in a fleet without authentication.
 	caller string
 }
@@ -44,7 +47,8 @@ func bothWays(t *testing.T, config string, test func(t *testing.T, from, to side
 func startFleet(t *testing.T, versions [2]version, caller, config string) (sides [2]side) {
 	t.Helper()
 	// A new fleet waits for half a lease before it is ready.
-	config = testenv.FleetConfig(testenv.StartRedis(t).URL()) + "lease: 3s\n" + config + "\n"
+	redis := testenv.StartRedis(t)
+	config = testenv.FleetConfig(redis.URL()) + "lease: 3s\n" + config + "\n"
 	if caller != "" {
 		config += fmt.Sprintf("auth: {tokens: [{name: %s, token: %s}]}\n", caller, token)
 	}
@@ -56,7 +60,7 @@ func startFleet(t *testing.T, versions [2]version, caller, config string) (sides
 			client = client.WithToken(token)
 		}
 		client.Capabilities = `{"elicitation":{}}`
-		sides[i] = side{Client: client, name: v.name, frontend: frontend, caller: caller}
+		sides[i] = side{Client: client, name: v.name, frontend: frontend, redis: redis, config: config, caller: caller}
 	}
 	testenv.StartFrontends(config, sides[0].frontend, sides[1].frontend)
 	for i, v := range versions {
