@@ -61,7 +61,8 @@ func (s *Service) add(ctx context.Context, to call.Sender, stream wire.Stream) (
 		return nil, wire.Unavailable("listener_limit", "this replica is at its limit of %d listeners (max_listeners)", s.MaxListeners)
 	}
 	if to.Caller.Key != "" && s.perCaller[to.Caller.Key] >= s.MaxPerCaller {
-		refusal := wire.Refuse(http.StatusTooManyRequests, "listener_limit", "this caller is at the limit of %d listeners (max_listeners_per_caller)", s.MaxPerCaller)
+		refusal := wire.Refuse(http.StatusTooManyRequests, "listener_limit",
+			"this caller is at the limit of %d listeners (max_listeners_per_caller)", s.MaxPerCaller)
 		refusal.RetryAfter = time.Second
 		return nil, refusal
 	}

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive,staticcheck // The tests speak of little else.
+	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive // The tests speak of little else.
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive,staticcheck // The tests speak of little else.
+	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive // The tests speak of little else.
 )
 
 // TestMain fixes the seed and the number of histories, unless the flags name others.

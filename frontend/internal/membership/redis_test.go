@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive,staticcheck // The tests speak of little else.
+	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive // The tests speak of little else.
 )
 
 // redis does in memory what the registry's script does, so that a test can choose the order of

@@ -130,7 +130,8 @@ func (t *Table) accept(m *member, q Question, manifest *Manifest) {
 	t.fire(m, described, q.Since)
 }
 
-// Renewed takes the outcome of writing a renewal to Redis: whether the lease is there now, and any other age that Redis has for the manifest.
+// Renewed takes the outcome of writing a renewal to Redis: whether the lease is there now,
+// and any other age that Redis has for the manifest.
 func (t *Table) Renewed(instance Instance, leased bool, age catalog.Age) {
 	if m := t.members[instance.Key]; m != nil && m.Instance == instance {
 		m.leased = leased

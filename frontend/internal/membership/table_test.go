@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive,staticcheck // The tests speak of little else.
+	. "github.com/mcpfront/mcpfront/frontend/internal/membership" //nolint:revive // The tests speak of little else.
 )
 
 var shop = Instance{Key: Key{Backend: "shop", ID: "a"}, Secret: "first", Address: "shop:1", Digest: "1"}

@@ -26,9 +26,15 @@ type Publisher struct {
 	published atomic.Uint64
 }
 
-// Sort tells the changes that a backend may report from those that it may not. An
-// instance that has left may also report URIs without an owner, since its own are no longer in the catalog.
-func Sort(snapshot *catalog.Snapshot, backend string, left bool, changes []*pb.ResourceChange) (owned []*pb.ResourceChange, refused []*pb.Omission) {
+// Checked holds the changes that a backend may report, and the reasons why it may not report the others.
+type Checked struct {
+	Owned   []*pb.ResourceChange
+	Refused []*pb.Omission
+}
+
+// Check finds out which changes a backend may report. An instance that has left may
+// also report URIs without an owner, since its own are no longer in the catalog.
+func Check(snapshot *catalog.Snapshot, backend string, left bool, changes []*pb.ResourceChange) (checked Checked) {
 	for _, change := range changes {
 		var reason string
 		if len(change.GetUri()) > topic.MaxURI {
@@ -38,12 +44,12 @@ func Sort(snapshot *catalog.Snapshot, backend string, left bool, changes []*pb.R
 		} else if entry != nil && entry.Backend != backend {
 			reason = fmt.Sprintf("it belongs to backend %q, not to %q", entry.Backend, backend)
 		} else {
-			owned = append(owned, change)
+			checked.Owned = append(checked.Owned, change)
 			continue
 		}
-		refused = append(refused, &pb.Omission{Name: change.GetUri(), Reason: reason})
+		checked.Refused = append(checked.Refused, &pb.Omission{Name: change.GetUri(), Reason: reason})
 	}
-	return owned, refused
+	return checked
 }
 
 // Publish tells listeners of changed resources, and with listChanged to list the resources again.

@@ -18,14 +18,16 @@ type compiler struct {
 	pending map[membership.ManifestKey]*compilation
 }
 
+type compileFunc = func() (*membership.Manifest, error)
+
 type compilation struct {
-	result func() (*membership.Manifest, error)
+	result compileFunc
 	users  int
 }
 
 // share returns the result of compile, or of the one that another caller gave for the same key
 // and has not released yet. compile runs in a caller's goroutine, outside the lock.
-func (c *compiler) share(key membership.ManifestKey, compile func() (*membership.Manifest, error)) (result func() (*membership.Manifest, error), release func()) {
+func (c *compiler) share(key membership.ManifestKey, compile compileFunc) (result compileFunc, release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pending == nil {
@@ -47,7 +49,7 @@ func (c *compiler) share(key membership.ManifestKey, compile func() (*membership
 
 // compiling returns a function that gives the compiled form of a manifest. Unless the table already
 // has that, its Created is zero. The caller must release it, after it has handed it to the table.
-func (r *Registry) compiling(key membership.ManifestKey, body []byte) (result func() (*membership.Manifest, error), release func()) {
+func (r *Registry) compiling(key membership.ManifestKey, body []byte) (result compileFunc, release func()) {
 	return r.compiler.share(key, func() (*membership.Manifest, error) {
 		var known *membership.Manifest
 		var others []catalog.Source

@@ -29,8 +29,9 @@ type connections struct {
 	dialer instances.Dialer
 	open   map[membership.Key]connection
 	// pipes holds those of the members inside this process.
-	pipes    map[membership.Key]pipe
-	backends map[string]instances.Route
+	pipes map[membership.Key]pipe
+	// routes holds each backend's route. Requests read it, so it is replaced and never changed.
+	routes map[string]instances.Route
 	// retired holds the connections of former members, which may still carry calls.
 	retired []*instances.Instance
 	closed  bool
@@ -52,9 +53,9 @@ func (c *connections) of(instance membership.Instance) *instances.Instance {
 	return nil
 }
 
-// follow connects to the members that are new. It returns the routes to all of them, their list,
-// and the connections that the caller must retire once requests no longer find them.
-func (c *connections) follow(members iter.Seq[membership.Member]) (routes map[string]instances.Route, roster []connection, unused []*instances.Instance) {
+// match connects to the members that are new, and builds the routes to all members. It returns
+// the connections that the caller must retire once requests no longer find them.
+func (c *connections) match(members iter.Seq[membership.Member]) (unused []*instances.Instance) {
 	open, routes := make(map[membership.Key]connection, len(c.open)), map[string]instances.Route{}
 	for member := range members {
 		route := c.routeIn(routes, member.Backend)
@@ -75,15 +76,15 @@ func (c *connections) follow(members iter.Seq[membership.Member]) (routes map[st
 		}
 	}
 	maps.DeleteFunc(c.pipes, func(key membership.Key, _ pipe) bool { return open[key].conn == nil })
-	c.open, c.backends = open, routes
-	return routes, slices.Collect(maps.Values(open)), unused
+	c.open, c.routes = open, routes
+	return unused
 }
 
 // routeIn returns a backend's route among the new routes, and adds it if it is missing.
 func (c *connections) routeIn(routes map[string]instances.Route, backend string) instances.Route {
 	route, found := routes[backend]
 	if !found {
-		route = instances.Route{Backend: c.backends[backend].Backend, ByDigest: map[string][]*instances.Instance{}}
+		route = instances.Route{Backend: c.routes[backend].Backend, ByDigest: map[string][]*instances.Instance{}}
 		if route.Backend == nil {
 			route.Backend = &instances.Backend{}
 		}

@@ -72,32 +72,31 @@ func (r *Registry) notify(ctx context.Context, instance membership.Instance, req
 	if len(request.GetResources()) > contract.MaxChanges {
 		return nil, status.Errorf(codes.InvalidArgument, "one Notify may name at most %d resources", contract.MaxChanges)
 	}
-	owned, refused, err := r.sortChanges(ctx, instance, request.GetResources())
-	if err != nil || len(refused) > 0 {
+	checked, err := r.checkChanges(ctx, instance, request)
+	if err != nil || len(checked.Refused) > 0 {
 		// The instance may just have registered elsewhere. A refusal is final, so it needs a current catalog.
 		if err := r.catchUp(ctx, instance.Key); err != nil {
 			return nil, err
 		}
-		owned, refused, err = r.sortChanges(ctx, instance, request.GetResources())
+		checked, err = r.checkChanges(ctx, instance, request)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := r.options.Changes.Publish(ctx, owned, request.GetResourceListChanged()); err != nil {
+	if err := r.options.Changes.Publish(ctx, checked.Owned, request.GetResourceListChanged()); err != nil {
 		return nil, fmt.Errorf("the change is not published: %w", err)
 	}
-	return &pb.NotifyResponse{Refused: refused}, nil
+	return &pb.NotifyResponse{Refused: checked.Refused}, nil
 }
 
-func (r *Registry) sortChanges(ctx context.Context, instance membership.Instance, changes []*pb.ResourceChange) (owned []*pb.ResourceChange, refused []*pb.Omission, err error) {
+func (r *Registry) checkChanges(ctx context.Context, instance membership.Instance, request *pb.NotifyRequest) (notify.Checked, error) {
 	var state membership.State
 	var unfit error
-	err = r.withTable(ctx, func(table *membership.Table) { state, unfit = table.Standing(instance) })
+	err := r.withTable(ctx, func(table *membership.Table) { state, unfit = table.Standing(instance) })
 	if err = cmp.Or(err, unfit); err != nil {
-		return nil, nil, err
+		return notify.Checked{}, err
 	}
-	owned, refused = notify.Sort(r.options.Live.Catalog(), instance.Backend, state.Departed(), changes)
-	return owned, refused, nil
+	return notify.Check(r.options.Live.Catalog(), instance.Backend, state.Departed(), request.GetResources()), nil
 }
 
 // catchUp brings the catalog up to date with Redis, and with one member's present manifest.

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -157,8 +159,9 @@ func (r *Registry) startDue(ctx context.Context, workers *sync.WaitGroup) {
 func (r *Registry) carryOut(ctx context.Context, workers *sync.WaitGroup) {
 	changes := r.table.TakeChanges()
 	if changes.Reroute {
-		routes, roster, unused := r.connections.follow(r.table.Routed())
-		r.options.Live.Update(r.table.Listed(), routes, changes.Since)
+		unused := r.connections.match(r.table.Routed())
+		r.options.Live.Update(r.table.Listed(), r.connections.routes, changes.Since)
+		roster := slices.Collect(maps.Values(r.connections.open))
 		r.roster.Store(&roster)
 		r.connections.retire(unused)
 	}

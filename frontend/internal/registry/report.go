@@ -47,15 +47,17 @@ func (r *refusals) note(backend string, err error) {
 func (r *Registry) Refusals() []status.Refusal {
 	r.refusals.mu.Lock()
 	defer r.refusals.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(r.refusals.list), func(refusal status.Refusal) bool { return time.Since(refusal.At) > refusalAge })
+	old := func(refusal status.Refusal) bool { return time.Since(refusal.At) > refusalAge }
+	return slices.DeleteFunc(slices.Clone(r.refusals.list), old)
 }
 
 // Backends lists the backends with their instances and calls, but not their offers.
 func (r *Registry) Backends() []status.Backend {
 	instances := map[string][]status.Instance{}
 	for _, m := range *r.roster.Load() {
-		instance := status.Instance{ID: m.ID, Address: m.Address, Digest: m.Digest, Health: string(m.conn.Health()), InFlight: m.conn.InFlight()}
-		instances[m.Backend] = append(instances[m.Backend], instance)
+		instances[m.Backend] = append(instances[m.Backend], status.Instance{
+			ID: m.ID, Address: m.Address, Digest: m.Digest, Health: string(m.conn.Health()), InFlight: m.conn.InFlight(),
+		})
 	}
 	var backends []status.Backend
 	routes := r.options.Live.Current().Routes

@@ -88,7 +88,8 @@ func identify(stated *pb.Instance) (membership.Instance, error) {
 		return instance, status.Errorf(codes.InvalidArgument, "instance.id: %v", err)
 	}
 	if len(instance.Secret) < minSecret || contract.CheckName(instance.Secret, contract.MaxName) != nil {
-		return instance, status.Errorf(codes.InvalidArgument, `instance.secret has %d to %d characters of A-Z, a-z, 0-9, "_", "-" and "."`, minSecret, contract.MaxName)
+		return instance, status.Errorf(codes.InvalidArgument,
+			`instance.secret has %d to %d characters of A-Z, a-z, 0-9, "_", "-" and "."`, minSecret, contract.MaxName)
 	}
 	return instance, nil
 }

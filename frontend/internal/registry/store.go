@@ -39,7 +39,10 @@ type store struct {
 }
 
 func newStore(options Options) *store {
-	return &store{options.Redis, options.Keys, options.RedisPrefix + ":v1:{registry}:", options.Lease.Milliseconds(), options.CrashGrace.Milliseconds()}
+	return &store{
+		client: options.Redis, keys: options.Keys, prefix: options.RedisPrefix + ":v1:{registry}:",
+		leaseMs: options.Lease.Milliseconds(), graceMs: options.CrashGrace.Milliseconds(),
+	}
 }
 
 func (s *store) manifestKey(key membership.ManifestKey) string {
@@ -47,7 +50,8 @@ func (s *store) manifestKey(key membership.ManifestKey) string {
 }
 
 func (s *store) run(ctx context.Context, operation string, manifest membership.ManifestKey, args ...any) ([]string, error) {
-	keys := []string{s.prefix + "clock", s.prefix + "instances", s.prefix + "leases", s.prefix + "changes", s.prefix + "gone", s.manifestKey(manifest)}
+	p := s.prefix
+	keys := []string{p + "clock", p + "instances", p + "leases", p + "changes", p + "gone", s.manifestKey(manifest)}
 	reply, err := script.Run(ctx, s.client, keys, append([]any{operation, s.leaseMs, s.graceMs}, args...)...).StringSlice()
 	if err == nil && len(reply) == 0 {
 		err = errors.New("an empty reply")
@@ -149,7 +153,8 @@ func (s *store) read(ctx context.Context, from cursor) (*update, error) {
 		var stored record
 		_ = json.Unmarshal([]byte(encoded), &stored) // A record that cannot be decoded does not open either.
 		if instance, err := stored.open(key, s.keys); err == nil {
-			u.Records = append(u.Records, membership.Record{Instance: instance, Changed: changed, Made: local(created), Created: number(created)})
+			u.Records = append(u.Records,
+				membership.Record{Instance: instance, Changed: changed, Made: local(created), Created: number(created)})
 		} else if stored.Address != "" {
 			u.unreadable = append(u.unreadable, key.Backend)
 		}
