@@ -22,6 +22,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/connwatch"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
@@ -105,6 +106,7 @@ func (s *server) dial() (*grpc.ClientConn, error) {
 	if s.options.TLS != nil {
 		security = credentials.NewTLS(s.options.TLS)
 	}
+	security = new(connwatch.Watch).Credentials(security)
 	// By default calls would fail for up to two minutes after the server is back.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second

@@ -13,17 +13,22 @@ type Rpc<Response> = (registry: RegistryServiceClient, options: CallOptions, don
 const needsAPerson = [status.UNAUTHENTICATED, status.PERMISSION_DENIED, status.INVALID_ARGUMENT];
 const maxChanges = 1000;
 
+function connect(address: string): RegistryServiceClient {
+  // Without a pool of its own, a new client would take over the connection of the one that it replaces.
+  const options = { "grpc.max_reconnect_backoff_ms": 2000, "grpc.use_local_subchannel_pool": 1 };
+  return new RegistryService(address, credentials.createInsecure(), options);
+}
+
 export class Instance {
   readonly #identity: { backend: string; id: string; secret: string };
-  readonly #registries: RegistryServiceClient[];
+  readonly #registries: { address: string; client: RegistryServiceClient }[];
   readonly #metadata = new Metadata();
   readonly #changed = new Set<string>();
   #publishing = false;
 
   constructor(backend: string, registries: string[], token: string | undefined) {
     this.#identity = { backend, id: randomUUID(), secret: randomUUID() };
-    const options = { "grpc.max_reconnect_backoff_ms": 2000 };
-    this.#registries = registries.map((address) => new RegistryService(address, credentials.createInsecure(), options));
+    this.#registries = registries.map((address) => ({ address, client: connect(address) }));
     if (token) this.#metadata.set("authorization", `Bearer ${token}`);
   }
 
@@ -51,6 +56,7 @@ export class Instance {
       }
       await sleep(pause, undefined, { signal: stop }).catch(() => {}); // It rejects when `stop` fires.
     }
+    // The last registration has been waited for, so that it cannot overtake the deregistration.
     await this.#ask((registry, options, done) => registry.deregister({ instance }, this.#metadata, options, done));
   }
 
@@ -82,12 +88,18 @@ export class Instance {
   /** Tries each frontend once, the last good one first. Undefined means: try again later. */
   async #ask<Response>(rpc: Rpc<Response>): Promise<Response | undefined> {
     for (const registry of [...this.#registries]) {
+      const { client } = registry;
       const [error, response] = await new Promise<[ServiceError | null, Response?]>((resolve) =>
-        rpc(registry, { deadline: Date.now() + 5000 }, (...outcome) => resolve(outcome)),
+        rpc(client, { deadline: Date.now() + 5000 }, (...outcome) => resolve(outcome)),
       );
       if (!error) return response;
       if (needsAPerson.includes(error.code)) throw error;
       console.error(`registry: ${error.message}`);
+      // A connection that a relay has lost track of stays open, and would time out for ever.
+      if (error.code === status.DEADLINE_EXCEEDED && registry.client === client) {
+        client.close();
+        registry.client = connect(registry.address);
+      }
       this.#registries.push(...this.#registries.splice(this.#registries.indexOf(registry), 1));
     }
     return undefined;

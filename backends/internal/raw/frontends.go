@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/mcpfront/mcpfront/internal/connwatch"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -82,11 +83,11 @@ func dialOptions(token string, config *tls.Config) ([]grpc.DialOption, error) {
 		security = credentials.NewTLS(config)
 	}
 	options := []grpc.DialOption{
-		grpc.WithTransportCredentials(security),
+		grpc.WithTransportCredentials(new(connwatch.Watch).Credentials(security)),
 		grpc.WithNoProxy(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(contract.MaxMessageBytes)),
-		// Renewals keep a sound connection from ever being this quiet. A dead one
-		// is closed, so that the address can lead to another frontend.
+		// connwatch leaves the connection to a frozen frontend open. Keepalive closes it, so that the
+		// address can lead to another frontend. Each answered RPC clears the server's count of pings.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},

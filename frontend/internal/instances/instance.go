@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpfront/mcpfront/internal/budget"
-
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
@@ -20,6 +18,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	_ "google.golang.org/grpc/health" // Turns on the health check of serviceConfig.
 
+	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/connwatch"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -49,7 +49,8 @@ type Instance struct {
 	// Client is for Describe. Calls go through [Instance.Open].
 	Client pb.BackendServiceClient
 
-	conn *grpc.ClientConn
+	conn  *grpc.ClientConn
+	watch connwatch.Watch
 	// users counts the calls in flight, plus one until Retire.
 	users atomic.Int64
 	dead  atomic.Bool
@@ -68,14 +69,17 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 			MinConnectTimeout: 3 * time.Second,
 		}),
 	}
-	security := insecure.NewCredentials()
+	instance, security := &Instance{}, insecure.NewCredentials()
 	if target.InProcess != nil {
 		target.Address = "in-process"
 		options = append(options, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return target.InProcess(ctx)
 		}))
-	} else if d.TLS != nil {
-		security = credentials.NewTLS(forAddress(d.TLS, target.Address))
+	} else {
+		if d.TLS != nil {
+			security = credentials.NewTLS(forAddress(d.TLS, target.Address))
+		}
+		security = instance.watch.Credentials(security)
 	}
 	options = append(options, budget.Gate(func() *budget.Budget { return d.Budget }, budget.Result, security)...)
 	// Passthrough looks the host up at each attempt, and lets no address pick a resolver.
@@ -84,7 +88,7 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 		return nil, fmt.Errorf("dial %s: %w", target.Address, err)
 	}
 	conn.Connect()
-	instance := &Instance{Client: pb.NewBackendServiceClient(conn), conn: conn}
+	instance.Client, instance.conn = pb.NewBackendServiceClient(conn), conn
 	instance.users.Store(1)
 	return instance, nil
 }
@@ -151,18 +155,19 @@ const (
 	Dead        Health = "lapsed"
 )
 
-// Health reports the instance's health.
+// Health reports the instance's health. One whose connection has fallen silent
+// counts as connecting, and as unreachable if it answers no new connection either.
 func (i *Instance) Health() Health {
 	if i.dead.Load() {
 		return Dead
 	}
-	switch i.conn.GetState() {
-	case connectivity.Ready:
-		return Healthy
-	case connectivity.Idle, connectivity.Connecting:
+	switch state := i.conn.GetState(); {
+	case state == connectivity.TransientFailure, state == connectivity.Shutdown, i.watch.Stalled():
+		return Unreachable
+	case state != connectivity.Ready, i.watch.Silent():
 		return Connecting
 	default:
-		return Unreachable
+		return Healthy
 	}
 }
 

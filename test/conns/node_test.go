@@ -1,0 +1,33 @@
+package conns_test
+
+import (
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/test/testenv"
+)
+
+func startNode(t *testing.T, registry string) *testenv.Process {
+	t.Helper()
+	return testenv.StartCommand(t, testenv.NodeIn(t, "examples/node", "counter.ts", "--register", registry))
+}
+
+// A stopped process looks just like one whose only thread is busy.
+func TestStalledInstanceKeepsItsCall(t *testing.T) {
+	t.Parallel()
+	r := fronttest.Start(t, frontend.Config{Limits: frontend.Limits{Lease: time.Minute}})
+	node := startNode(t, r.Registry)
+	r.WaitTools("increment")
+	r.Call("increment", `{"by":1}`).Succeeded()
+
+	node.Signal(syscall.SIGSTOP)
+	held := callLater(r, "increment", `{"by":2}`)
+	waitHealth(t, r, "unreachable")
+	node.Signal(syscall.SIGCONT)
+	fronttest.Check(t, fronttest.Receive(t, held))
+	waitHealth(t, r, "healthy")
+	r.Call("increment", `{"by":1}`).Succeeded(`"count":4`)
+}
