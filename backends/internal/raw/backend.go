@@ -23,8 +23,8 @@ import (
 
 // Backend is a named set of offers. It is safe for concurrent use.
 type Backend struct {
-	name    string
-	changes *changes
+	name     string
+	audience *audience
 
 	// writing is held for a whole change, and mu only while it is applied, so
 	// that calls never wait for an Update's function.
@@ -51,7 +51,7 @@ func New(name string) (*Backend, error) {
 	if err := contract.CheckName(name, contract.MaxBackendName); err != nil {
 		return nil, fmt.Errorf("backend %q: %w", name, err)
 	}
-	return &Backend{name: name, changes: newChanges(), offers: map[Key]Offer{}}, nil
+	return &Backend{name: name, audience: newAudience(), offers: map[Key]Offer{}}, nil
 }
 
 // Name returns the backend's name.
@@ -107,7 +107,7 @@ func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission) {
 func (b *Backend) Update(edit func(draft *Backend) error) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	draft := &Backend{name: b.name, changes: b.changes, offers: maps.Clone(b.offers), skipped: b.skipped, timeout: b.timeout}
+	draft := &Backend{name: b.name, audience: b.audience, offers: maps.Clone(b.offers), skipped: b.skipped, timeout: b.timeout}
 	if err := edit(draft); err != nil {
 		return err
 	}

@@ -1,10 +1,7 @@
 package raw
 
 import (
-	"context"
 	"sync"
-
-	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -13,7 +10,7 @@ import (
 // maxPending bounds the changed URIs that wait for a frontend.
 const maxPending = 100_000
 
-// changes holds what has changed and is not yet published. Repeats merge.
+// changes holds what has changed and one instance has not yet published. Repeats merge.
 type changes struct {
 	wake chan struct{}
 
@@ -28,18 +25,6 @@ type changes struct {
 
 func newChanges() *changes {
 	return &changes{wake: make(chan struct{}, 1), parents: map[string]string{}}
-}
-
-// NotifyResource queues the news that a resource's contents changed.
-func (b *Backend) NotifyResource(ctx context.Context, uri string) {
-	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(ctx, carrier)
-	b.changes.add(&pb.NotifyRequest{Resources: []*pb.ResourceChange{{Uri: ValidText(uri), Traceparent: carrier["traceparent"]}}}, maxPending)
-}
-
-// NotifyResourceList queues the news that the list of resources changed.
-func (b *Backend) NotifyResourceList() {
-	b.changes.add(&pb.NotifyRequest{ResourceListChanged: true}, maxPending)
 }
 
 func (c *changes) add(batch *pb.NotifyRequest, limit int) {
@@ -57,6 +42,21 @@ func (c *changes) add(batch *pb.NotifyRequest, limit int) {
 		c.parents[change.GetUri()] = change.GetTraceparent()
 	}
 	signal(c.wake)
+}
+
+// copyTo adds everything that waits in c to another queue.
+func (c *changes) copyTo(other *changes) {
+	c.mu.Lock()
+	batch, dropped := &pb.NotifyRequest{ResourceListChanged: c.list}, c.dropped
+	for _, uri := range c.order {
+		batch.Resources = append(batch.Resources, &pb.ResourceChange{Uri: uri, Traceparent: c.parents[uri]})
+	}
+	c.mu.Unlock()
+
+	other.add(batch, maxPending)
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	other.dropped += dropped
 }
 
 // restore takes back a batch that was not published.

@@ -75,7 +75,8 @@ func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string
 	defer frontends.Close()
 	frontends.watch(&watchers)
 
-	l := &lease{Instance: i, frontends: frontends, address: address, reported: map[string]bool{}}
+	l := &lease{Instance: i, frontends: frontends, address: address, changes: i.backend.audience.join(), reported: map[string]bool{}}
+	defer i.backend.audience.leave(l.changes)
 	if err := l.keep(ctx); err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (i *Instance) leave(ctx context.Context, l *lease) {
 	close(drained)
 	defer time.AfterFunc(min(flushTime, i.drain), stopFlushing).Stop()
 	<-flushed
-	if waiting := i.backend.changes.waiting(); waiting > 0 {
+	if waiting := l.changes.waiting(); waiting > 0 {
 		i.logger.Error("changes were not published: no frontend took them before the shutdown", "count", waiting)
 	}
 }

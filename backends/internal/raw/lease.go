@@ -25,6 +25,7 @@ type lease struct {
 	*Instance
 	frontends *Frontends
 	address   string
+	changes   *changes
 
 	// at is the frontend in use.
 	at int
@@ -57,7 +58,7 @@ func (l *lease) keep(ctx context.Context) error {
 			l.idle(ctx, current.stale)
 			continue
 		}
-		l.backend.changes.restore(batch)
+		l.changes.restore(batch)
 		if l.term == 0 && needsPerson(err) {
 			return fmt.Errorf("backend %s: the frontend at %s refused it: %s", l.backend.name, l.frontend().address, status.Convert(err).Message())
 		}
@@ -75,7 +76,7 @@ func (l *lease) idle(ctx context.Context, stale <-chan struct{}) {
 	select {
 	case <-ctx.Done():
 	case <-stale:
-	case <-l.backend.changes.wake:
+	case <-l.changes.wake:
 	case <-time.After(time.Until(l.renewAt)):
 	case <-l.frontends.lost:
 		l.digest = ""
@@ -120,7 +121,7 @@ func (l *lease) register(ctx context.Context, digest string) error {
 }
 
 func (l *lease) take() *pb.NotifyRequest {
-	batch, dropped := l.backend.changes.take()
+	batch, dropped := l.changes.take()
 	if dropped > 0 {
 		l.logger.Error("changes were dropped: too many resources were waiting for a frontend", "dropped", dropped, "limit", maxPending)
 	}
@@ -198,7 +199,7 @@ func (l *lease) flush(ctx context.Context, done <-chan struct{}) {
 	for finished := false; ctx.Err() == nil; {
 		if batch := l.take(); batch != nil {
 			if err := l.notify(ctx, batch); err != nil {
-				l.backend.changes.restore(batch)
+				l.changes.restore(batch)
 				l.failOver(ctx, err, pauses)
 			}
 			continue
@@ -208,7 +209,7 @@ func (l *lease) flush(ctx context.Context, done <-chan struct{}) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-l.backend.changes.wake:
+		case <-l.changes.wake:
 		case <-done:
 			finished = true
 		}
