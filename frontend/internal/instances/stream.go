@@ -108,16 +108,30 @@ func (s *Stream) Next() (reply Reply, err error) {
 		reply.Bytes, err = s.receive(message)
 		reply.Event, reply.Prompt = message.GetEvent(), message.GetResult()
 	default:
-		reply.Completion = &pb.CompleteResponse{}
-		if reply.Bytes, err = s.receive(reply.Completion); status.Code(err) == codes.Unimplemented {
-			err = nil
-		}
+		reply, err = s.receiveCompletion()
 	}
 	if err != nil {
 		return Reply{}, err
 	}
 	s.ended = reply.IsOutcome()
 	return reply, nil
+}
+
+// receiveCompletion reads the answer to Complete. That RPC has no events, so a draining
+// instance declines it with a status, which becomes the refusal that the other RPCs send.
+func (s *Stream) receiveCompletion() (reply Reply, err error) {
+	reply.Completion = &pb.CompleteResponse{}
+	reply.Bytes, err = s.receive(reply.Completion)
+	switch code := status.Code(err); {
+	case code == codes.Unimplemented:
+		return reply, nil
+	// A broken connection has the same code, but only a status that the instance sent comes with trailers.
+	case code == codes.Unavailable && len(s.rpc.Trailer()) > 0:
+		refusal := &pb.Refusal{Kind: pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, Message: status.Convert(err).Message()}
+		return Reply{Event: &pb.Event{Kind: &pb.Event_Refusal{Refusal: refusal}}}, nil
+	default:
+		return reply, err
+	}
 }
 
 func (s *Stream) receive(message proto.Message) (size int, err error) {
