@@ -17,6 +17,8 @@ const (
 	// assumedLease stands in until a frontend has granted one.
 	assumedLease = 10 * time.Second
 	maxRPCTime   = 30 * time.Second
+	// leavingRPCTime bounds the wait for a frontend's answer once the instance is to leave.
+	leavingRPCTime = time.Second
 )
 
 // lease is an instance's dealings with the frontends. One goroutine does them
@@ -44,11 +46,16 @@ type lease struct {
 // keep renews the lease and publishes changes until ctx ends. It fails only if
 // the first registration is refused for a reason that needs a person.
 func (l *lease) keep(ctx context.Context) error {
+	// A frontend may complete a registration that was cancelled, even after the
+	// deregistration. So the last one is given time to be answered.
+	registering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(min(leavingRPCTime, l.drain), cancel) })()
 	pauses := newPauses()
 	for ctx.Err() == nil {
 		batch := l.take()
 		current := l.backend.current()
-		err := l.register(ctx, current.digest)
+		err := l.register(registering, current.digest)
 		if err == nil {
 			err = l.notify(ctx, batch)
 		}
@@ -178,7 +185,7 @@ func (l *lease) failOver(ctx context.Context, err error, pauses backoff.BackOff)
 func (l *lease) deregister(ctx context.Context) (answered bool) {
 	var err error
 	for range l.frontends.all {
-		attempt, cancel := context.WithTimeout(ctx, time.Second)
+		attempt, cancel := context.WithTimeout(ctx, leavingRPCTime)
 		_, err = l.frontend().client.Deregister(attempt, &pb.DeregisterRequest{Instance: l.identity})
 		cancel()
 		if err == nil {
