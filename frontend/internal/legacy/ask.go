@@ -26,36 +26,36 @@ var errClientGone = errors.New("the client has gone")
 
 // playRounds plays the part of a 2026-07-28 client: it puts a backend's requests for
 // input to the legacy client, and sends the request again with the answers.
-func (l *Layer) playRounds(ctx context.Context, x exchange) call.Outcome {
-	request := x.out.Hold.Mark()
+func (l *Layer) playRounds(ctx context.Context, r request) call.Outcome {
+	beforeRounds := r.out.Hold.Mark()
 	for round := 1; ; round++ {
-		outcome := l.Dispatcher.Serve(ctx, &x.Call, x.out)
+		outcome := l.Dispatcher.Serve(ctx, &r.Call, r.out)
 		asked, asks := outcome.Result.Body.(*wire.InputRequired)
 		if !asks {
 			return outcome
 		}
-		answers, failure := l.askAll(ctx, x, asked.Requests)
+		answers, failure := l.askAll(ctx, r, asked.Requests)
 		if failure == nil && round == maxRounds {
 			failure = wire.Problem(unanswered, "the backend still asked for input after %d rounds", maxRounds)
 		}
 		if failure != nil {
-			return l.Observer.Ended(ctx, &x.Call, x.Failed(outcome.Entry, failure))
+			return l.Observer.Ended(ctx, &r.Call, r.Failed(outcome.Entry, failure))
 		}
-		// Of the rounds so far, only these two are still held.
-		x.out.Hold.ReturnSince(request)
-		x.out.Hold.Received(budget.Request, len(answers)+len(asked.State))
-		x.Call = x.Answering(answers, asked.State)
+		// The answers and the state are all that is still held of the rounds so far.
+		r.out.Hold.ReturnSince(beforeRounds)
+		r.out.Hold.Received(budget.Request, len(answers)+len(asked.State))
+		r.Call = r.Answering(answers, asked.State)
 	}
 }
 
 // askAll returns the client's answers to one round's requests, as an object.
-func (l *Layer) askAll(ctx context.Context, x exchange, requests map[string]wire.InputRequest) (jsontext.Value, *wire.Error) {
+func (l *Layer) askAll(ctx context.Context, r request, requests map[string]wire.InputRequest) (jsontext.Value, *wire.Error) {
 	answers := map[string]jsontext.Value{}
 	for _, key := range slices.Sorted(maps.Keys(requests)) {
-		answer, err := l.ask(ctx, x, requests[key])
+		answer, err := l.ask(ctx, r, requests[key])
 		if err == nil {
 			// The request that brought the answer has ended, and given its room back.
-			err = x.out.Hold.Take(ctx, budget.Request, len(answer))
+			err = r.out.Hold.Take(ctx, budget.Request, len(answer))
 		}
 		if ctx.Err() != nil {
 			return nil, wire.ErrCancelled
@@ -67,29 +67,29 @@ func (l *Layer) askAll(ctx context.Context, x exchange, requests map[string]wire
 	return wire.Marshal(answers), nil
 }
 
-func (l *Layer) ask(ctx context.Context, x exchange, asked wire.InputRequest) (jsontext.Value, error) {
+func (l *Layer) ask(ctx context.Context, r request, asked wire.InputRequest) (jsontext.Value, error) {
 	defer l.questions.Add(-1)
 	if limit := l.Listens.MaxListeners; l.questions.Add(1) > int64(limit) {
 		return nil, fmt.Errorf("%d calls are waiting for one already (max_listeners)", limit)
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.StateTTL)
 	defer cancel()
-	q := l.newQuestion(ctx, x.session)
+	q := l.newQuestion(ctx, r.session)
 	defer q.queue.Close()
 	// If the session is closed later than this, the question hears of it.
-	if fields, _ := l.Store.load(ctx, x.session.ID, closedField); fields[closedField] != "" {
+	if fields, _ := l.Store.load(ctx, r.session.ID, closedField); fields[closedField] != "" {
 		return nil, errClientGone
 	}
-	if x.out.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
+	if r.out.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
 		return nil, errors.New("there is no open stream to ask on")
 	}
 	for {
 		select {
 		case <-q.queue.Wake():
 		case <-ctx.Done():
-			_ = x.out.Stream.Send(wire.Cancellation(jsontext.Value(q.id), "the call has ended")) // It is a courtesy.
+			_ = r.out.Stream.Send(wire.Cancellation(jsontext.Value(q.id), "the call has ended")) // It is a courtesy.
 			return nil, fmt.Errorf("none came within %s (request_state_ttl)", l.StateTTL)
-		case <-x.gone:
+		case <-r.gone:
 			if answer, answered := q.take(); answered {
 				return answer.value()
 			}

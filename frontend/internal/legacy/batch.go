@@ -13,18 +13,20 @@ import (
 
 const maxBatch = 100
 
-// batch is a JSON array of messages that has been taken in.
+// batch holds what is left to do for a JSON array of messages, once its
+// notifications and answers have been handled.
 type batch struct {
-	// refused answers the messages that could not be read.
+	// refused holds an error response for each message that could not be read.
 	refused  wire.Batch
-	requests []tracked
+	requests []cancellable
 }
 
-// decodeBatch returns the messages of a batch, and for each nil or why it cannot be read.
+// decodeBatch returns the messages of a batch. faults[i] says why messages[i]
+// cannot be read, or is nil. A refusal applies to the whole batch.
 func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Message, faults []*wire.Error, refusal *wire.Error) {
 	defer l.Budget.Decoding().Take(len(body))()
-	if version != batching {
-		// Decode says that this revision has no batches, or that the JSON is broken.
+	if version != batchRevision {
+		// wire.Decode refuses every array. Its error tells broken JSON from a batch in the wrong revision.
 		_, refusal = wire.Decode(body, l.MaxDepth)
 		return nil, nil, refusal
 	}
@@ -34,7 +36,7 @@ func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Messa
 	}
 	for _, item := range items {
 		message, fault := wire.Decode(item, l.MaxDepth-1)
-		// A message is judged by itself here, whatever its transport.
+		// The call is built without headers, so only the message's own _meta decides its revision.
 		if !(&call.Call{Message: message}).IsLegacy() || message.Method == wire.Initialize {
 			return nil, nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
 		}
@@ -43,41 +45,42 @@ func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Messa
 	return messages, faults, nil
 }
 
-// takeBatch takes in the messages of a batch, whose requests must then be served.
-// x has no message, and its session has been resumed.
-func (l *Layer) takeBatch(ctx context.Context, x exchange, body []byte) (b batch, refusal *wire.Error) {
-	messages, faults, refusal := l.decodeBatch(x.Version, body)
+// takeBatch handles a batch's notifications and answers, and returns the rest,
+// which must be passed to serveBatch. r supplies the sender and the session.
+func (l *Layer) takeBatch(ctx context.Context, r request, body []byte) (b batch, refusal *wire.Error) {
+	messages, faults, refusal := l.decodeBatch(r.Version, body)
 	for i, message := range messages {
-		member := x
+		member := r
 		member.Message = message
 		switch {
 		case faults[i] != nil:
 			l.Observer.Ended(ctx, &member.Call, call.Outcome{Err: faults[i]})
 			b.refused = append(b.refused, &wire.Response{ID: member.ID, Err: faults[i]})
 		case member.IsRequest():
-			member.out = call.NewOutlet(x.out.Stream, l.Budget)
+			member.out = call.NewOutlet(r.out.Stream, l.Budget)
 			b.requests = append(b.requests, l.track(ctx, member))
 		default:
-			_ = l.accept(ctx, member.Call, x.session) // A batch has no place to refuse an answer.
+			_ = l.takeOneWay(ctx, member.Call, r.session) // The response to a batch cannot report that an answer was not passed on.
 		}
 	}
 	return b, refusal
 }
 
-// serveBatch serves the requests side by side, and returns their responses. A large one
-// goes to the client at once, since its room may be what the others are waiting for.
-// The small ones keep their room and their place until whole, the outlet of the batch, is closed.
-func (l *Layer) serveBatch(b batch, whole *call.Outlet) wire.Batch {
+// serveBatch serves the requests concurrently, and returns their small responses,
+// which count towards the limits on bytes and calls in flight until batchOut is closed.
+// A large response is sent at once instead, because the others may be waiting for the
+// bytes that it holds.
+func (l *Layer) serveBatch(b batch, batchOut *call.Outlet) wire.Batch {
 	responses := make(wire.Batch, len(b.requests))
 	var running sync.WaitGroup
-	for i, request := range b.requests {
+	for i, r := range b.requests {
 		running.Go(func() {
-			defer request.out.Close()
-			if response := l.serve(request); response != nil && request.out.Hold.HasLarge(budget.Result) {
-				l.deliver(request.ctx, whole, wire.BatchPart{Response: response})
+			defer r.out.Close()
+			if response := l.serve(r); response != nil && r.out.Hold.HasLarge(budget.Result) {
+				l.sendResponse(r.ctx, batchOut, wire.BatchPart{Response: response})
 			} else {
 				responses[i] = response
-				whole.Keep(request.out)
+				batchOut.Keep(r.out)
 			}
 		})
 	}

@@ -34,7 +34,7 @@ func sessionTopic(s *session) string { return topic.Session(s.ID) }
 // tell sends a message to the session's stream.
 func (l *Layer) tell(ctx context.Context, s *session, kind byte, body []byte) error {
 	// Only a streamed session is sure to have no second stream elsewhere.
-	return l.send(ctx, sessionTopic(s), s, append([]byte{kind}, body...), s.Streamed)
+	return l.send(ctx, sessionTopic(s), s, append([]byte{kind}, body...), s.EndsWithStream)
 }
 
 // send seals a message to its topic and session. A message with only one
@@ -63,7 +63,7 @@ type relay struct {
 
 func (r relay) Send(messages ...wire.Outgoing) error {
 	// Writing to the client here, with no queue between, lets a slow one slow its own calls down.
-	if stream, here := r.layer.connected.Load(r.session.ID); here {
+	if stream, here := r.layer.sseClients.Load(r.session.ID); here {
 		return stream.(wire.Stream).Send(messages...)
 	}
 	for _, message := range messages {

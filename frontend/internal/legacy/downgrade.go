@@ -15,7 +15,8 @@ import (
 
 const codeResourceNotFound = -32002
 
-// downgrade rewrites what a revision would not understand. The result is the request's own.
+// downgrade rewrites what a revision would not understand. It changes the result
+// in place, which is safe because no other request shares it.
 func downgrade(result wire.Result, version string) wire.Result {
 	switch body := result.Body.(type) {
 	case *wire.Page:
@@ -31,8 +32,9 @@ func downgrade(result wire.Result, version string) wire.Result {
 			}
 			body.Structured = slices.Concat([]byte(`{"result":`), body.Structured, []byte("}"))
 		}
-		if body.NeedsTextCopy() && version < withLinks {
-			// The blocks that become text below are no copy.
+		if body.NeedsTextCopy() && version < linksRevision {
+			// The encoder adds a text copy of the structured output only if there is no text
+			// block. The loop below may make one out of a link, so the copy is added first.
 			body.Content = append(body.Content, wire.Text(string(body.Structured)))
 		}
 		for _, block := range body.Content {
@@ -46,11 +48,12 @@ func downgrade(result wire.Result, version string) wire.Result {
 	return result
 }
 
-// downgradeBlock relies on revisions being dates, which sort as text.
+// downgradeBlock turns a block that the revision lacks into text. Revisions are
+// dates, so they can be compared as strings.
 func downgradeBlock(block *pb.Content, version string) {
-	if link := block.GetLink(); link != nil && version < withLinks {
+	if link := block.GetLink(); link != nil && version < linksRevision {
 		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("Resource %q: %s", link.GetName(), link.GetUri())}
-	} else if audio := block.GetAudio(); audio != nil && version == oldest {
+	} else if audio := block.GetAudio(); audio != nil && version == sseRevision {
 		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("(%d bytes of %s, which this client cannot receive)", len(audio.GetData()), audio.GetMimeType())}
 	}
 }
@@ -74,14 +77,14 @@ func wrapOutputSchema(entry []byte) []byte {
 	}
 	inner := wire.Marshal(schema{ID: tool.Output.ID, Others: tool.Output.Others})
 	if tool.Output.ID == "" {
-		// Without an id of its own, its references now start from the wrapper.
+		// A schema without $id resolves its references from the root, which is now the wrapper.
 		inner = localReference.ReplaceAll(inner, []byte("${1}/properties/result${2}"))
 	}
 	tool.Output.ID = ""
 	tool.Output.Others = slices.Concat([]byte(`{"type":"object","required":["result"],"properties":{"result":`), inner, []byte("}}"))
 	wrapped, err := json.Marshal(tool)
 	if err != nil {
-		// The two more levels have made it too deep to encode.
+		// The wrapper's two levels of nesting have made the schema too deep to encode.
 		return entry
 	}
 	return wrapped

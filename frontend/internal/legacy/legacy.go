@@ -4,6 +4,10 @@
 // Any replica serves any request of a session. What was negotiated is sealed
 // into the session id, and what changes later is in a [Store]. The one replica
 // that holds the session's stream is reached over the bus.
+//
+// In this package, a question is a request that the frontend sends to the client
+// on a backend's behalf, such as an elicitation. An answer is the client's
+// reaction to a question, and a response is the frontend's reaction to a request.
 package legacy
 
 import (
@@ -55,15 +59,16 @@ type Layer struct {
 	Options
 	// questions counts the calls that wait for a client's answer.
 	questions atomic.Int64
-	// connected holds, by session id, the wire.Stream of each HTTP+SSE client of this replica.
-	connected sync.Map
+	// sseClients maps the session id of each HTTP+SSE client of this replica to its wire.Stream.
+	sseClients sync.Map
 }
 
 // New returns a layer.
 func New(options Options) *Layer { return &Layer{Options: options} }
 
-// accept takes in a message that gets no response.
-func (l *Layer) accept(ctx context.Context, c call.Call, s *session) *wire.Error {
+// takeOneWay handles a message that gets no response: a notification, or the
+// client's answer to a question.
+func (l *Layer) takeOneWay(ctx context.Context, c call.Call, s *session) *wire.Error {
 	if c.Method == wire.Cancelled {
 		l.Cancels.Cancel(ctx, &c, s.ID)
 	} else if c.Method == "" && l.answer(ctx, s, string(c.ID), reply{Result: c.Result, Error: c.Error}) != nil {
@@ -72,8 +77,8 @@ func (l *Layer) accept(ctx context.Context, c call.Call, s *session) *wire.Error
 	return nil
 }
 
-// exchange is one request of a session.
-type exchange struct {
+// request is a call together with its session and the way back to its client.
+type request struct {
 	call.Call
 	out     *call.Outlet
 	session *session
@@ -81,81 +86,84 @@ type exchange struct {
 	gone <-chan struct{}
 }
 
-// tracked is a request that its client can cancel. It must be served.
-type tracked struct {
-	exchange
+// cancellable is a request that its client can cancel. It must be passed to
+// [Layer.serve], which stops tracking it.
+type cancellable struct {
+	request
 	ctx     context.Context
 	untrack func()
 }
 
-// track lets notifications/cancelled end a request. Losing the connection does not, as these revisions ask.
-func (l *Layer) track(ctx context.Context, x exchange) tracked {
-	ctx, untrack := l.Cancels.Track(context.WithoutCancel(ctx), &x.Call, x.session.ID)
-	return tracked{x, ctx, untrack}
+// track lets notifications/cancelled end a request. Losing the connection does
+// not end it, because the legacy revisions say that this is no cancellation.
+func (l *Layer) track(ctx context.Context, r request) cancellable {
+	ctx, untrack := l.Cancels.Track(context.WithoutCancel(ctx), &r.Call, r.session.ID)
+	return cancellable{r, ctx, untrack}
 }
 
 // serve returns a request's response, or nil if the request was cancelled.
-func (l *Layer) serve(request tracked) (response *wire.Response) {
-	defer request.untrack()
-	ctx, x := request.ctx, request.exchange
-	defer call.Recover(ctx, l.Logger, func(failure *wire.Error) { response = &wire.Response{ID: x.ID, Err: failure} })
+func (l *Layer) serve(r cancellable) (response *wire.Response) {
+	defer r.untrack()
+	ctx := r.ctx
+	defer call.Recover(ctx, l.Logger, func(failure *wire.Error) { response = &wire.Response{ID: r.ID, Err: failure} })
 	var outcome call.Outcome
-	switch x.Method {
+	switch r.Method {
 	case wire.Initialize:
-		if x.BadParams == nil {
-			x.session.Hello = negotiate(x.Call)
-			x.Version = x.session.Hello.Version
+		if r.BadParams == nil {
+			r.session.Negotiated = negotiate(r.Call)
+			r.Version = r.session.Negotiated.Version
 		}
 		fallthrough
 	case wire.Ping, wire.SetLevel, wire.Subscribe, wire.Unsubscribe, wire.Discover, wire.Listen:
-		traced, record := l.Observer.Begin(ctx, &x.Call)
-		outcome = record.End(&x.Call, l.serveSession(traced, x))
+		traced, record := l.Observer.Begin(ctx, &r.Call)
+		outcome = record.End(&r.Call, l.serveSession(traced, r.request))
 	default:
-		outcome = l.playRounds(ctx, x)
+		outcome = l.playRounds(ctx, r.request)
 	}
 	if outcome.Err == wire.ErrCancelled {
 		return nil
 	}
-	return &wire.Response{ID: x.ID, Result: downgrade(outcome.Result, x.Version), Err: downgradeError(outcome.Err, x.Method)}
+	return &wire.Response{ID: r.ID, Result: downgrade(outcome.Result, r.Version), Err: downgradeError(outcome.Err, r.Method)}
 }
 
 // serveSession serves the methods that are about the session, and never reach the dispatcher.
-func (l *Layer) serveSession(ctx context.Context, x exchange) (outcome call.Outcome) {
-	if x.BadParams != nil {
-		return call.Outcome{Err: x.BadParams}
+func (l *Layer) serveSession(ctx context.Context, r request) (outcome call.Outcome) {
+	if r.BadParams != nil {
+		return call.Outcome{Err: r.BadParams}
 	}
-	switch x.Method {
+	switch r.Method {
 	case wire.Initialize:
-		outcome.Result = l.initialize(ctx, x)
+		outcome.Result = l.initialize(ctx, r)
 	case wire.Ping:
 	case wire.SetLevel:
-		outcome.Err = l.setLevel(ctx, x)
+		outcome.Err = l.setLevel(ctx, r)
 	case wire.Subscribe:
-		outcome.Entry, outcome.Err = l.subscribe(ctx, x)
+		outcome.Entry, outcome.Err = l.subscribe(ctx, r)
 	case wire.Unsubscribe:
-		outcome.Err = l.unsubscribe(ctx, x)
+		outcome.Err = l.unsubscribe(ctx, r)
 	default:
 		// An answer to server/discover would keep an HTTP+SSE client from falling back to initialize.
-		outcome.Err = wire.MethodNotFound(x.Method)
+		outcome.Err = wire.MethodNotFound(r.Method)
 	}
 	return outcome
 }
 
-func (l *Layer) initialize(ctx context.Context, x exchange) wire.Result {
-	if x.session.Streamed {
-		// Without Redis the session goes on with the defaults.
-		_ = l.change(ctx, x.session, state{helloField: string(wire.Marshal(x.session.Hello))})
+func (l *Layer) initialize(ctx context.Context, r request) wire.Result {
+	if r.session.EndsWithStream {
+		// If this cannot be stored, the session goes on with the default revision and no capabilities.
+		_ = l.change(ctx, r.session, state{negotiatedField: string(wire.Marshal(r.session.Negotiated))})
 	}
-	server := l.Dispatcher.Describe(x.Endpoint.View)
+	server := l.Dispatcher.Describe(r.Endpoint.View)
 	return wire.Result{Body: wire.Object(wire.Marshal(struct {
 		Version      string         `json:"protocolVersion"`
 		Capabilities jsontext.Value `json:"capabilities"`
 		ServerInfo   jsontext.Value `json:"serverInfo"`
 		Instructions string         `json:"instructions,omitempty"`
-	}{x.Version, server.Capabilities, server.ServerInfo, server.Instructions}))}
+	}{r.Version, server.Capabilities, server.ServerInfo, server.Instructions}))}
 }
 
-// find is the dispatcher's Find, for which subscribing to a resource is like reading it.
+// find looks up the entry that a call names. The dispatcher does not know
+// resources/subscribe, so that is looked up as a read of the same resource.
 func (l *Layer) find(c call.Call) (dispatch.Target, *wire.Error) {
 	if c.Method == wire.Subscribe {
 		c.Message = &wire.Message{Method: wire.ReadResource, Params: wire.Params{URI: c.Params.URI}}

@@ -26,27 +26,27 @@ func (l *Layer) NewPipe() *Pipe {
 	return &Pipe{layer: New(options), session: l.newSession(true), gone: make(chan struct{})}
 }
 
-// Take takes a message, or else a batch. ctx must last as long as the connection.
+// Take handles a message, or else a batch. ctx must last as long as the connection.
 func (p *Pipe) Take(ctx context.Context, c call.Call, batch []byte, out *call.Outlet) (refusal *wire.Error) {
 	if batch == nil && !c.IsRequest() {
-		_ = p.layer.accept(ctx, c, p.session) // Such a message gets no response.
+		_ = p.layer.takeOneWay(ctx, c, p.session) // Such a message gets no response.
 		return nil
 	}
 	s := *p.session
 	if c.Terms, refusal = p.layer.resume(ctx, c.Sender, &s); refusal != nil {
 		return refusal
 	}
-	refusal = p.layer.start(ctx, exchange{c, out, &s, p.gone}, batch)
+	refusal = p.layer.startOnStream(ctx, request{c, out, &s, p.gone}, batch)
 	if c.Method != wire.Initialize || p.opened {
 		return refusal
 	}
-	// Notifications start only now, after the answer.
-	p.opened, p.session.Hello = true, s.Hello
+	// The stream opens only now, so that no notification precedes the response to initialize.
+	p.opened, p.session.Negotiated = true, s.Negotiated
 	st, refusal := p.layer.openStream(ctx, c.Sender, out.Stream, p.session)
 	if refusal != nil {
 		return refusal
 	}
-	loaded := st.load(ctx) == nil
+	loaded := st.refresh(ctx) == nil
 	p.streaming.Go(func() {
 		defer st.close(ctx)
 		if loaded {
@@ -59,5 +59,5 @@ func (p *Pipe) Take(ctx context.Context, c call.Call, batch []byte, out *call.Ou
 // EndInput fails the calls that wait for the client's answer.
 func (p *Pipe) EndInput() { close(p.gone) }
 
-// Wait returns once the session's stream has ended, as it does with the other listeners.
+// Wait returns once the session's stream has ended, which happens when the frontend ends its listeners.
 func (p *Pipe) Wait() { p.streaming.Wait() }

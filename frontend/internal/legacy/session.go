@@ -13,43 +13,46 @@ import (
 )
 
 const (
-	// batching is the one revision with batches, and what a request that names none is taken for.
-	batching = "2025-03-26"
-	// withLinks is the first revision with resource links.
-	withLinks = "2025-06-18"
-	// oldest is the revision of the HTTP+SSE transport.
-	oldest = "2024-11-05"
+	// batchRevision is the only revision with batches. It is also assumed for a request that names no revision.
+	batchRevision = "2025-03-26"
+	// linksRevision is the first revision with resource links.
+	linksRevision = "2025-06-18"
+	// sseRevision is the revision of the HTTP+SSE transport.
+	sseRevision = "2024-11-05"
 
-	// maxCapabilities bounds what a session id, which is a header, holds of them.
+	// maxCapabilities is the most bytes of a client's capabilities that are kept as
+	// they came. They are sealed into the session id, which must fit in a header.
 	maxCapabilities = 512
 )
 
-// hello is what initialize negotiated.
-type hello struct {
+// negotiated is what the client and the frontend agreed on in initialize.
+type negotiated struct {
 	Version      string         `json:"version"`
 	Capabilities jsontext.Value `json:"capabilities,omitzero"`
 }
 
-// session is a client's conversation. The zero value is that of a request without one.
+// session is what a session id holds. A request that has no session id gets a
+// session whose ID is empty.
 type session struct {
-	ID    string `json:"id"`
-	Hello hello  `json:"hello,omitzero"`
-	// Ends is in Unix seconds.
+	ID         string     `json:"id"`
+	Negotiated negotiated `json:"hello,omitzero"`
+	// Ends is when the session expires, in Unix seconds.
 	Ends int64 `json:"ends"`
-	// Streamed marks a session that lives as long as its one stream, as with
-	// HTTP+SSE and stdio. It is older than its hello, which is in the store.
-	Streamed bool `json:"streamed,omitzero"`
+	// EndsWithStream marks a session that has exactly one stream, as with HTTP+SSE
+	// and stdio. Its id is issued before initialize, so Negotiated cannot be sealed
+	// into the id, and is kept in the store instead.
+	EndsWithStream bool `json:"streamed,omitzero"`
 }
 
-func (l *Layer) newSession(streamed bool) *session {
-	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), Streamed: streamed}
+func (l *Layer) newSession(endsWithStream bool) *session {
+	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), EndsWithStream: endsWithStream}
 }
 
 func (s *session) ends() time.Time { return time.Unix(s.Ends, 0) }
 
 // lifetime is how long the store keeps the session's state from now on.
 func (s *session) lifetime() time.Duration {
-	if s.Streamed {
+	if s.EndsWithStream {
 		return 3 * heartbeat
 	}
 	return max(time.Until(s.ends()), 0) + time.Second
@@ -59,11 +62,12 @@ func (l *Layer) sealSession(from call.Sender, s *session) string {
 	return l.Keys.SealText(wire.Marshal(s), s.ends(), "session", from.Caller.Key, from.Endpoint.View, l.Store.identity())
 }
 
-// openSession does not tell another caller's session from one that never was.
+// openSession unseals a session id. Another caller's id gets the same refusal as
+// a forged one, so the refusal reveals nothing.
 func (l *Layer) openSession(from call.Sender, token string) (*session, *wire.Error) {
 	s := &session{}
 	payload, err := l.Keys.OpenText(token, "session", from.Caller.Key, from.Endpoint.View, l.Store.identity())
-	if err != nil || json.Unmarshal(payload, s) != nil || s.Streamed != from.Endpoint.SSE {
+	if err != nil || json.Unmarshal(payload, s) != nil || s.EndsWithStream != from.Endpoint.SSE {
 		return nil, errNoSession
 	}
 	return s, nil
@@ -71,8 +75,8 @@ func (l *Layer) openSession(from call.Sender, token string) (*session, *wire.Err
 
 var errNoSession = wire.InvalidRequest(http.StatusNotFound, "unknown_session", "the session is unknown, closed or expired; start a new one")
 
-func negotiate(c call.Call) hello {
-	h := hello{Version: wire.LegacyVersions[0]}
+func negotiate(c call.Call) negotiated {
+	h := negotiated{Version: wire.LegacyVersions[0]}
 	for _, version := range wire.LegacyVersions {
 		if version == c.Params.ProtocolVersion {
 			h.Version = version

@@ -9,8 +9,8 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// The methods of this file serve the HTTP+SSE transport. Each answers through
-// its responder, or else returns the refusal.
+// The methods of this file serve the HTTP+SSE transport. Each writes its response
+// to the responder, or else returns a refusal for its caller to write.
 
 // The query parameters of the message endpoint.
 const (
@@ -29,21 +29,21 @@ func (l *Layer) Connect(ctx context.Context, c call.Call, responder *wire.Respon
 		return refusal
 	}
 	defer st.close(ctx)
-	l.connected.Store(s.ID, responder)
-	defer l.connected.Delete(s.ID)
+	l.sseClients.Store(s.ID, responder)
+	defer l.sseClients.Delete(s.ID)
 	endpoint := l.Site.MessagePath() + "?" + sessionParameter + "=" + l.sealSession(c.Sender, s)
 	if c.Endpoint.View != "" {
 		endpoint += "&" + ViewParameter + "=" + url.QueryEscape(c.Endpoint.View)
 	}
-	if st.load(ctx) == nil && responder.SendEndpoint(endpoint) == nil {
+	if st.refresh(ctx) == nil && responder.SendEndpoint(endpoint) == nil {
 		responder.KeepAlive()
 		st.run(ctx)
 	}
 	return nil
 }
 
-// PostMessage takes a message, or else a batch. This replica carries it out, and
-// sends the answer to the one with the stream. query is that of the POST's URL.
+// PostMessage handles a message, or else a batch. This replica carries it out, and
+// sends the response to the replica that holds the stream. query is that of the POST's URL.
 func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, query url.Values, out *call.Outlet, responder *wire.Responder) *wire.Error {
 	s, refusal := l.openSession(c.Sender, query.Get(sessionParameter))
 	if refusal == nil {
@@ -53,9 +53,9 @@ func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, quer
 		return refusal
 	}
 	if batch == nil && !c.IsRequest() {
-		return acknowledge(responder, l.accept(ctx, c, s))
+		return respondAccepted(responder, l.takeOneWay(ctx, c, s))
 	}
-	// A client asks for more scope only on seeing the status.
+	// A client asks for more scope only if the POST itself gets 403, so scopes are checked before the 202.
 	if _, refusal := l.find(c); refusal != nil && refusal.Status == http.StatusForbidden {
 		return refusal
 	}
@@ -65,5 +65,5 @@ func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, quer
 	}
 	// The call outlives this POST, and an embedding program may use the POST's header again.
 	c.Header, out.Stream = c.Header.Clone(), relay{l, s}
-	return acknowledge(responder, l.start(ctx, exchange{Call: c, out: out, session: s}, batch))
+	return respondAccepted(responder, l.startOnStream(ctx, request{Call: c, out: out, session: s}, batch))
 }

@@ -7,57 +7,58 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// start takes a request of a streamed session, or else a batch, and sends the answer
-// on the session's stream. It waits only for a request on which later ones depend.
-func (l *Layer) start(ctx context.Context, x exchange, batchBody []byte) *wire.Error {
+// startOnStream starts a request, or else a batch, whose response goes on the
+// session's one stream. A request that changes the session is finished before
+// startOnStream returns, because the client's later requests depend on it.
+func (l *Layer) startOnStream(ctx context.Context, r request, batchBody []byte) *wire.Error {
 	if batchBody != nil {
-		return l.startBatch(ctx, x, batchBody)
+		return l.startBatch(ctx, r, batchBody)
 	}
-	request := l.track(ctx, x)
-	x.out.Share()
-	switch x.Method {
+	tracked := l.track(ctx, r)
+	r.out.Share()
+	switch r.Method {
 	case wire.Initialize, wire.SetLevel, wire.Subscribe, wire.Unsubscribe:
-		l.serveOnStream(request)
+		l.serveOnStream(tracked)
 	default:
-		l.Go(func() { l.serveOnStream(request) })
+		l.Go(func() { l.serveOnStream(tracked) })
 	}
 	return nil
 }
 
-func (l *Layer) serveOnStream(request tracked) {
-	defer l.settle(request.ctx, request.exchange)
-	if response := l.serve(request); response != nil {
-		l.deliver(request.ctx, request.out, response)
+func (l *Layer) serveOnStream(r cancellable) {
+	defer l.endOnStream(r.ctx, r.request)
+	if response := l.serve(r); response != nil {
+		l.sendResponse(r.ctx, r.out, response)
 	}
 }
 
-func (l *Layer) startBatch(ctx context.Context, x exchange, body []byte) *wire.Error {
-	x.out.Share()
-	b, refusal := l.takeBatch(ctx, x, body)
+func (l *Layer) startBatch(ctx context.Context, r request, body []byte) *wire.Error {
+	r.out.Share()
+	b, refusal := l.takeBatch(ctx, r, body)
 	if refusal != nil {
-		l.settle(ctx, x)
+		l.endOnStream(ctx, r)
 		return refusal
 	}
 	l.Go(func() {
-		defer l.settle(ctx, x)
-		if responses := l.serveBatch(b, x.out); len(responses) > 0 {
-			l.deliver(ctx, x.out, responses)
+		defer l.endOnStream(ctx, r)
+		if responses := l.serveBatch(b, r.out); len(responses) > 0 {
+			l.sendResponse(ctx, r.out, responses)
 		}
 	})
 	return nil
 }
 
-// settle ends what start began, once nothing more is to be sent.
-func (l *Layer) settle(ctx context.Context, x exchange) {
-	x.out.Close()
-	if x.Endpoint.SSE {
-		_ = l.tell(ctx, x.session, finished, nil) // The stream's wait for it has a limit.
+// endOnStream releases what startOnStream took, once nothing more is to be sent.
+func (l *Layer) endOnStream(ctx context.Context, r request) {
+	r.out.Close()
+	if r.Endpoint.SSE {
+		_ = l.tell(ctx, r.session, finished, nil) // The stream's wait for it has a limit.
 	}
 }
 
-func (l *Layer) deliver(ctx context.Context, out *call.Outlet, answer wire.Outgoing) {
+func (l *Layer) sendResponse(ctx context.Context, out *call.Outlet, response wire.Outgoing) {
 	defer call.Recover(ctx, l.Logger, nil)
-	if err := out.Stream.Send(answer); err != nil {
+	if err := out.Stream.Send(response); err != nil {
 		l.Logger.WarnContext(ctx, "an answer did not reach its session's stream", "error", err)
 	}
 }

@@ -27,18 +27,18 @@ var (
 
 // resume reads a session's state into s, and returns the terms of its requests.
 func (l *Layer) resume(ctx context.Context, from call.Sender, s *session) (terms call.Terms, refusal *wire.Error) {
-	fields, refusal := l.read(ctx, s, from.Endpoint.SSE && !l.holds(s))
+	fields, refusal := l.read(ctx, s, from.Endpoint.SSE && !l.holdsStream(s))
 	if refusal != nil {
 		return terms, refusal
 	}
-	if fields[helloField] != "" {
-		_ = json.Unmarshal([]byte(fields[helloField]), &s.Hello) // Without it the defaults hold.
+	if fields[negotiatedField] != "" {
+		_ = json.Unmarshal([]byte(fields[negotiatedField]), &s.Negotiated) // If it cannot be read, the defaults below apply.
 	}
-	terms.Version, terms.SessionCapabilities = s.Hello.Version, s.Hello.Capabilities
+	terms.Version, terms.SessionCapabilities = s.Negotiated.Version, s.Negotiated.Capabilities
 	if terms.Version == "" && from.Endpoint.SSE {
-		terms.Version = oldest
+		terms.Version = sseRevision
 	}
-	terms.Version = cmp.Or(terms.Version, batching)
+	terms.Version = cmp.Or(terms.Version, batchRevision)
 	if len(terms.SessionCapabilities) == 0 {
 		terms.SessionCapabilities = jsontext.Value("{}")
 	}
@@ -54,7 +54,7 @@ func (l *Layer) read(ctx context.Context, s *session, relayed bool) (state, *wir
 		return nil, nil
 	}
 	for deadline := time.Now().Add(restoreTime); ; time.Sleep(restoreTime / 30) {
-		fields, err := l.Store.load(ctx, s.ID, closedField, levelField, helloField, streamField)
+		fields, err := l.Store.load(ctx, s.ID, closedField, levelField, negotiatedField, streamField)
 		switch {
 		case fields[closedField] != "":
 			return nil, errNoSession
@@ -68,22 +68,22 @@ func (l *Layer) read(ctx context.Context, s *session, relayed bool) (state, *wir
 	}
 }
 
-// holds reports whether this replica holds the session's stream.
-func (l *Layer) holds(s *session) bool { return l.Hub.Heard(sessionTopic(s)) }
+// holdsStream reports whether this replica holds the session's stream.
+func (l *Layer) holdsStream(s *session) bool { return l.Hub.Heard(sessionTopic(s)) }
 
-func (l *Layer) setLevel(ctx context.Context, x exchange) *wire.Error {
-	if _, err := wire.ParseLogLevel(x.Params.Level); err != nil || x.Params.Level == "" {
+func (l *Layer) setLevel(ctx context.Context, r request) *wire.Error {
+	if _, err := wire.ParseLogLevel(r.Params.Level); err != nil || r.Params.Level == "" {
 		return cmp.Or(err, wire.Malformed(`params needs "level"`))
 	}
-	return l.change(ctx, x.session, state{levelField: x.Params.Level})
+	return l.change(ctx, r.session, state{levelField: r.Params.Level})
 }
 
 // subscribe also returns the entry that owns the resource, if there is one.
-func (l *Layer) subscribe(ctx context.Context, x exchange) (*catalog.Entry, *wire.Error) {
-	uri := x.Params.URI
-	target, refusal := l.find(x.Call)
+func (l *Layer) subscribe(ctx context.Context, r request) (*catalog.Entry, *wire.Error) {
+	uri := r.Params.URI
+	target, refusal := l.find(r.Call)
 	if refusal == nil {
-		refusal = l.Limiter.Allow(ctx, target.Rates, ratelimit.Use{Entry: target.Entry, URI: uri, Caller: x.Identity()})
+		refusal = l.Limiter.Allow(ctx, target.Rates, ratelimit.Use{Entry: target.Entry, URI: uri, Caller: r.Identity()})
 	}
 	if refusal != nil {
 		return target.Entry, refusal
@@ -91,18 +91,18 @@ func (l *Layer) subscribe(ctx context.Context, x exchange) (*catalog.Entry, *wir
 	if len(uri) > topic.MaxURI {
 		return target.Entry, wire.InvalidParams("the URI is too long to subscribe to")
 	}
-	fields, _ := l.Store.load(ctx, x.session.ID) // If Redis is down, saving says so.
+	fields, _ := l.Store.load(ctx, r.session.ID) // If Redis is down, saving says so.
 	if fields[subscribedField+uri] == "" && len(fields.filter().URIs) >= l.Listens.MaxURIs {
 		return target.Entry, wire.TooManyURIs(l.Listens.MaxURIs)
 	}
-	return target.Entry, l.change(ctx, x.session, state{subscribedField + uri: "1"})
+	return target.Entry, l.change(ctx, r.session, state{subscribedField + uri: "1"})
 }
 
-func (l *Layer) unsubscribe(ctx context.Context, x exchange) *wire.Error {
-	if x.Params.URI == "" {
+func (l *Layer) unsubscribe(ctx context.Context, r request) *wire.Error {
+	if r.Params.URI == "" {
 		return wire.Malformed(`params needs "uri"`)
 	}
-	return l.change(ctx, x.session, state{subscribedField + x.Params.URI: ""})
+	return l.change(ctx, r.session, state{subscribedField + r.Params.URI: ""})
 }
 
 // change saves fields, and waits until the session's stream, if it has one, acts on them.
@@ -115,7 +115,7 @@ func (l *Layer) change(ctx context.Context, s *session, fields state) *wire.Erro
 	}
 	// A stream that opens now marks itself before it reads the state, so one side sees the other.
 	marks, err := l.Store.load(ctx, s.ID, streamField, endedField)
-	if (err != nil || marks.streaming() || l.holds(s)) && l.nudge(ctx, s) != nil {
+	if (err != nil || marks.streaming() || l.holdsStream(s)) && l.nudge(ctx, s) != nil {
 		return errStoreDown
 	}
 	return nil

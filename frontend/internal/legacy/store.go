@@ -17,9 +17,9 @@ import (
 
 // The fields of a session's state.
 const (
-	levelField  = "level"
-	closedField = "closed"
-	helloField  = "hello"
+	levelField      = "level"
+	closedField     = "closed"
+	negotiatedField = "hello"
 	// streamField holds the id of the newest stream.
 	streamField = "stream"
 	// endedField holds that of a stream which has closed. Clearing streamField

@@ -60,7 +60,7 @@ func (st *stream) close(ctx context.Context) {
 	st.watch.Close()
 	ctx, store, s := context.WithoutCancel(ctx), st.layer.Store, st.session
 	// If these fail, the state expires, and until then a change waits for this stream in vain.
-	if s.Streamed {
+	if s.EndsWithStream {
 		_ = store.save(ctx, s.ID, s.lifetime(), state{closedField: "1"})
 		st.layer.dismissQuestions(ctx, s)
 	} else if marks, _ := store.load(ctx, s.ID, streamField); marks[streamField] == st.id {
@@ -77,7 +77,7 @@ func (st *stream) run(ctx context.Context) {
 		case <-st.inbox.wake:
 			err = st.readInbox(ctx)
 		case <-st.due.C:
-			err = st.load(ctx)
+			err = st.refresh(ctx)
 		case <-st.watch.Done():
 			if st.watch.Ended() != nil && st.watch.Deliver() == nil {
 				st.finish(ctx)
@@ -112,7 +112,7 @@ func (st *stream) readInbox(ctx context.Context) error {
 			// Otherwise the client would wait for ever.
 			err = errAnswerLost
 		case message.Gap:
-			err = st.load(ctx)
+			err = st.refresh(ctx)
 		case len(payload) == 0:
 		case payload[0] == forward:
 			err = st.client.Send(wire.Encoded(payload[1:]))
@@ -122,7 +122,7 @@ func (st *stream) readInbox(ctx context.Context) error {
 			st.owed = max(st.owed-1, 0)
 		case payload[0] == reload:
 			// A stream that has been replaced leaves the answer to its successor.
-			if err = st.load(ctx); !errors.Is(err, errReplaced) {
+			if err = st.refresh(ctx); !errors.Is(err, errReplaced) {
 				_ = st.layer.answer(ctx, st.session, string(payload[1:]), reply{}) // The wait for it is short.
 			}
 		}
@@ -133,8 +133,8 @@ func (st *stream) readInbox(ctx context.Context) error {
 	return nil
 }
 
-// load reads the session's state, and watches what it asks for. Its error ends the stream.
-func (st *stream) load(ctx context.Context) error {
+// refresh reads the session's state, and watches what it asks for. Its error ends the stream.
+func (st *stream) refresh(ctx context.Context) error {
 	s, first := st.session, st.known == nil
 	before, fields, err := st.sync(ctx)
 	switch {
@@ -146,12 +146,12 @@ func (st *stream) load(ctx context.Context) error {
 	case fields[streamField] != st.id:
 		return errReplaced
 	}
-	if st.due.Stop(); s.Streamed {
+	if st.due.Stop(); s.EndsWithStream {
 		st.due.Reset(heartbeat)
 	}
 	st.known = fields
 	filter := fields.filter()
-	if err := st.watch.Want(filter); err != nil || !first || s.Streamed {
+	if err := st.watch.Want(filter); err != nil || !first || s.EndsWithStream {
 		return err
 	}
 	// What changed while the session had no stream was told to nobody. A client
@@ -170,7 +170,7 @@ func (st *stream) sync(ctx context.Context) (before, after state, err error) {
 		return nil, nil, err
 	}
 	if st.known != nil && before[streamField] != "" {
-		if s.Streamed {
+		if s.EndsWithStream {
 			err = store.save(ctx, s.ID, s.lifetime(), nil)
 		}
 		return before, before, err

@@ -8,41 +8,41 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// The methods of this file serve the Streamable HTTP transport. Each answers
-// through its responder, or else returns the refusal.
+// The methods of this file serve the Streamable HTTP transport. Each writes its
+// response to the responder, or else returns a refusal for its caller to write.
 
 // Post serves a POST of a message, or else of a batch.
 func (l *Layer) Post(ctx context.Context, c call.Call, batchBody []byte, out *call.Outlet, responder *wire.Responder) *wire.Error {
 	s, terms, refusal := l.sessionOf(ctx, c)
 	c.Terms = terms
-	x := exchange{c, out, s, ctx.Done()}
+	r := request{c, out, s, ctx.Done()}
 	switch {
 	case refusal != nil:
 		return refusal
 	case batchBody != nil:
-		b, refusal := l.takeBatch(ctx, x, batchBody)
+		b, refusal := l.takeBatch(ctx, r, batchBody)
 		if refusal != nil {
 			return refusal
 		}
 		responder.KeepAlive()
 		responder.RespondBatch(l.serveBatch(b, out))
 	case !c.IsRequest():
-		return acknowledge(responder, l.accept(ctx, c, s))
+		return respondAccepted(responder, l.takeOneWay(ctx, c, s))
 	case c.Method == wire.Initialize:
-		response := l.serve(l.track(ctx, x))
+		response := l.serve(l.track(ctx, r))
 		if response.Err == nil {
 			responder.Header().Set(wire.SessionHeader, l.sealSession(c.Sender, s))
 		}
 		responder.Respond(response)
 	default:
 		responder.KeepAlive()
-		responder.Respond(l.serve(l.track(ctx, x)))
+		responder.Respond(l.serve(l.track(ctx, r)))
 	}
 	return nil
 }
 
-// acknowledge answers a POST that was taken, unless it was refused.
-func acknowledge(responder *wire.Responder, refusal *wire.Error) *wire.Error {
+// respondAccepted responds with 202 if refusal is nil, and returns refusal.
+func respondAccepted(responder *wire.Responder, refusal *wire.Error) *wire.Error {
 	if refusal == nil {
 		responder.RespondEmpty(http.StatusAccepted)
 	}
@@ -62,7 +62,7 @@ func (l *Layer) Get(ctx context.Context, c call.Call, responder *wire.Responder)
 		return refusal
 	}
 	defer st.close(ctx)
-	if st.load(ctx) == nil && responder.Send() == nil {
+	if st.refresh(ctx) == nil && responder.Send() == nil {
 		responder.KeepAlive()
 		st.run(ctx)
 	}
@@ -83,11 +83,13 @@ func (l *Layer) Delete(ctx context.Context, c call.Call, responder *wire.Respond
 	return refusal
 }
 
+// sessionOf returns the session of a request: a new one for initialize, and
+// otherwise the one that its header names, if any.
 func (l *Layer) sessionOf(ctx context.Context, c call.Call) (s *session, terms call.Terms, refusal *wire.Error) {
 	if c.Method == wire.Initialize {
 		return l.newSession(false), terms, nil
 	}
-	s = &session{Hello: hello{Version: wire.First(c.Header, wire.VersionHeader)}}
+	s = &session{Negotiated: negotiated{Version: wire.First(c.Header, wire.VersionHeader)}}
 	if token := wire.First(c.Header, wire.SessionHeader); token != "" {
 		if s, refusal = l.openSession(c.Sender, token); refusal != nil {
 			return nil, terms, refusal
