@@ -40,9 +40,9 @@ type Tool struct {
 	Description string `json:"description"`
 }
 
-// parseMessage reads a line of a response, unless it is an event stream's comment or an event's name.
+// parseMessage reads a line of a response, unless it is an event stream's comment, or an event's name or id.
 func parseMessage(t testing.TB, line string) (m Message, ok bool) {
-	if strings.HasPrefix(line, ":") || strings.HasPrefix(line, "event:") {
+	if strings.HasPrefix(line, ":") || strings.HasPrefix(line, "event:") || strings.HasPrefix(line, "id:") {
 		return m, false
 	}
 	m = Message{t: t, Text: strings.TrimPrefix(line, "data: ")}

@@ -17,6 +17,8 @@ const (
 	batchRevision = "2025-03-26"
 	// linksRevision is the first revision with resource links.
 	linksRevision = "2025-06-18"
+	// emptyEventRevision is the first revision whose clients must accept an SSE event without data.
+	emptyEventRevision = "2025-11-25"
 	// sseRevision is the revision of the HTTP+SSE transport.
 	sseRevision = "2024-11-05"
 

@@ -31,8 +31,10 @@ type stream struct {
 	client  wire.Stream
 	session *session
 	id      string
-	watch   *listen.Watch
-	inbox   *inbox
+	// reopened says that the client has named an event of an earlier stream.
+	reopened bool
+	watch    *listen.Watch
+	inbox    *inbox
 	// known is the state as last read, which goes back into a Redis that lost it.
 	// It is nil until the store has been told of this stream.
 	known state
@@ -156,7 +158,7 @@ func (st *stream) refresh(ctx context.Context) error {
 	}
 	// What changed while the session had no stream was told to nobody. A client
 	// that opens its first one has only just listed.
-	if before[streamField] == "" {
+	if before[streamField] == "" && !st.reopened {
 		filter = wire.Filter{URIs: filter.URIs}
 	}
 	return st.watch.Suspect(filter)

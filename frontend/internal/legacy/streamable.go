@@ -62,12 +62,25 @@ func (l *Layer) Get(ctx context.Context, c call.Call, responder *wire.Responder)
 		return refusal
 	}
 	defer st.close(ctx)
+	// The Go SDK closes its session for good once six streams in a row have brought no new event id.
+	responder.SetEventID(st.id, openingMessage(s, st.id))
+	st.reopened = c.Header.Get("Last-Event-ID") != ""
 	if st.refresh(ctx) == nil && responder.Send() == nil {
 		responder.KeepAlive()
 		st.run(ctx)
 	}
 	responder.Abandon()
 	return nil
+}
+
+// openingMessage returns the data of the event that carries a stream's id. Clients
+// of the older revisions may fail on an event without data, so they get a ping.
+// Their answer is dropped, because no question has its id.
+func openingMessage(s *session, streamID string) wire.Outgoing {
+	if s.Negotiated.Version >= emptyEventRevision {
+		return nil
+	}
+	return wire.Call{ID: wire.Marshal("ping-" + streamID), Method: wire.Ping}
 }
 
 // Delete closes the session.

@@ -12,6 +12,9 @@ import (
 // ErrNoStream is returned by a Send that cannot reach the client.
 var ErrNoStream = errors.New("the response is not an open stream")
 
+// eventStart is what precedes a message in an SSE stream.
+const eventStart = "event: message\ndata: "
+
 // Shared header values. Nothing appends to them in place.
 var (
 	jsonValue    = []string{jsonType}
@@ -37,6 +40,8 @@ type Responder struct {
 	keepAlive time.Duration
 	timer     *time.Timer
 	streaming bool
+	// opening is the event with which the stream starts. Only SetEventID sets it.
+	opening string
 	// inArray says that the JSON array which answers a batch has begun.
 	inArray bool
 	closed  bool
@@ -54,6 +59,16 @@ func NewResponder(w http.ResponseWriter, r *http.Request, timing Timing) *Respon
 // Header is the response's header. It may be changed only before KeepAlive and Send.
 func (r *Responder) Header() http.Header { return r.out.w.Header() }
 
+// SetEventID makes the stream start with an event that has this id, and message
+// as its data unless that is nil. It may be called only before KeepAlive and Send.
+func (r *Responder) SetEventID(id string, message Outgoing) {
+	r.opening = "id: " + id + "\n"
+	if message != nil {
+		r.opening += eventStart + string(Bytes(message)) + "\n"
+	}
+	r.opening += "\n"
+}
+
 // KeepAlive sends a comment at every interval from now on, starting the stream if need be.
 func (r *Responder) KeepAlive() {
 	r.mu.Lock()
@@ -66,7 +81,12 @@ func (r *Responder) KeepAlive() {
 func (r *Responder) beat() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stream(": keep-alive\n\n", nil) == nil {
+	comment := ": keep-alive\n\n"
+	if r.opening != "" {
+		// Once it has seen an id, Python's httpx-sse takes every blank line for an empty message.
+		comment = ": keep-alive\n"
+	}
+	if r.stream(comment, nil) == nil {
 		r.timer.Reset(r.keepAlive)
 	}
 }
@@ -113,7 +133,7 @@ func (r *Responder) stream(preamble string, messages []Outgoing) error {
 		return ErrNoStream
 	}
 	if !r.streaming {
-		r.streaming = true
+		r.streaming, preamble = true, r.opening+preamble
 		header := r.Header()
 		header["Content-Type"], header["Cache-Control"], header["X-Accel-Buffering"] = sseValue, noCacheValue, noValue
 	}
@@ -121,7 +141,7 @@ func (r *Responder) stream(preamble string, messages []Outgoing) error {
 	e.literal(preamble)
 	for _, message := range messages {
 		e.makeRoom()
-		e.literal("event: message\ndata: ")
+		e.literal(eventStart)
 		message.Encode(e)
 		e.literal("\n\n")
 	}
