@@ -110,6 +110,10 @@ type Limits struct {
 	MaxListenersPerCaller int `yaml:"max_listeners_per_caller"`
 	// MaxListenerURIs bounds the resources of one listener. Default: 1,000.
 	MaxListenerURIs int `yaml:"max_listener_uris"`
+	// MaxSessionsPerCaller bounds the legacy sessions without an open stream whose
+	// state the fleet keeps for one caller, which without authentication is a source
+	// address. Beyond it, the one changed least recently is forgotten. Default: 1,000.
+	MaxSessionsPerCaller int `yaml:"max_sessions_per_caller"`
 	// MaxManifestEntries bounds what one instance offers. Default: 10,000.
 	MaxManifestEntries int `yaml:"max_manifest_entries"`
 

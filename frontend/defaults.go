@@ -42,6 +42,7 @@ func (c Config) complete() (Config, error) {
 		fill(&l.MaxListeners, "max_listeners", 50_000),
 		fill(&l.MaxListenersPerCaller, "max_listeners_per_caller", 1000),
 		fill(&l.MaxListenerURIs, "max_listener_uris", 1000),
+		fill(&l.MaxSessionsPerCaller, "max_sessions_per_caller", 1000),
 		fill(&l.MaxManifestEntries, "max_manifest_entries", 10_000),
 		fill(&l.CallTimeout, "call_timeout", time.Minute),
 		fill(&l.ReadTimeout, "read_timeout", 30*time.Second),

@@ -155,6 +155,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.redisProbe.Up),
 			SessionTTL: limits.SessionTTL, StateTTL: limits.RequestStateTTL, CallTimeout: limits.CallTimeout,
 			MaxDepth: limits.MaxJSONDepth, MaxMessageBytes: limits.MaxMessageBytes,
+			Lease: limits.Lease, MaxSessionsPerCaller: limits.MaxSessionsPerCaller,
 		})
 	}
 	return nil

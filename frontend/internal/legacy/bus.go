@@ -23,16 +23,16 @@ const (
 const (
 	// forward is followed by a message for the client.
 	forward = 'f'
-	// reload asks the stream to read the state again. A question's id may follow, to be answered then.
-	reload = 'r'
+	// kindReload asks the stream to read the state again. A question's id may follow, to be answered then.
+	kindReload = 'r'
 	// begun and finished enclose a request whose answer the stream is to carry.
 	begun, finished = 'b', 'e'
 )
 
 func sessionTopic(s *session) string { return topic.Session(s.ID) }
 
-// tell sends a message to the session's stream.
-func (l *Layer) tell(ctx context.Context, s *session, kind byte, body []byte) error {
+// tellStream sends a message to the session's stream.
+func (l *Layer) tellStream(ctx context.Context, s *session, kind byte, body []byte) error {
 	// Only a streamed session is sure to have no second stream elsewhere.
 	return l.send(ctx, sessionTopic(s), s, append([]byte{kind}, body...), s.EndsWithStream)
 }
@@ -67,7 +67,7 @@ func (r relay) Send(messages ...wire.Outgoing) error {
 		return stream.(wire.Stream).Send(messages...)
 	}
 	for _, message := range messages {
-		if err := r.layer.tell(context.Background(), r.session, forward, wire.Bytes(message)); err != nil {
+		if err := r.layer.tellStream(context.Background(), r.session, forward, wire.Bytes(message)); err != nil {
 			return err
 		}
 	}
@@ -123,14 +123,14 @@ func (l *Layer) dismissQuestions(ctx context.Context, s *session) {
 	_ = l.send(ctx, topic.Answer(s.ID), s, wire.Marshal(reply{Gone: true}), false) // Otherwise they time out.
 }
 
-// nudge has the session's stream read the state again, and waits for that. A
+// reloadStream has the session's stream read the state again, and waits for that. A
 // stream that does not answer has gone, and the next one reads it anyway.
-func (l *Layer) nudge(ctx context.Context, s *session) error {
+func (l *Layer) reloadStream(ctx context.Context, s *session) error {
 	ctx, cancel := context.WithTimeout(ctx, busTimeout)
 	defer cancel()
 	q := l.newQuestion(ctx, s)
 	defer q.queue.Close()
-	if err := l.tell(ctx, s, reload, []byte(q.id)); err != nil {
+	if err := l.tellStream(ctx, s, kindReload, []byte(q.id)); err != nil {
 		return err
 	}
 	select {

@@ -50,8 +50,8 @@ type Options struct {
 	// Aborted is closed when the frontend can wait no longer for its requests.
 	Aborted <-chan struct{}
 
-	SessionTTL, StateTTL, CallTimeout time.Duration
-	MaxDepth, MaxMessageBytes         int
+	SessionTTL, StateTTL, CallTimeout, Lease        time.Duration
+	MaxDepth, MaxMessageBytes, MaxSessionsPerCaller int
 }
 
 // Layer is safe for concurrent use.
@@ -65,6 +65,14 @@ type Layer struct {
 
 // New returns a layer.
 func New(options Options) *Layer { return &Layer{Options: options} }
+
+// longestCheckInterval is a third of the time for which the state of an HTTP+SSE session outlives its replica.
+const longestCheckInterval = 30 * time.Second
+
+// checkInterval is how often a stream looks for what was lost without notice.
+func (l *Layer) checkInterval() time.Duration {
+	return min(max(l.Lease, time.Second), longestCheckInterval)
+}
 
 // takeOneWay handles a message that gets no response: a notification, or the
 // client's answer to a question.
@@ -151,7 +159,7 @@ func (l *Layer) serveSession(ctx context.Context, r request) (outcome call.Outco
 func (l *Layer) initialize(ctx context.Context, r request) wire.Result {
 	if r.session.EndsWithStream {
 		// If this cannot be stored, the session goes on with the default revision and no capabilities.
-		_ = l.change(ctx, r.session, state{negotiatedField: string(wire.Marshal(r.session.Negotiated))})
+		_ = l.setField(ctx, r.session, negotiatedField, string(wire.Marshal(r.session.Negotiated)))
 	}
 	server := l.Dispatcher.Describe(r.Endpoint.View)
 	return wire.Result{Body: wire.Object(wire.Marshal(struct {

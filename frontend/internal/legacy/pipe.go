@@ -2,6 +2,7 @@ package legacy
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
@@ -23,7 +24,7 @@ func (l *Layer) NewPipe() *Pipe {
 	// No other replica serves this session, so its state stays out of Redis.
 	options := l.Options
 	options.Store = NewStore(nil, "", nil)
-	return &Pipe{layer: New(options), session: l.newSession(true), gone: make(chan struct{})}
+	return &Pipe{layer: New(options), session: &session{ID: rand.Text(), EndsWithStream: true}, gone: make(chan struct{})}
 }
 
 // Take handles a message, or else a batch. ctx must last as long as the connection.

@@ -44,10 +44,14 @@ type session struct {
 	// and stdio. Its id is issued before initialize, so Negotiated cannot be sealed
 	// into the id, and is kept in the store instead.
 	EndsWithStream bool `json:"streamed,omitzero"`
+
+	// owner is the caller whose max_sessions_per_caller the session counts towards.
+	owner string
 }
 
-func (l *Layer) newSession(endsWithStream bool) *session {
-	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), EndsWithStream: endsWithStream}
+// newSession starts a session over HTTP.
+func (l *Layer) newSession(from call.Sender) *session {
+	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), EndsWithStream: from.Endpoint.SSE, owner: from.Identity()}
 }
 
 func (s *session) ends() time.Time { return time.Unix(s.Ends, 0) }
@@ -55,7 +59,7 @@ func (s *session) ends() time.Time { return time.Unix(s.Ends, 0) }
 // lifetime is how long the store keeps the session's state from now on.
 func (s *session) lifetime() time.Duration {
 	if s.EndsWithStream {
-		return 3 * heartbeat
+		return 3 * longestCheckInterval
 	}
 	return max(time.Until(s.ends()), 0) + time.Second
 }
@@ -67,7 +71,7 @@ func (l *Layer) sealSession(from call.Sender, s *session) string {
 // openSession unseals a session id. Another caller's id gets the same refusal as
 // a forged one, so the refusal reveals nothing.
 func (l *Layer) openSession(from call.Sender, token string) (*session, *wire.Error) {
-	s := &session{}
+	s := &session{owner: from.Identity()}
 	payload, err := l.Keys.OpenText(token, "session", from.Caller.Key, from.Endpoint.View, l.Store.identity())
 	if err != nil || json.Unmarshal(payload, s) != nil || s.EndsWithStream != from.Endpoint.SSE {
 		return nil, errNoSession

@@ -21,7 +21,7 @@ const (
 
 // Connect opens a session, and serves its stream.
 func (l *Layer) Connect(ctx context.Context, c call.Call, responder *wire.Responder) *wire.Error {
-	s := l.newSession(true)
+	s := l.newSession(c.Sender)
 	ctx, cancel := context.WithDeadline(ctx, s.ends())
 	defer cancel()
 	st, refusal := l.openStream(ctx, c.Sender, responder, s)
@@ -60,7 +60,7 @@ func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, quer
 		return refusal
 	}
 	// This also keeps a call from running whose answer could not be delivered.
-	if l.tell(ctx, s, begun, nil) != nil {
+	if l.tellStream(ctx, s, begun, nil) != nil {
 		return errStoreDown
 	}
 	// The call outlives this POST, and an embedding program may use the POST's header again.

@@ -52,7 +52,7 @@ func (l *Layer) startBatch(ctx context.Context, r request, body []byte) *wire.Er
 func (l *Layer) endOnStream(ctx context.Context, r request) {
 	r.out.Close()
 	if r.Endpoint.SSE {
-		_ = l.tell(ctx, r.session, finished, nil) // The stream's wait for it has a limit.
+		_ = l.tellStream(ctx, r.session, finished, nil) // The stream's wait for it has a limit.
 	}
 }
 

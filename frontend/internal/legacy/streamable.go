@@ -87,7 +87,7 @@ func openingMessage(s *session, streamID string) wire.Outgoing {
 func (l *Layer) Delete(ctx context.Context, c call.Call, responder *wire.Responder) *wire.Error {
 	s, _, refusal := l.sessionOf(ctx, c)
 	if refusal == nil {
-		refusal = l.change(ctx, s, state{closedField: "1"})
+		refusal = l.setField(ctx, s, closedField, "1")
 	}
 	if refusal == nil {
 		l.dismissQuestions(ctx, s)
@@ -100,7 +100,7 @@ func (l *Layer) Delete(ctx context.Context, c call.Call, responder *wire.Respond
 // otherwise the one that its header names, if any.
 func (l *Layer) sessionOf(ctx context.Context, c call.Call) (s *session, terms call.Terms, refusal *wire.Error) {
 	if c.Method == wire.Initialize {
-		return l.newSession(false), terms, nil
+		return l.newSession(c.Sender), terms, nil
 	}
 	s = &session{Negotiated: negotiated{Version: wire.First(c.Header, wire.VersionHeader)}}
 	if token := wire.First(c.Header, wire.SessionHeader); token != "" {
