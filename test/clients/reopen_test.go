@@ -1,9 +1,11 @@
 package clients
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +107,24 @@ func TestEachGetStreamOpensWithANewID(t *testing.T) {
 			} else {
 				c.answer(c.stream.Next().Has(`"method":"ping"`), `"result":{}`)
 			}
+		}
+	}
+}
+
+// Once it has seen an id, Python's httpx-sse takes every blank line for an empty message.
+func TestKeepAliveOfAGetStreamHasNoBlankLine(t *testing.T) {
+	t.Parallel()
+	s := newSingle(t, frontend.Config{Limits: frontend.Limits{KeepAlive: 10 * time.Millisecond}})
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.next().URL, nil)
+	fronttest.Check(t, err)
+	request.Header.Set(sessionHeader, s.initialize("/mcp", newest, "{}").id)
+	response, err := (&http.Client{Timeout: testenv.Patience}).Do(request)
+	fronttest.Check(t, err)
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	for _, want := range []string{"^id: ", "^$", "^: keep-alive$", "^: keep-alive$"} {
+		if !lines.Scan() || !regexp.MustCompile(want).MatchString(lines.Text()) {
+			t.Fatalf("got the line %q, want %s", lines.Text(), want)
 		}
 	}
 }

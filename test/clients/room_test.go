@@ -3,8 +3,6 @@ package clients
 import (
 	"context"
 	"log/slog"
-	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -64,18 +62,19 @@ func TestSSECallKeepsItsRoomAfterItsPOSTIsAnswered(t *testing.T) {
 	c.holder.WaitBytes(0, 0)
 }
 
-func TestSSEAnswerFromAnotherReplicaNeedsRoomWhereItsStreamIs(t *testing.T) {
+func TestSmallSSEAnswerFromAnotherReplicaNeedsRoomWhereItsStreamIs(t *testing.T) {
 	t.Parallel()
-	s := newFleet(t, frontend.Config{})
-	c := s.sse(newest, "{}")
-	elsewhere := s.replicas[(slices.Index(s.replicas, c.holder)+1)%len(s.replicas)].WithToken("alice").WithPath(c.path)
-	large := `"name":"echo","arguments":{"text":"` + strings.Repeat("x", 1<<20) + `"}`
-	elsewhere.Legacy("tools/call", large).Is(http.StatusAccepted)
-	c.stream.Answer().Succeeded()
+	const size = 30_000
+	c := newFleet(t, frontend.Config{}).sse(newest, "{}")
+	echo := `"name":"echo","arguments":{"text":"` + strings.Repeat("x", size) + `"}`
+	c.askThrough(c.other(), "tools/call", echo).Answer().Succeeded()
 	c.holder.WaitBytes(0, 0)
 
+	crowd := c.holder.Budget().Hold()
+	defer crowd.Release()
+	for crowd.Try(budget.Result, size) {
+		continue
+	}
 	// Ending the stream tells the client that it waits in vain.
-	defer c.holder.Crowd(budget.Result)()
-	elsewhere.Legacy("tools/call", large).Is(http.StatusAccepted)
-	c.stream.Answer().IsEnd()
+	c.askThrough(c.other(), "tools/call", echo).Answer().IsEnd()
 }

@@ -115,7 +115,7 @@ func TestStreamPutsItsEvictedSessionBack(t *testing.T) {
 		},
 		"without a dropped subscription": func(c *session) {
 			c.askThrough(c.other(), "resources/unsubscribe", `"uri":"note://a"`).Answer().Succeeded()
-			// This call waits for the stream if the state is still missing.
+			// A change on the stream's own replica returns only once the stream has read the state.
 			c.askThrough(c.holder, "logging/setLevel", `"level":"error"`).Answer().Succeeded()
 			s.touch("note://a")
 			s.touch("note://b")

@@ -3,8 +3,6 @@ package legacy
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -19,10 +17,8 @@ import (
 // maxRounds bounds a backend's requests for input in one call.
 const maxRounds = 32
 
-// unanswered is the problem of a call that did not get the input which its backend asked for.
+// unanswered is the [wire.Error.Problem] of a call that did not get the input which its backend asked for.
 const unanswered = "unanswered"
-
-var errClientGone = errors.New("the client has gone")
 
 // playRounds plays the part of a 2026-07-28 client: it puts a backend's requests for
 // input to the legacy client, and sends the request again with the answers.
@@ -54,7 +50,7 @@ func (l *Layer) askAll(ctx context.Context, r request, requests map[string]wire.
 	for _, key := range slices.Sorted(maps.Keys(requests)) {
 		answer, err := l.ask(ctx, r, requests[key])
 		if err == nil {
-			// The request that brought the answer has ended, and given its room back.
+			// The POST that brought the answer has ended, so the answer now counts towards max_bytes_in_flight here.
 			err = r.out.Hold.Take(ctx, budget.Request, len(answer))
 		}
 		if ctx.Err() != nil {
@@ -65,54 +61,6 @@ func (l *Layer) askAll(ctx context.Context, r request, requests map[string]wire.
 		answers[key] = answer
 	}
 	return wire.Marshal(answers), nil
-}
-
-func (l *Layer) ask(ctx context.Context, r request, asked wire.InputRequest) (jsontext.Value, error) {
-	defer l.questions.Add(-1)
-	if limit := l.Listens.MaxListeners; l.questions.Add(1) > int64(limit) {
-		return nil, fmt.Errorf("%d calls are waiting for one already (max_listeners)", limit)
-	}
-	ctx, cancel := context.WithTimeout(ctx, l.StateTTL)
-	defer cancel()
-	q := l.newQuestion(ctx, r.session)
-	defer q.queue.Close()
-	// If the session is closed later than this, the question hears of it.
-	if fields, _ := l.Store.load(ctx, r.session.ID, closedField); fields[closedField] != "" {
-		return nil, errClientGone
-	}
-	if r.out.Stream.Send(wire.Call{ID: jsontext.Value(q.id), Method: asked.Method, Params: withElicitationID(asked)}) != nil {
-		return nil, errors.New("there is no open stream to ask on")
-	}
-	for {
-		select {
-		case <-q.queue.Wake():
-		case <-ctx.Done():
-			_ = r.out.Stream.Send(wire.Cancellation(jsontext.Value(q.id), "the call has ended")) // It is a courtesy.
-			return nil, fmt.Errorf("none came within %s (request_state_ttl)", l.StateTTL)
-		case <-r.gone:
-			if answer, answered := q.take(); answered {
-				return answer.value()
-			}
-			return nil, errClientGone
-		case <-l.Aborted:
-			return nil, errors.New("the server is shutting down")
-		}
-		if answer, answered := q.take(); answered {
-			return answer.value()
-		}
-	}
-}
-
-func (r reply) value() (jsontext.Value, error) {
-	switch {
-	case r.Gone:
-		return nil, errClientGone
-	case !wire.IsAbsent(r.Error):
-		return nil, fmt.Errorf("the client answered with the error %.300s", r.Error)
-	case r.Result.Kind() != '{':
-		return nil, errors.New("the client's result is not an object")
-	}
-	return r.Result, nil
 }
 
 // withElicitationID adds the id that 2025-11-25 requires of an elicitation by URL.

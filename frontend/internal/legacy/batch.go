@@ -38,7 +38,8 @@ func (l *Layer) decodeBatch(version string, body []byte) (messages []*wire.Messa
 		message, fault := wire.Decode(item, l.MaxDepth-1)
 		// The call is built without headers, so only the message's own _meta decides its revision.
 		if !(&call.Call{Message: message}).IsLegacy() || message.Method == wire.Initialize {
-			return nil, nil, wire.InvalidRequest(http.StatusBadRequest, "malformed", "a batch cannot hold initialize, or a message of revision %s", wire.Version)
+			return nil, nil, wire.InvalidRequest(http.StatusBadRequest, "malformed",
+				"a batch cannot hold initialize, or a message of revision %s", wire.Version)
 		}
 		messages, faults = append(messages, message), append(faults, fault)
 	}
@@ -60,7 +61,8 @@ func (l *Layer) takeBatch(ctx context.Context, r request, body []byte) (b batch,
 			member.out = call.NewOutlet(r.out.Stream, l.Budget)
 			b.requests = append(b.requests, l.track(ctx, member))
 		default:
-			_ = l.takeOneWay(ctx, member.Call, r.session) // The response to a batch cannot report that an answer was not passed on.
+			// The response to a batch cannot report that an answer was not passed on.
+			_ = l.takeOneWay(ctx, member.Call, r.session)
 		}
 	}
 	return b, refusal

@@ -15,7 +15,8 @@ import (
 
 var (
 	errStoreDown     = wire.Unavailable("redis_down", "this needs Redis, which does not answer")
-	errSessionNeeded = wire.InvalidRequest(http.StatusBadRequest, "no_session", "this needs the Mcp-Session-Id header that initialize returns")
+	errSessionNeeded = wire.InvalidRequest(http.StatusBadRequest, "no_session",
+		"this needs the Mcp-Session-Id header that initialize returns")
 )
 
 func (l *Layer) setLevel(ctx context.Context, r request) *wire.Error {
@@ -82,7 +83,7 @@ func (l *Layer) change(ctx context.Context, s *session, write func(context.Conte
 	case unread != nil || fields.streaming() || l.holdsStream(s):
 		err = l.reloadStream(ctx, s)
 	case fields[streamField] == "":
-		// There may be a stream whose state was lost. Mostly there is none, so nothing waits for it.
+		// There may be a stream whose state was lost. Mostly there is no stream, so no reply is awaited.
 		err = l.tellStream(ctx, s, kindReload, nil)
 	}
 	if fields.idle() {
@@ -96,8 +97,8 @@ func (l *Layer) change(ctx context.Context, s *session, write func(context.Conte
 
 // retire counts a session whose state no open stream needs towards max_sessions_per_caller.
 func (l *Layer) retire(ctx context.Context, s *session) error {
-	// Counting each session for a whole SessionTTL makes the one that was changed
-	// least recently the first to go. A closed HTTP+SSE session goes before those.
+	// The store forgets first the session whose count expires first. Counting each for a whole SessionTTL
+	// makes that the one changed least recently. A closed HTTP+SSE session is counted briefly, and so goes sooner.
 	longest := max(l.SessionTTL, s.lifetime())
 	countedFor := longest
 	if s.EndsWithStream {

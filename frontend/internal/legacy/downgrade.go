@@ -54,7 +54,8 @@ func downgradeBlock(block *pb.Content, version string) {
 	if link := block.GetLink(); link != nil && version < linksRevision {
 		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("Resource %q: %s", link.GetName(), link.GetUri())}
 	} else if audio := block.GetAudio(); audio != nil && version == sseRevision {
-		block.Kind = &pb.Content_Text{Text: fmt.Sprintf("(%d bytes of %s, which this client cannot receive)", len(audio.GetData()), audio.GetMimeType())}
+		note := fmt.Sprintf("(%d bytes of %s, which this client cannot receive)", len(audio.GetData()), audio.GetMimeType())
+		block.Kind = &pb.Content_Text{Text: note}
 	}
 }
 

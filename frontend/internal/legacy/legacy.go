@@ -69,18 +69,22 @@ func New(options Options) *Layer { return &Layer{Options: options} }
 // longestCheckInterval is a third of the time for which the state of an HTTP+SSE session outlives its replica.
 const longestCheckInterval = 30 * time.Second
 
-// checkInterval is how often a stream looks for what was lost without notice.
+// checkInterval is how often a stream looks for a lost state or a silent call,
+// and how often a call on another replica reminds the stream that it is running.
 func (l *Layer) checkInterval() time.Duration {
 	return min(max(l.Lease, time.Second), longestCheckInterval)
 }
+
+var errAnswerNotPassedOn = wire.Unavailable("redis_down",
+	"the answer was not passed on, because Redis or the call that asked does not respond")
 
 // takeOneWay handles a message that gets no response: a notification, or the
 // client's answer to a question.
 func (l *Layer) takeOneWay(ctx context.Context, c call.Call, s *session) *wire.Error {
 	if c.Method == wire.Cancelled {
 		l.Cancels.Cancel(ctx, &c, s.ID)
-	} else if c.Method == "" && l.answer(ctx, s, string(c.ID), reply{Result: c.Result, Error: c.Error}) != nil {
-		return errStoreDown
+	} else if c.Method == "" && l.sendReply(ctx, s, string(c.ID), reply{Result: c.Result, Error: c.Error}) != nil {
+		return errAnswerNotPassedOn
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (st *stream) refresh(ctx context.Context) error {
 	switch {
 	case previous != nil && before[streamField] == "":
 		// A subscription that was made while the state was lost did not wait for this stream.
-		added := slices.DeleteFunc(slices.Clone(filter.URIs), func(uri string) bool { return previous[subscribedPrefix+uri] != "" })
+		added := slices.DeleteFunc(slices.Clone(filter.URIs), previous.subscribed)
 		return st.watch.Suspect(wire.Filter{URIs: added})
 	case previous != nil || st.session.EndsWithStream:
 		return nil
@@ -69,7 +69,8 @@ func (st *stream) attach(ctx context.Context) (before, after state, err error) {
 		return nil, nil, err
 	}
 	if before.streaming() && before[streamField] != st.id {
-		_ = st.layer.tellStream(ctx, s, kindReload, nil) // If this fails, the older stream goes on until it next reads the state.
+		// If this fails, the older stream goes on until it next reads the state.
+		_ = st.layer.tellStream(ctx, s, kindReload, nil)
 	}
 	after, err = store.load(ctx, s.ID)
 	return before, after, err
@@ -78,7 +79,7 @@ func (st *stream) attach(ctx context.Context) (before, after state, err error) {
 // renew keeps the short-lived state of a session that ends with its stream from expiring.
 func (st *stream) renew(ctx context.Context) error {
 	if s := st.session; s.EndsWithStream {
-		return st.layer.Store.attach(ctx, s.ID, s.lifetime(), st.known, false)
+		return st.layer.Store.renew(ctx, s.ID, s.lifetime())
 	}
 	return nil
 }
@@ -98,8 +99,8 @@ func (st *stream) verify(fields state) (err error) {
 	return err
 }
 
-// scheduleCheck arranges the next call of check. Redis does not say when it evicts a
-// key, so a stream has to look. One that has nothing to put back spares Redis that.
+// scheduleCheck arranges the next call of checkState. Redis does not say when it evicts a
+// key, so a stream has to look. A stream that has nothing to put back or renew does not look.
 func (st *stream) scheduleCheck() {
 	st.due.Stop()
 	if st.session.EndsWithStream || st.known[levelField] != "" || len(st.known.uris(subscribedPrefix)) > 0 {
@@ -107,8 +108,8 @@ func (st *stream) scheduleCheck() {
 	}
 }
 
-// check makes sure that the store still names this stream, and refreshes if it does not.
-func (st *stream) check(ctx context.Context) error {
+// checkState makes sure that the store still names this stream, and refreshes if it does not.
+func (st *stream) checkState(ctx context.Context) error {
 	fields, err := st.layer.Store.load(ctx, st.session.ID, closedField, streamField)
 	if st.stale || err != nil || fields.closed() || fields[streamField] != st.id || st.renew(ctx) != nil {
 		return st.refresh(ctx)

@@ -23,7 +23,8 @@ func (l *Layer) resume(ctx context.Context, from call.Sender, s *session) (terms
 		return terms, refusal
 	}
 	if fields[negotiatedField] != "" {
-		_ = json.Unmarshal([]byte(fields[negotiatedField]), &s.Negotiated) // If it cannot be read, the defaults below apply.
+		// If the field cannot be read, the defaults below apply.
+		_ = json.Unmarshal([]byte(fields[negotiatedField]), &s.Negotiated)
 	}
 	terms.Version, terms.SessionCapabilities = s.Negotiated.Version, s.Negotiated.Capabilities
 	if terms.Version == "" && from.Endpoint.SSE {

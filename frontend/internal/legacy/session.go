@@ -44,6 +44,9 @@ type session struct {
 	// and stdio. Its id is issued before initialize, so Negotiated cannot be sealed
 	// into the id, and is kept in the store instead.
 	EndsWithStream bool `json:"streamed,omitzero"`
+	// BusVersion is the busVersion of the replica that issued the id, or zero for
+	// version 1. Over HTTP+SSE, that is the replica which holds the stream.
+	BusVersion int `json:"bus,omitzero"`
 
 	// owner is the caller whose max_sessions_per_caller the session counts towards.
 	owner string
@@ -51,7 +54,10 @@ type session struct {
 
 // newSession starts a session over HTTP.
 func (l *Layer) newSession(from call.Sender) *session {
-	return &session{ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(), EndsWithStream: from.Endpoint.SSE, owner: from.Identity()}
+	return &session{
+		ID: rand.Text(), Ends: time.Now().Add(l.SessionTTL).Unix(),
+		EndsWithStream: from.Endpoint.SSE, BusVersion: busVersion, owner: from.Identity(),
+	}
 }
 
 func (s *session) ends() time.Time { return time.Unix(s.Ends, 0) }
@@ -79,20 +85,21 @@ func (l *Layer) openSession(from call.Sender, token string) (*session, *wire.Err
 	return s, nil
 }
 
-var errNoSession = wire.InvalidRequest(http.StatusNotFound, "unknown_session", "the session is unknown, closed or expired; start a new one")
+var errNoSession = wire.InvalidRequest(http.StatusNotFound, "unknown_session",
+	"the session is unknown, closed or expired; start a new one")
 
 func negotiate(c call.Call) negotiated {
-	h := negotiated{Version: wire.LegacyVersions[0]}
+	agreed := negotiated{Version: wire.LegacyVersions[0]}
 	for _, version := range wire.LegacyVersions {
 		if version == c.Params.ProtocolVersion {
-			h.Version = version
+			agreed.Version = version
 		}
 	}
 	if c.Params.Capabilities.Kind() == '{' {
-		h.Capabilities = wire.Marshal(c.Params.Capabilities)
+		agreed.Capabilities = wire.Marshal(c.Params.Capabilities)
 	}
-	if len(h.Capabilities) > maxCapabilities {
-		h.Capabilities = wire.Marshal(wire.ParseCapabilities(h.Capabilities))
+	if len(agreed.Capabilities) > maxCapabilities {
+		agreed.Capabilities = wire.Marshal(wire.ParseCapabilities(agreed.Capabilities))
 	}
-	return h
+	return agreed
 }

@@ -59,11 +59,11 @@ func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, quer
 	if _, refusal := l.find(c); refusal != nil && refusal.Status == http.StatusForbidden {
 		return refusal
 	}
-	// This also keeps a call from running whose answer could not be delivered.
-	if l.tellStream(ctx, s, begun, nil) != nil {
-		return errStoreDown
+	stream, refusal := l.beginSSECall(ctx, s)
+	if refusal != nil {
+		return refusal
 	}
 	// The call outlives this POST, and an embedding program may use the POST's header again.
-	c.Header, out.Stream = c.Header.Clone(), relay{l, s}
+	c.Header, out.Stream = c.Header.Clone(), stream
 	return respondAccepted(responder, l.startOnStream(ctx, request{Call: c, out: out, session: s}, batch))
 }

@@ -51,14 +51,19 @@ func (l *Layer) startBatch(ctx context.Context, r request, body []byte) *wire.Er
 // endOnStream releases what startOnStream took, once nothing more is to be sent.
 func (l *Layer) endOnStream(ctx context.Context, r request) {
 	r.out.Close()
-	if r.Endpoint.SSE {
-		_ = l.tellStream(ctx, r.session, finished, nil) // The stream's wait for it has a limit.
+	if c, overSSE := r.out.Stream.(*sseCall); overSSE {
+		c.end(ctx)
 	}
 }
 
 func (l *Layer) sendResponse(ctx context.Context, out *call.Outlet, response wire.Outgoing) {
 	defer call.Recover(ctx, l.Logger, nil)
-	if err := out.Stream.Send(response); err != nil {
-		l.Logger.WarnContext(ctx, "an answer did not reach its session's stream", "error", err)
+	err := out.Stream.Send(response)
+	if err == nil {
+		return
+	}
+	l.Logger.WarnContext(ctx, "a response did not reach its session's stream", "error", err)
+	if c, overSSE := out.Stream.(*sseCall); overSSE {
+		c.responseLost.Store(true)
 	}
 }

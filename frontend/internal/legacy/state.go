@@ -36,6 +36,8 @@ func (s state) streaming() bool { return s[streamField] != "" && s[streamField] 
 // idle reports whether the state is kept for no open stream.
 func (s state) idle() bool { return s.closed() || !s.streaming() }
 
+func (s state) subscribed(uri string) bool { return s[subscribedPrefix+uri] != "" }
+
 // uris returns what follows prefix in the names of the fields that start with it.
 func (s state) uris(prefix string) (uris []string) {
 	for name := range s {

@@ -27,16 +27,20 @@ type Store interface {
 	// already, it does that only if replace is true. If it names none, attach also
 	// puts back the other fields of known that were not set or unsubscribed since.
 	attach(ctx context.Context, id string, lifetime time.Duration, known state, replace bool) error
+	// renew changes no field. It does not create a state that is missing.
+	renew(ctx context.Context, id string, lifetime time.Duration) error
 	// retire counts a session among its owner's idle sessions until expires, which
 	// must be no more than longest from now. Beyond limit, the other sessions that
 	// expire first stop being counted, and lose their state if it is still idle.
 	retire(ctx context.Context, owner, id string, expires time.Time, longest time.Duration, limit int) error
-	// identity is bound into session ids, so that none outlives a store in memory.
+	// identity is sealed into session ids, so that a store in memory takes its sessions with it when it goes.
 	identity() string
+	// pieces returns nil for a store in memory, which no other replica shares.
+	pieces() *pieceStore
 }
 
-// NewStore returns a store in Redis, or with a nil client one in memory. up
-// says whether Redis is worth trying.
+// NewStore returns a store in Redis, or with a nil client one in memory. While
+// up returns false, reading from Redis fails at once.
 func NewStore(client redis.UniversalClient, prefix string, up func() bool) Store {
 	if client == nil {
 		return newMemoryStore(memorySessions)

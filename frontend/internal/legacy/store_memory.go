@@ -42,6 +42,8 @@ func newMemoryStore(size int) *memoryStore {
 
 func (s *memoryStore) identity() string { return s.id }
 
+func (*memoryStore) pieces() *pieceStore { return nil }
+
 // find returns nil for a session that has no state. The caller must hold s.mu.
 func (s *memoryStore) find(id string) *storedSession {
 	found, ok := s.sessions.Get(id)
@@ -70,8 +72,8 @@ func (s *memoryStore) load(_ context.Context, id string, names ...string) (state
 	return fields, nil
 }
 
-// change edits a session's state, and sets its lifetime.
-func (s *memoryStore) change(id string, lifetime time.Duration, edit func(state)) {
+// edit calls apply on a session's state, which it creates if need be, and sets its lifetime.
+func (s *memoryStore) edit(id string, lifetime time.Duration, apply func(state)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if oldest, found, ok := s.sessions.GetOldest(); ok && time.Now().After(found.expires) {
@@ -83,17 +85,17 @@ func (s *memoryStore) change(id string, lifetime time.Duration, edit func(state)
 		s.sessions.Add(id, found)
 	}
 	found.expires = time.Now().Add(lifetime)
-	edit(found.fields)
+	apply(found.fields)
 }
 
 func (s *memoryStore) set(_ context.Context, id string, lifetime time.Duration, name, value string) error {
-	s.change(id, lifetime, func(fields state) { fields[name] = value })
+	s.edit(id, lifetime, func(fields state) { fields[name] = value })
 	return nil
 }
 
 func (s *memoryStore) subscribe(_ context.Context, id string, lifetime time.Duration, uri string, limit int) (err error) {
-	s.change(id, lifetime, func(fields state) {
-		if fields[subscribedPrefix+uri] == "" && len(fields.uris(subscribedPrefix)) >= limit {
+	s.edit(id, lifetime, func(fields state) {
+		if !fields.subscribed(uri) && len(fields.uris(subscribedPrefix)) >= limit {
 			err = errTooManyURIs
 		} else {
 			fields[subscribedPrefix+uri] = "1"
@@ -103,7 +105,7 @@ func (s *memoryStore) subscribe(_ context.Context, id string, lifetime time.Dura
 }
 
 func (s *memoryStore) unsubscribe(_ context.Context, id string, lifetime time.Duration, uri string, limit int) error {
-	s.change(id, lifetime, func(fields state) {
+	s.edit(id, lifetime, func(fields state) {
 		delete(fields, subscribedPrefix+uri)
 		if fields[streamField] == "" && len(fields.uris(unsubscribedPrefix)) < limit {
 			fields[unsubscribedPrefix+uri] = "1"
@@ -113,7 +115,7 @@ func (s *memoryStore) unsubscribe(_ context.Context, id string, lifetime time.Du
 }
 
 func (s *memoryStore) attach(_ context.Context, id string, lifetime time.Duration, known state, replace bool) error {
-	s.change(id, lifetime, func(fields state) {
+	s.edit(id, lifetime, func(fields state) {
 		if fields[streamField] == "" {
 			putBack(fields, known)
 		} else if replace {
@@ -133,6 +135,15 @@ func putBack(fields, known state) {
 	for _, uri := range fields.uris(unsubscribedPrefix) {
 		delete(fields, unsubscribedPrefix+uri)
 	}
+}
+
+func (s *memoryStore) renew(_ context.Context, id string, lifetime time.Duration) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if found := s.find(id); found != nil {
+		found.expires = time.Now().Add(lifetime)
+	}
+	return nil
 }
 
 func (s *memoryStore) retire(_ context.Context, owner, id string, expires time.Time, _ time.Duration, limit int) error {
@@ -159,8 +170,9 @@ func (s *memoryStore) retire(_ context.Context, owner, id string, expires time.T
 
 // stopCounting removes a session from its owner's idle sessions. The caller must hold s.mu.
 func (s *memoryStore) stopCounting(session *storedSession) {
-	s.retired[session.owner] = slices.DeleteFunc(s.retired[session.owner], func(other *storedSession) bool { return other == session })
-	if len(s.retired[session.owner]) == 0 {
-		delete(s.retired, session.owner)
+	owner := session.owner
+	s.retired[owner] = slices.DeleteFunc(s.retired[owner], func(other *storedSession) bool { return other == session })
+	if len(s.retired[owner]) == 0 {
+		delete(s.retired, owner)
 	}
 }

@@ -27,6 +27,8 @@ type redisStore struct {
 
 func (redisStore) identity() string { return "" }
 
+func (s redisStore) pieces() *pieceStore { return &pieceStore{s.client, s.prefix + "piece:"} }
+
 func (s redisStore) sessionKey(id string) string { return s.prefix + "session:" + id }
 
 func (s redisStore) load(ctx context.Context, id string, names ...string) (state, error) {
@@ -48,17 +50,17 @@ func (s redisStore) load(ctx context.Context, id string, names ...string) (state
 	return fields, err
 }
 
-// run runs a script even if Redis seems down, because s.up may learn late that it is back.
-func (s redisStore) run(ctx context.Context, script *redis.Script, key string, args ...any) *redis.Cmd {
+// eval runs a script even if Redis seems down, because s.up may learn late that it is back.
+func (s redisStore) eval(ctx context.Context, script *redis.Script, key string, args ...any) *redis.Cmd {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return script.Run(ctx, s.client, []string{key}, args...)
 }
 
-// newChange returns a script that runs body on a session's hash, and then sets the
+// newEditScript returns a script that runs body on a session's hash, and then sets the
 // hash's lifetime to ARGV[1]. The scripts use only commands that docs/fleet.md
 // tells operators to allow, so fields cannot be counted with HLEN.
-func newChange(body string) *redis.Script {
+func newEditScript(body string) *redis.Script {
 	return redis.NewScript(`
 local key = KEYS[1]
 local function has(name) return redis.call('HGET', key, name) end
@@ -73,27 +75,27 @@ redis.call('PEXPIRE', key, ARGV[1])
 return 1`)
 }
 
-var setScript = newChange(`
+var setScript = newEditScript(`
 redis.call('HSET', key, ARGV[2], ARGV[3])`)
 
 func (s redisStore) set(ctx context.Context, id string, lifetime time.Duration, name, value string) error {
-	return s.run(ctx, setScript, s.sessionKey(id), lifetime.Milliseconds(), name, value).Err()
+	return s.eval(ctx, setScript, s.sessionKey(id), lifetime.Milliseconds(), name, value).Err()
 }
 
-var subscribeScript = newChange(`
+var subscribeScript = newEditScript(`
 local name, limit = 'sub:' .. ARGV[2], tonumber(ARGV[3])
 if not has(name) and #named('sub:') >= limit then return 0 end
 redis.call('HSET', key, name, '1')`)
 
 func (s redisStore) subscribe(ctx context.Context, id string, lifetime time.Duration, uri string, limit int) error {
-	added, err := s.run(ctx, subscribeScript, s.sessionKey(id), lifetime.Milliseconds(), uri, limit).Bool()
+	added, err := s.eval(ctx, subscribeScript, s.sessionKey(id), lifetime.Milliseconds(), uri, limit).Bool()
 	if err == nil && !added {
 		return errTooManyURIs
 	}
 	return err
 }
 
-var unsubscribeScript = newChange(`
+var unsubscribeScript = newEditScript(`
 local uri, limit = ARGV[2], tonumber(ARGV[3])
 redis.call('HDEL', key, 'sub:' .. uri)
 if not has('stream') and #named('unsub:') < limit then
@@ -101,10 +103,10 @@ if not has('stream') and #named('unsub:') < limit then
 end`)
 
 func (s redisStore) unsubscribe(ctx context.Context, id string, lifetime time.Duration, uri string, limit int) error {
-	return s.run(ctx, unsubscribeScript, s.sessionKey(id), lifetime.Milliseconds(), uri, limit).Err()
+	return s.eval(ctx, unsubscribeScript, s.sessionKey(id), lifetime.Milliseconds(), uri, limit).Err()
 }
 
-var attachScript = newChange(`
+var attachScript = newEditScript(`
 if not has('stream') then
   for i = 4, #ARGV, 2 do
     if not has(ARGV[i]) and not has('un' .. ARGV[i]) then redis.call('HSET', key, ARGV[i], ARGV[i + 1]) end
@@ -119,7 +121,13 @@ func (s redisStore) attach(ctx context.Context, id string, lifetime time.Duratio
 	for name, value := range known {
 		args = append(args, name, value)
 	}
-	return s.run(ctx, attachScript, s.sessionKey(id), args...).Err()
+	return s.eval(ctx, attachScript, s.sessionKey(id), args...).Err()
+}
+
+func (s redisStore) renew(ctx context.Context, id string, lifetime time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return s.client.PExpire(ctx, s.sessionKey(id), lifetime).Err()
 }
 
 // retireScript adds a session to an owner's set, and returns those that it has removed
@@ -144,9 +152,9 @@ return 1`)
 func (s redisStore) retire(ctx context.Context, owner, id string, expires time.Time, longest time.Duration, limit int) error {
 	digest := sha256.Sum256([]byte(owner))
 	key := s.prefix + "idle:" + hex.EncodeToString(digest[:16])
-	removed, err := s.run(ctx, retireScript, key, id, expires.UnixMicro(), longest.Milliseconds(), limit).StringSlice()
+	removed, err := s.eval(ctx, retireScript, key, id, expires.UnixMicro(), longest.Milliseconds(), limit).StringSlice()
 	for _, other := range removed {
-		err = errors.Join(err, s.run(ctx, forgetScript, s.sessionKey(other)).Err())
+		err = errors.Join(err, s.eval(ctx, forgetScript, s.sessionKey(other)).Err())
 	}
 	return err
 }

@@ -190,6 +190,18 @@ func TestStoreForgetsNoSessionThatHasOpenedAStreamSince(t *testing.T) {
 	})
 }
 
+func TestStoreRenewsOnlyAStateThatExists(t *testing.T) {
+	onEachStore(t, func(t storeTest) {
+		t.check(t.store.renew(t.Context(), "a", time.Hour))
+		t.wantKept("a", "")
+		t.set("a", levelField, "debug")
+		t.check(t.store.renew(t.Context(), "a", time.Minute))
+		t.wantKept("a", "a")
+		t.check(t.store.renew(t.Context(), "a", 0))
+		t.wantKept("a", "")
+	})
+}
+
 func TestMemoryStoreKeepsNothingOfADroppedSession(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := newMemoryStore(2)
@@ -221,6 +233,22 @@ func TestEachKeyInRedisExpires(t *testing.T) {
 		if left := server.Client.PTTL(t.Context(), key).Val(); left <= 0 || left > time.Hour || strings.Contains(key, "alice") {
 			t.Errorf("%s expires in %v", key, left)
 		}
+	}
+}
+
+func TestPieceExpiresOrIsDropped(t *testing.T) {
+	t.Parallel()
+	server, store := startRedisStore(t)
+	test, pieces := storeTest{t, store}, store.pieces()
+	test.check(pieces.put(t.Context(), "a", []byte("piece")))
+	piece, err := pieces.get(t.Context(), "a")
+	test.check(err)
+	if left := server.Client.PTTL(t.Context(), "mcpfront:v1:piece:a").Val(); string(piece) != "piece" || left <= 0 {
+		t.Errorf("the piece is %q, and expires in %v", piece, left)
+	}
+	test.check(pieces.drop(t.Context(), "a"))
+	if keys := server.Client.Keys(t.Context(), "*").Val(); len(keys) > 0 {
+		t.Errorf("Redis still has %q", keys)
 	}
 }
 

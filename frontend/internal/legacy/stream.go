@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
@@ -11,7 +12,11 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-var errAnswerLost = errors.New("an answer may have been lost")
+// missedReminders is the number of check intervals for which a call on another replica may be silent.
+const missedReminders = 3
+
+// errResponseLost ends a stream, which is the only way to keep its client from waiting for ever.
+var errResponseLost = errors.New("a response may have been lost")
 
 // stream is the long-lived stream of a session. It belongs to one goroutine.
 type stream struct {
@@ -28,11 +33,11 @@ type stream struct {
 	known state
 	// stale says that the last attempt to read the state failed.
 	stale bool
-	// due fires when it is time for [stream.check].
-	due *time.Timer
-	// owed counts the answers that are still to come, and heard is the inbox's last sign of life.
-	owed  int
-	heard time.Time
+	// due fires when it is time for [stream.checkCalls] and [stream.checkState].
+	due  *time.Timer
+	owed owedResponses
+	// lastMessage is when the stream last took a message from its inbox.
+	lastMessage time.Time
 }
 
 // openStream makes client the session's stream. It must be closed.
@@ -41,9 +46,10 @@ func (l *Layer) openStream(ctx context.Context, to call.Sender, client wire.Stre
 	if refusal != nil {
 		return nil, refusal
 	}
-	st := &stream{layer: l, client: client, session: s, id: rand.Text(), watch: watch, due: time.NewTimer(l.checkInterval())}
-	st.inbox = l.openInbox(ctx, s)
-	return st, nil
+	return &stream{
+		layer: l, client: client, session: s, id: rand.Text(),
+		watch: watch, inbox: l.openInbox(ctx, s), due: time.NewTimer(l.checkInterval()),
+	}, nil
 }
 
 func (st *stream) close(ctx context.Context) {
@@ -53,11 +59,11 @@ func (st *stream) close(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	st.detach(ctx)
 	if st.session.EndsWithStream {
-		st.layer.dismissQuestions(ctx, st.session)
+		st.layer.announceGone(ctx, st.session)
 	}
 }
 
-// run serves the stream, which must have been loaded, until it ends.
+// run serves the stream until it ends. [stream.refresh] must have been called first.
 func (st *stream) run(ctx context.Context) {
 	for err := error(nil); err == nil; {
 		select {
@@ -66,23 +72,35 @@ func (st *stream) run(ctx context.Context) {
 		case <-st.inbox.wake:
 			err = st.readInbox(ctx)
 		case <-st.due.C:
-			err = st.check(ctx)
+			if err = st.checkCalls(ctx); err == nil {
+				err = st.checkState(ctx)
+			}
 		case <-st.watch.Done():
 			if st.watch.Ended() != nil && st.watch.Deliver() == nil {
-				st.finish(ctx)
+				st.carryLastResponses(ctx)
 			}
 			return
 		}
 	}
 }
 
-// finish carries the answers that are owed when the frontend ends the stream.
-// The replica that owes one may have died, so the wait has a limit.
-func (st *stream) finish(ctx context.Context) {
+// checkCalls returns errResponseLost if a replica that owes a response has died, or cannot reach Redis.
+func (st *stream) checkCalls(ctx context.Context) error {
+	// The time is taken first, because reading the inbox can mean waiting for a slow client.
+	limit := time.Now().Add(-missedReminders * st.layer.checkInterval())
+	if err := st.readInbox(ctx); err != nil || !st.owed.silentSince(limit) {
+		return err
+	}
+	return errResponseLost
+}
+
+// carryLastResponses waits for the responses that are owed when the frontend ends
+// the stream. The replica that owes one may have died, so the wait has a limit.
+func (st *stream) carryLastResponses(ctx context.Context) {
 	err := st.readInbox(ctx)
-	ctx, cancel := context.WithDeadline(ctx, st.heard.Add(st.layer.CallTimeout))
+	ctx, cancel := context.WithDeadline(ctx, st.lastMessage.Add(st.layer.CallTimeout))
 	defer cancel()
-	for err == nil && st.owed > 0 {
+	for err == nil && st.owed.pending() {
 		select {
 		case <-st.inbox.wake:
 			err = st.readInbox(ctx)
@@ -92,32 +110,48 @@ func (st *stream) finish(ctx context.Context) {
 	}
 }
 
-func (st *stream) readInbox(ctx context.Context) error {
-	for message := range st.inbox.take {
-		st.heard = time.Now()
-		var err error
-		switch payload := st.layer.open(st.session, message); {
-		case message.Gap && st.owed > 0:
-			// Otherwise the client would wait for ever.
-			err = errAnswerLost
-		case message.Gap:
+// readInbox handles the waiting messages. Its error ends the stream.
+func (st *stream) readInbox(ctx context.Context) (err error) {
+	for message := range st.inbox.all {
+		st.lastMessage = time.Now()
+		switch {
+		case !message.Gap:
+			err = st.handle(ctx, message.Data[0], message.Data[1:])
+		case st.owed.pending():
+			err = errResponseLost
+		default:
 			err = st.refresh(ctx)
-		case len(payload) == 0:
-		case payload[0] == forward:
-			err = st.client.Send(wire.Encoded(payload[1:]))
-		case payload[0] == begun:
-			st.owed++
-		case payload[0] == finished:
-			st.owed = max(st.owed-1, 0)
-		case payload[0] == kindReload:
-			// A stream that has been replaced leaves the answer to its successor.
-			if err = st.refresh(ctx); !errors.Is(err, errReplaced) {
-				_ = st.layer.answer(ctx, st.session, string(payload[1:]), reply{}) // The wait for it is short.
-			}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (st *stream) handle(ctx context.Context, kind byte, body []byte) (err error) {
+	switch kind {
+	case kindMessage:
+		err = st.client.Send(wire.Encoded(body))
+	case kindParcel:
+		// Only an HTTP+SSE stream is sent parcels. It writes each piece as it comes. If it had to fit the whole
+		// message into max_bytes_in_flight, two replicas that are full of responses for each other would deadlock.
+		if responder, overHTTP := st.client.(*wire.Responder); overHTTP {
+			err = responder.SendFrom(func(out io.Writer) error {
+				return st.layer.receiveParcel(ctx, st.session, string(body), out)
+			})
+		}
+	case kindBegun:
+		st.owed.begin(string(body))
+	case kindFinished:
+		st.owed.finish(string(body))
+	case kindLost:
+		err = errResponseLost
+	case kindReload:
+		// A stream that has been replaced leaves the reply to its successor.
+		if err = st.refresh(ctx); !errors.Is(err, errReplaced) {
+			_ = st.layer.sendReply(ctx, st.session, string(body), reply{}) // If this fails, the sender soon stops waiting.
+		}
+	}
+	return err
 }

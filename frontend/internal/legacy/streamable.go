@@ -90,7 +90,7 @@ func (l *Layer) Delete(ctx context.Context, c call.Call, responder *wire.Respond
 		refusal = l.setField(ctx, s, closedField, "1")
 	}
 	if refusal == nil {
-		l.dismissQuestions(ctx, s)
+		l.announceGone(ctx, s)
 		responder.RespondEmpty(http.StatusOK)
 	}
 	return refusal

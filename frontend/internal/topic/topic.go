@@ -33,3 +33,6 @@ func Session(id string) string { return "session:" + id }
 
 // Answer carries the sealed answer to one question.
 func Answer(id string) string { return "answer:" + id }
+
+// Parcel carries the sealed signals with which two replicas hand one large message over.
+func Parcel(id string) string { return "parcel:" + id }

@@ -47,6 +47,13 @@ func (e *Encoder) close() error {
 	return err
 }
 
+// Write writes a message, in several parts if it is long.
+func Write(out io.Writer, message Outgoing) error {
+	e := newEncoder(out)
+	message.Encode(e)
+	return e.close()
+}
+
 // WriteLine writes a message and a newline.
 func WriteLine(out io.Writer, message Outgoing) error {
 	e := newEncoder(out)

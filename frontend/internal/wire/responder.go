@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"io"
 	"math"
 	"net/http"
 	"strconv"
@@ -101,6 +102,24 @@ func (r *Responder) Send(messages ...Outgoing) error {
 		}
 	}
 	return r.stream("", messages)
+}
+
+// SendFrom adds one message to a stream that has started. write writes the message, already
+// encoded. If it fails, the event stays unfinished, and nothing more can be sent.
+func (r *Responder) SendFrom(write func(io.Writer) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed || !r.streaming {
+		return ErrNoStream
+	}
+	_, err := io.WriteString(&r.out, eventStart)
+	if err == nil {
+		err = write(&r.out)
+	}
+	if r.closed = err != nil; r.closed {
+		return err
+	}
+	return r.stream("\n\n", nil)
 }
 
 // addToArray sends a part of a batch's answer to a client that takes no stream.
