@@ -97,9 +97,9 @@ func (l *Layer) change(ctx context.Context, s *session, write func(context.Conte
 
 // retire counts a session whose state no open stream needs towards max_sessions_per_caller.
 func (l *Layer) retire(ctx context.Context, s *session) error {
-	// The store forgets first the session whose count expires first. Counting each for a whole SessionTTL
+	// The store forgets first the session whose count expires first. Counting each for the longest lifetime
 	// makes that the one changed least recently. A closed HTTP+SSE session is counted briefly, and so goes sooner.
-	longest := max(l.SessionTTL, s.lifetime())
+	longest := max(l.SessionTTL+lifetimeMargin, s.lifetime())
 	countedFor := longest
 	if s.EndsWithStream {
 		countedFor = s.lifetime()

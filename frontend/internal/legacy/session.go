@@ -25,6 +25,9 @@ const (
 	// maxCapabilities is the most bytes of a client's capabilities that are kept as
 	// they came. They are sealed into the session id, which must fit in a header.
 	maxCapabilities = 512
+
+	// lifetimeMargin is how long the state of a Streamable HTTP session outlives the session's id.
+	lifetimeMargin = time.Second
 )
 
 // negotiated is what the client and the frontend agreed on in initialize.
@@ -67,7 +70,7 @@ func (s *session) lifetime() time.Duration {
 	if s.EndsWithStream {
 		return 3 * longestCheckInterval
 	}
-	return max(time.Until(s.ends()), 0) + time.Second
+	return max(time.Until(s.ends()), 0) + lifetimeMargin
 }
 
 func (l *Layer) sealSession(from call.Sender, s *session) string {
