@@ -58,10 +58,10 @@ func (t storeTest) attach(id string, known state, replace bool) {
 }
 
 // retire gives a session a log level, and counts it for that many minutes against a limit of two.
-func (t storeTest) retire(owner, id string, minutes time.Duration) {
+func (t storeTest) retire(owner, id string, minutes int) {
 	t.Helper()
 	t.set(id, levelField, "debug")
-	t.check(t.store.retire(t.Context(), owner, id, time.Now().Add(minutes*time.Minute), time.Hour, 2))
+	t.check(t.store.retire(t.Context(), owner, id, time.Now().Add(time.Duration(minutes)*time.Minute), time.Hour, 2))
 }
 
 func (t storeTest) load(id string, names ...string) state {
@@ -179,7 +179,7 @@ func TestStoreForgetsAnOwnersIdleSessionThatExpiresFirst(t *testing.T) {
 func TestStoreForgetsNoSessionThatHasOpenedAStreamSince(t *testing.T) {
 	onEachStore(t, func(t storeTest) {
 		for i, id := range []string{"a", "b", "c"} {
-			t.retire("alice", id, time.Duration(1+i))
+			t.retire("alice", id, 1+i)
 			t.attach(id, state{streamField: "s"}, true)
 		}
 		t.set("b", endedField, "s")
