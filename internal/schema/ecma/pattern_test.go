@@ -66,9 +66,11 @@ func TestOnlyAGroupThatRepeatsLimitsTheText(t *testing.T) {
 		`^(x)\1{2,}$`:                     true,
 	} {
 		pattern, _ := ecma.Compile(source)
-		matcher := ecma.Matcher{Spend: func(int) bool { return true }}
-		if matched, err := matcher.Match(pattern, text); matched == limited || (err != nil) != limited {
-			t.Errorf("%s gives %v, %v", source, matched, err)
+		// Whether a try ends within its time depends on the machine, but whether there is one does not.
+		tried := false
+		matcher := ecma.Matcher{Spend: func(int) bool { tried = true; return true }}
+		if matched, err := matcher.Match(pattern, text); tried == limited || matched == (err != nil) || limited && matched {
+			t.Errorf("%s gives %v, %v; it was tried: %v", source, matched, err, tried)
 		}
 	}
 }
