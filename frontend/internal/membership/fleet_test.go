@@ -109,7 +109,7 @@ func (r *replica) register(instance Instance) {
 		case !renewed:
 			r.ask(q)
 		default:
-			r.write(instance, q.Known, false, func(age catalog.Age, leased, _ bool) { r.Renewed(instance, leased, age) })
+			r.write(instance, q.Known, false, func(age catalog.Age, leased, _ bool) { r.Renewed(q, leased, age) })
 		}
 	})
 }

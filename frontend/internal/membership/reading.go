@@ -39,6 +39,7 @@ func (t *Table) ReadFailed() { t.redisUp = false }
 func (t *Table) Read(reading *Reading) {
 	t.lastRead, t.redisUp = time.Now(), true
 	if reading.Full {
+		t.fullRead = t.nextStep()
 		for _, m := range t.members {
 			m.leased, m.erased = false, m.erased && m.State == Gone
 		}

@@ -77,7 +77,7 @@ func (t *Table) Answered(q Question, manifest *Manifest, leased bool) error {
 		// The member got another manifest while this answer was on its way. Either may be the newer.
 		t.doubt(m, q.Since)
 	}
-	m.leased = leased
+	t.noteLease(m, q, leased)
 	t.renew(m)
 	return nil
 }
@@ -132,11 +132,17 @@ func (t *Table) accept(m *member, q Question, manifest *Manifest) {
 
 // Renewed takes the outcome of writing a renewal to Redis: whether the lease is there now,
 // and any other age that Redis has for the manifest.
-func (t *Table) Renewed(instance Instance, leased bool, age catalog.Age) {
-	if m := t.members[instance.Key]; m != nil && m.Instance == instance {
-		m.leased = leased
-		t.backdate(instance.ManifestKey(), age)
+func (t *Table) Renewed(q Question, leased bool, age catalog.Age) {
+	if m := t.members[q.Key]; m != nil && m.Instance == q.Instance {
+		t.noteLease(m, q, leased)
+		t.backdate(q.ManifestKey(), age)
 	}
+}
+
+// noteLease takes the outcome of a write. Redis may have lost the lease again before
+// a full reading that came since the question, so only that reading can vouch for it.
+func (t *Table) noteLease(m *member, q Question, leased bool) {
+	m.leased = leased && (m.leased || q.step > t.fullRead)
 }
 
 // Standing returns the state of an instance that wants to notify, if it may.

@@ -95,6 +95,8 @@ type Table struct {
 	// lastRead is when Redis was last read, and redisUp says whether the last try succeeded.
 	lastRead time.Time
 	redisUp  bool
+	// fullRead is the step of the last full reading.
+	fullRead step
 	changes  Changes
 }
 

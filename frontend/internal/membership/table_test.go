@@ -74,6 +74,18 @@ func TestCrashedInstanceStaysListedForItsLeaseAndGrace(t *testing.T) {
 	})
 }
 
+func TestLateOutcomeOfARenewalDoesNotVouchForALeaseThatRedisHasLost(t *testing.T) {
+	withShop(t, func(t *testing.T, table *Table) {
+		renewal, _, err := table.Register(shop)
+		wantError(t, err, nil)
+		table.Read(&Reading{Full: true})
+		table.Renewed(renewal, true, catalog.Age{})
+		wantStates(t, table, lease-tick)
+		table.Read(&Reading{})
+		wantStates(t, table, tick, Suspect, Lapsed)
+	})
+}
+
 func TestLapsedManifestGivesWayToAnInstanceThatAnswers(t *testing.T) {
 	withShop(t, func(t *testing.T, table *Table) {
 		wantStates(t, table, lease, Suspect, Lapsed)

@@ -34,7 +34,7 @@ func (r *Registry) register(ctx context.Context, instance membership.Instance, i
 	}
 	if renewed && r.mirror != nil {
 		age, err := r.mirror.write(ctx, lease{Instance: instance, manifest: q.Known}, hurried)
-		r.report(func(table *membership.Table) { table.Renewed(instance, err == nil, age) })
+		r.report(func(table *membership.Table) { table.Renewed(q, err == nil, age) })
 	}
 	response := &pb.RegisterResponse{Lease: durationpb.New(r.options.Lease)}
 	for _, omitted := range r.options.Live.Catalog().Refused(instance.Backend, instance.Digest) {
