@@ -105,3 +105,12 @@ func TestSSEStreamEndsWhenTheReplicaThatOwesItAResponseFallsSilent(t *testing.T)
 	}
 	lucky.stream.Answer().Succeeded("released")
 }
+
+func TestSSECallCrossesReplicasWhileRedisIsFull(t *testing.T) {
+	t.Parallel()
+	s, _ := newLinkedFleet(t)
+	c := s.sse(newest, "{}")
+	s.redis.Do("config", "set", "maxmemory", "1")
+	c.askThrough(c.other(), "tools/call", fill(100))
+	c.getsFilling(100)
+}

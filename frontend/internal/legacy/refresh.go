@@ -122,19 +122,21 @@ func (st *stream) checkState(ctx context.Context) error {
 // session wait a moment for this stream in vain, until the session has a new one.
 func (st *stream) detach(ctx context.Context) {
 	l, s := st.layer, st.session
-	name, value := closedField, "1"
-	if !s.EndsWithStream {
-		name, value = endedField, st.id
-		fields, err := l.Store.load(ctx, s.ID, streamField)
+	var err error
+	if s.EndsWithStream {
+		err = l.Store.set(ctx, s.ID, s.lifetime(), closedField, "1")
+	} else {
+		fields, unread := l.Store.load(ctx, s.ID, streamField)
 		// This is the last chance to put a lost state back for the session's next stream.
-		if err == nil && fields[streamField] == "" && st.known != nil {
+		if unread == nil && fields[streamField] == "" && st.known != nil {
 			_, fields, _ = st.attach(ctx)
 		}
 		if fields[streamField] != st.id {
 			return
 		}
+		err = l.Store.detach(ctx, s.ID, s.lifetime(), st.id)
 	}
-	if l.Store.set(ctx, s.ID, s.lifetime(), name, value) == nil {
+	if err == nil {
 		_ = l.retire(ctx, s) // If this fails, the state still expires with the session.
 	}
 }

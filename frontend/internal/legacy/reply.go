@@ -81,6 +81,10 @@ func (l *Layer) confirmWithStream(ctx context.Context, s *session, kind byte, id
 	if err := replies.Listen(ctx, replyTopic(id)); err != nil {
 		return err
 	}
+	if replies.Refused() != nil {
+		// A full Redis takes no new subscription, but still carries messages. Only a gap at the same time would lose this one.
+		return l.tellStream(ctx, s, kind, []byte(id))
+	}
 	for {
 		if err := l.tellStream(ctx, s, kind, []byte(id)); err != nil {
 			return err

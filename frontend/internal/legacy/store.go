@@ -27,6 +27,8 @@ type Store interface {
 	// already, it does that only if replace is true. If it names none, attach also
 	// puts back the other fields of known that were not set or unsubscribed since.
 	attach(ctx context.Context, id string, lifetime time.Duration, known state, replace bool) error
+	// detach records that a stream has closed, unless the state names another one by now.
+	detach(ctx context.Context, id string, lifetime time.Duration, stream string) error
 	// renew changes no field. It does not create a state that is missing.
 	renew(ctx context.Context, id string, lifetime time.Duration) error
 	// retire counts a session among its owner's idle sessions until expires, which

@@ -137,6 +137,15 @@ func putBack(fields, known state) {
 	}
 }
 
+func (s *memoryStore) detach(_ context.Context, id string, lifetime time.Duration, stream string) error {
+	s.edit(id, lifetime, func(fields state) {
+		if fields[streamField] == stream {
+			fields[endedField] = stream
+		}
+	})
+	return nil
+}
+
 func (s *memoryStore) renew(_ context.Context, id string, lifetime time.Duration) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

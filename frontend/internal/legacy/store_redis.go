@@ -124,6 +124,13 @@ func (s redisStore) attach(ctx context.Context, id string, lifetime time.Duratio
 	return s.eval(ctx, attachScript, s.sessionKey(id), args...).Err()
 }
 
+var detachScript = newEditScript(`
+if has('stream') == ARGV[2] then redis.call('HSET', key, 'ended', ARGV[2]) end`)
+
+func (s redisStore) detach(ctx context.Context, id string, lifetime time.Duration, stream string) error {
+	return s.eval(ctx, detachScript, s.sessionKey(id), lifetime.Milliseconds(), stream).Err()
+}
+
 func (s redisStore) renew(ctx context.Context, id string, lifetime time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()

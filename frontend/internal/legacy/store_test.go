@@ -153,6 +153,16 @@ func TestStoreLetsOnlyANewStreamReplaceAnother(t *testing.T) {
 	})
 }
 
+func TestStreamThatClosesLateDoesNotReopenItsSuccessor(t *testing.T) {
+	onEachStore(t, func(t storeTest) {
+		t.attach("a", state{streamField: "old"}, true)
+		t.attach("a", state{streamField: "new"}, true)
+		t.check(t.store.detach(t.Context(), "a", time.Minute, "new"))
+		t.check(t.store.detach(t.Context(), "a", time.Minute, "old"))
+		t.wantState("a", state{streamField: "new", endedField: "new"})
+	})
+}
+
 func TestStoreNotesABoundedNumberOfUnsubscriptions(t *testing.T) {
 	onEachStore(t, func(t storeTest) {
 		for _, uri := range []string{"x", "y", "z"} {
