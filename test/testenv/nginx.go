@@ -3,6 +3,7 @@ package testenv
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -24,32 +25,31 @@ http {
   fastcgi_temp_path fastcgi;
   uwsgi_temp_path uwsgi;
   scgi_temp_path scgi;
-  upstream frontends {
-    %s
-  }
-  server {
-    listen %s;
-    client_max_body_size 16m;
-    location / {
-      proxy_pass http://frontends;
-      proxy_http_version 1.1;
-      proxy_set_header Connection close;
-      proxy_set_header Host $http_host;
-      proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
-    }
-  }
+  %s
 }
 `
 
-// StartNginx runs a round-robin balancer at address, which comes from [Address].
+// These find the block in docs/fleet.md, and in it the lines that name addresses.
+var (
+	documentedBlock = regexp.MustCompile("(?s)```nginx\n(.*?)```")
+	upstreamLines   = regexp.MustCompile(`(?:  server 127\.0\.0\.1:\d+(.*)\n)+`)
+	listenLine      = regexp.MustCompile(`listen [\d.:]+`)
+)
+
+// StartNginx runs the round-robin balancer of docs/fleet.md at address, which comes from [Address].
 // It passes over an upstream that refuses the connection.
 func StartNginx(t testing.TB, address string, upstreams ...string) *Process {
 	t.Helper()
+	block := documentedBlock.FindStringSubmatch(ReadFile(t, Path(t, "docs/fleet.md")))
+	if block == nil || !upstreamLines.MatchString(block[1]) {
+		t.Fatal("docs/fleet.md has no nginx block with upstream servers")
+	}
 	var servers strings.Builder
 	for _, upstream := range upstreams {
-		fmt.Fprintf(&servers, "server %s max_fails=0; ", upstream)
+		fmt.Fprintf(&servers, "server %s${1}\n", upstream)
 	}
-	config := WriteFile(t, "nginx.conf", fmt.Sprintf(nginxConfig, &servers, address))
+	documented := listenLine.ReplaceAllString(upstreamLines.ReplaceAllString(block[1], servers.String()), "listen "+address)
+	config := WriteFile(t, "nginx.conf", fmt.Sprintf(nginxConfig, documented))
 	nginx := Start(t, Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr")
 	nginx.WaitListening(address)
 	return nginx
