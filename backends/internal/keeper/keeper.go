@@ -40,6 +40,7 @@ type Keeper struct {
 	mu      sync.Mutex
 	offers  []raw.Offer
 	skipped []*mcpfrontv1.Omission
+	traits  raw.Traits
 	err     error
 }
 
@@ -102,8 +103,8 @@ func (k *Keeper) publish(offer source.Offer) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_, before := k.backend.Manifest()
-	k.offers, k.skipped, k.err = offers, skipped, nil
-	k.backend.Replace(offers, skipped)
+	k.offers, k.skipped, k.traits, k.err = offers, skipped, offer.Traits, nil
+	k.backend.Replace(offers, skipped, offer.Traits)
 	if manifest, digest := k.backend.Manifest(); digest != before {
 		k.logger.Info("loaded the service", "tools", len(manifest.GetTools()), "skipped", len(manifest.GetSkipped()))
 	}
@@ -117,7 +118,7 @@ func (k *Keeper) fail(err error) {
 	if k.err == nil || k.err.Error() != err.Error() {
 		k.logger.Warn("cannot load the service; will keep trying", "error", err)
 		outage := source.Omit(k.backend.Name(), "cannot load the service: "+err.Error())
-		k.backend.Replace(k.offers, slices.Concat([]*mcpfrontv1.Omission{outage}, k.skipped))
+		k.backend.Replace(k.offers, slices.Concat([]*mcpfrontv1.Omission{outage}, k.skipped), k.traits)
 	}
 	k.err = err
 	k.markLoaded()

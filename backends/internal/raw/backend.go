@@ -33,7 +33,8 @@ type Backend struct {
 	offers  map[Key]Offer
 	skipped []*pb.Omission
 	timeout time.Duration
-	// version is derived from the three above when it is first needed.
+	traits  Traits
+	// version is derived from the four above when it is first needed.
 	version *version
 }
 
@@ -82,8 +83,14 @@ func insert(offers map[Key]Offer, offer Offer) error {
 // Remove withdraws an offer, if there is one. Its running calls go on.
 func (b *Backend) Remove(key Key) { b.change(func() { delete(b.offers, key) }) }
 
+// Traits are what a manifest says of the backend as a whole.
+type Traits struct {
+	Instructions   string
+	CallerAffinity bool
+}
+
 // Replace swaps all offers in one step. One that is invalid joins skipped.
-func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission) {
+func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission, traits Traits) {
 	valid, omitted := make(map[Key]Offer, len(offers)), []*pb.Omission{}
 	omit := func(name, reason string) {
 		omitted = append(omitted, &pb.Omission{Name: ValidText(name), Reason: ValidText(reason)})
@@ -100,7 +107,7 @@ func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission) {
 			omit(key.Name, fmt.Sprintf("invalid %s: %v", key.Kind, err))
 		}
 	}
-	b.change(func() { b.offers, b.skipped = valid, omitted })
+	b.change(func() { b.offers, b.skipped, b.traits = valid, omitted, traits })
 }
 
 // Update lets edit change a draft, and adopts that in one step unless edit fails.
@@ -156,7 +163,10 @@ func (b *Backend) current() *version {
 }
 
 func (b *Backend) derive() *version {
-	v := &version{manifest: &pb.Manifest{Skipped: b.skipped, Timeout: Duration(b.timeout)}, stale: make(chan struct{})}
+	v := &version{stale: make(chan struct{}), manifest: &pb.Manifest{
+		Skipped: b.skipped, Timeout: Duration(b.timeout),
+		Instructions: ValidText(b.traits.Instructions), CallerAffinity: b.traits.CallerAffinity,
+	}}
 	byName := func(a, b Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) }
 	for _, key := range slices.SortedFunc(maps.Keys(b.offers), byName) {
 		b.offers[key].addTo(v)

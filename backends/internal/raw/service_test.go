@@ -159,12 +159,12 @@ func TestReplaceSkipsWhatIsInvalidAndDigestsIgnoreOrder(t *testing.T) {
 		return raw.Tool{Declared: &pb.Tool{Name: name, InputSchema: []byte(schema)}}
 	}
 	b := (*raw.Backend)(withTool(nil))
-	b.Replace([]raw.Offer{tool("a", ""), tool("a", ""), tool("b", `{"type":"array"}`), tool("c\xff", "")}, []*pb.Omission{{Name: "stream", Reason: "it streams"}})
+	b.Replace([]raw.Offer{tool("a", ""), tool("a", ""), tool("b", `{"type":"array"}`), tool("c\xff", "")}, []*pb.Omission{{Name: "stream", Reason: "it streams"}}, raw.Traits{})
 	if manifest, _ := b.Manifest(); len(manifest.GetTools()) != 1 || len(manifest.GetSkipped()) != 4 {
 		t.Errorf("got %v", manifest)
 	}
 	digestOf := func(offers ...raw.Offer) string {
-		b.Replace(offers, nil)
+		b.Replace(offers, nil, raw.Traits{})
 		_, digest := b.Manifest()
 		return digest
 	}

@@ -34,6 +34,7 @@ type Offer struct {
 	Others []Other
 	// Skipped is listed as it is.
 	Skipped []*mcpfrontv1.Omission
+	Traits  raw.Traits
 }
 
 // Tool is one operation of a service.

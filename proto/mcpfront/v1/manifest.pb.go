@@ -36,9 +36,15 @@ type Manifest struct {
 	// How long this backend's calls may take. Unset: the frontend's default.
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// What the instance could not offer. Operators see it on the status page.
-	Skipped       []*Omission `protobuf:"bytes,7,rep,name=skipped,proto3" json:"skipped,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Skipped []*Omission `protobuf:"bytes,7,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	// Guidance for a model on how to use this backend. Clients that can see any of
+	// its entries get it, under the backend's name, in the server's instructions.
+	Instructions string `protobuf:"bytes,8,opt,name=instructions,proto3" json:"instructions,omitempty"`
+	// The instance keeps state for each caller. Frontends then send one caller's
+	// calls to the same instance, for as long as that is healthy.
+	CallerAffinity bool `protobuf:"varint,9,opt,name=caller_affinity,json=callerAffinity,proto3" json:"caller_affinity,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -120,6 +126,20 @@ func (x *Manifest) GetSkipped() []*Omission {
 	return nil
 }
 
+func (x *Manifest) GetInstructions() string {
+	if x != nil {
+		return x.Instructions
+	}
+	return ""
+}
+
+func (x *Manifest) GetCallerAffinity() bool {
+	if x != nil {
+		return x.CallerAffinity
+	}
+	return false
+}
+
 // Tool is a function that a model can call.
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -147,7 +167,10 @@ type Tool struct {
 	// The tool stands for a route of an HTTP API with checks of its own.
 	// Call.headers then holds all of the client's end-to-end headers, except a
 	// token that the frontend consumed.
-	Route         bool `protobuf:"varint,12,opt,name=route,proto3" json:"route,omitempty"`
+	Route bool `protobuf:"varint,12,opt,name=route,proto3" json:"route,omitempty"`
+	// Sentences for an operator about a tool that is published all the same, such
+	// as what an adapter had to mend. The status page shows them.
+	Warnings      []string `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +287,13 @@ func (x *Tool) GetRoute() bool {
 		return x.Route
 	}
 	return false
+}
+
+func (x *Tool) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // ToolAnnotations are hints about a tool's effects. A frontend repeats a call
@@ -738,7 +768,7 @@ var File_mcpfront_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\x86\x03\n" +
+	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\xd3\x03\n" +
 	"\bManifest\x12'\n" +
 	"\x05tools\x18\x01 \x03(\v2\x11.mcpfront.v1.ToolR\x05tools\x123\n" +
 	"\tresources\x18\x02 \x03(\v2\x15.mcpfront.v1.ResourceR\tresources\x12L\n" +
@@ -746,7 +776,9 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\aprompts\x18\x04 \x03(\v2\x13.mcpfront.v1.PromptR\aprompts\x129\n" +
 	"\furi_prefixes\x18\x05 \x03(\v2\x16.mcpfront.v1.UriPrefixR\vuriPrefixes\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12/\n" +
-	"\askipped\x18\a \x03(\v2\x15.mcpfront.v1.OmissionR\askipped\"\xae\x03\n" +
+	"\askipped\x18\a \x03(\v2\x15.mcpfront.v1.OmissionR\askipped\x12\"\n" +
+	"\finstructions\x18\b \x01(\tR\finstructions\x12'\n" +
+	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\"\xca\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -760,7 +792,8 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\x06scopes\x18\n" +
 	" \x03(\tR\x06scopes\x123\n" +
 	"\atimeout\x18\v \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
-	"\x05route\x18\f \x01(\bR\x05route\"\xf5\x01\n" +
+	"\x05route\x18\f \x01(\bR\x05route\x12\x1a\n" +
+	"\bwarnings\x18\r \x03(\tR\bwarnings\"\xf5\x01\n" +
 	"\x0fToolAnnotations\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12 \n" +
 	"\tread_only\x18\x02 \x01(\bH\x00R\breadOnly\x88\x01\x01\x12%\n" +
