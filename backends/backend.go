@@ -22,7 +22,7 @@ import (
 
 // Backend is a named set of tools, resources and prompts. Make one with [New].
 // It is safe for concurrent use, and its offers may change while it serves.
-type Backend raw.Backend
+type Backend raw.Handle
 
 // New returns a backend that offers nothing yet. All instances of a service use
 // the same name: 1 to 64 characters of A-Z, a-z, 0-9, "_", "-" and ".".
@@ -31,10 +31,15 @@ func New(name string) *Backend {
 	if err != nil {
 		panic(declarationError{err})
 	}
-	return (*Backend)(b)
+	return wrap(b)
 }
 
-func (b *Backend) raw() *raw.Backend { return (*raw.Backend)(b) }
+func wrap(engine *raw.Backend) *Backend {
+	b := Backend(engine.Handle())
+	return &b
+}
+
+func (b *Backend) raw() *raw.Backend { return raw.Handle(*b).Backend() }
 
 // Name returns the backend's name.
 func (b *Backend) Name() string { return b.raw().Name() }
@@ -69,7 +74,7 @@ func (b *Backend) Update(edit func(draft *Backend)) error {
 				panic(cause)
 			}
 		}()
-		edit((*Backend)(draft))
+		edit(wrap(draft))
 		return nil
 	})
 }

@@ -14,29 +14,139 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/mcpfront/mcpfront/backends"
-	"github.com/mcpfront/mcpfront/backends/internal/keeper"
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// The pause between attempts grows from firstPause to longestPause. It starts
+// over only after a service has lasted, so one that dies at once is not hurried.
+const (
+	firstPause   = 200 * time.Millisecond
+	longestPause = 10 * time.Second
+	lasted       = 10 * time.Second
 )
 
 // Adapter keeps a backend in step with a service. Make one with
 // grpcadapter.New, openapiadapter.New or mcpadapter.New.
-type Adapter keeper.Keeper
+type Adapter struct {
+	source  source.Source
+	choices source.Choices
+	backend *raw.Backend
+	public  *backends.Backend
+	logger  *slog.Logger
+
+	started    atomic.Bool
+	loaded     chan struct{}
+	markLoaded func()
+
+	mu      sync.Mutex
+	offers  []raw.Offer
+	skipped []*mcpfrontv1.Omission
+	traits  raw.Traits
+	err     error
+}
+
+// New checks the name and the options. It is for the three adapters of this
+// module, since no other code can make its last argument.
+func New(name string, options Options, service source.Source) (*Adapter, error) {
+	backend, err := raw.New(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	loaded, public := make(chan struct{}), backends.Backend(backend.Handle())
+	return &Adapter{
+		source: service, choices: options.choices(), backend: backend, public: &public,
+		logger: cmp.Or(options.Logger, slog.Default()).With("backend", name),
+		loaded: loaded, markLoaded: sync.OnceFunc(func() { close(loaded) }),
+	}, nil
+}
 
 // Backend returns the backend that offers what the service does. The adapter
 // replaces all of its entries at each load.
-func (a *Adapter) Backend() *backends.Backend {
-	return (*backends.Backend)((*keeper.Keeper)(a).Backend())
-}
+func (a *Adapter) Backend() *backends.Backend { return a.public }
 
 // Loaded is closed once the first attempt to load the service has ended, well or not.
-func (a *Adapter) Loaded() <-chan struct{} { return (*keeper.Keeper)(a).Loaded() }
+func (a *Adapter) Loaded() <-chan struct{} { return a.loaded }
 
 // Err says why the last attempt to load the service failed, or is nil.
-func (a *Adapter) Err() error { return (*keeper.Keeper)(a).Err() }
+func (a *Adapter) Err() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.err
+}
 
 // Run loads the service and follows its changes. While the service is down,
 // what it last offered stays listed, and the manifest says what is wrong. When
 // ctx ends, Run closes its connections, stops any child process and returns nil.
-func (a *Adapter) Run(ctx context.Context) error { return (*keeper.Keeper)(a).Run(ctx) }
+func (a *Adapter) Run(ctx context.Context) error {
+	if a.started.Swap(true) {
+		return errors.New("an adapter runs only once")
+	}
+	defer a.markLoaded()
+	if a.source.Close != nil {
+		defer a.source.Close()
+	}
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = firstPause, longestPause
+	for ctx.Err() == nil {
+		var up time.Time
+		err := a.source.Watch(ctx, func(offer source.Offer) {
+			up = cmp.Or(up, time.Now())
+			a.publish(offer)
+		})
+		if ctx.Err() != nil {
+			break
+		}
+		a.fail(cmp.Or(err, errors.New("the service ended")))
+		if !up.IsZero() && time.Since(up) > lasted {
+			pauses.Reset()
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pauses.NextBackOff()):
+		}
+	}
+	return nil
+}
+
+func (a *Adapter) publish(offer source.Offer) {
+	offers, skipped := a.choices.Apply(offer)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_, before := a.backend.Manifest()
+	a.offers, a.skipped, a.traits, a.err = offers, skipped, offer.Traits, nil
+	a.backend.Replace(offers, skipped, offer.Traits)
+	if manifest, digest := a.backend.Manifest(); digest != before {
+		a.logger.Info("loaded the service", "tools", len(manifest.GetTools()), "skipped", len(manifest.GetSkipped()))
+	}
+	a.markLoaded()
+}
+
+// fail reports an outage, and again only when its reason changes.
+func (a *Adapter) fail(err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.err == nil || a.err.Error() != err.Error() {
+		a.logger.Warn("cannot load the service; will keep trying", "error", err)
+		outage := source.Omit(a.backend.Name(), "cannot load the service: "+err.Error())
+		a.backend.Replace(a.offers, slices.Concat([]*mcpfrontv1.Omission{outage}, a.skipped), a.traits)
+	}
+	a.err = err
+	a.markLoaded()
+}

@@ -2,8 +2,17 @@ package adapter
 
 import (
 	"crypto/tls"
+	"errors"
+	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
 // Options are the settings that every adapter has. The zero value publishes all
@@ -33,4 +42,44 @@ type Options struct {
 	MaxMessageBytes int `yaml:"-"`
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger `yaml:"-"`
+}
+
+func (o Options) choices() source.Choices {
+	return source.Choices{
+		Include: o.Include, Exclude: o.Exclude, ReadOnly: o.ReadOnly,
+		Rename: o.Rename, Descriptions: o.Descriptions,
+	}
+}
+
+func (o Options) validate() error {
+	if o.Refresh < 0 {
+		return errors.New("refresh cannot be negative")
+	}
+	if o.MaxMessageBytes < 0 {
+		return errors.New("max_message_bytes cannot be negative")
+	}
+	if o.Include != nil && len(o.Include) == 0 {
+		return errors.New("include is empty; leave it out to publish everything")
+	}
+	owners := map[string]string{}
+	for _, old := range slices.Sorted(maps.Keys(o.Rename)) {
+		name := o.Rename[old]
+		if err := contract.CheckName(name, contract.MaxName); err != nil {
+			return fmt.Errorf("rename: %q: %w", name, err)
+		}
+		if owner, taken := owners[name]; taken {
+			return fmt.Errorf("rename: both %q and %q would be called %q", owner, old, name)
+		}
+		owners[name] = old
+	}
+	for name, value := range o.Headers {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("headers: %q is not a header's name", name)
+		}
+		// The value may be a secret.
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("headers: the value of %s has a line break or another control character", name)
+		}
+	}
+	return nil
 }

@@ -19,7 +19,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/connwatch"
@@ -51,7 +50,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
 	s := &server{name: name, config: config, options: options, converting: budget.NewTurns(1 << 20)}
-	return assemble.Adapter(name, options, source.Source{Watch: s.watch, Close: s.close})
+	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close})
 }
 
 func (c Config) validate() error {

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
@@ -49,11 +48,11 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 		MaxMessageBytes: cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 		Logger:          cmp.Or(options.Logger, slog.Default()).With("backend", name),
 	}}
-	adapted, err := assemble.Adapter(name, options, source.Source{Watch: s.watch})
+	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch})
 	if err != nil {
 		return nil, err
 	}
-	s.backend = (*raw.Backend)(adapted.Backend())
+	s.backend = raw.Handle(*adapted.Backend()).Backend()
 	s.dial.Updated = func(uri string) { s.backend.NotifyResource(context.Background(), uri) }
 	return adapted, nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
-	"github.com/mcpfront/mcpfront/backends/internal/assemble"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
@@ -38,7 +37,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 		limit:     cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 		logger:    cmp.Or(options.Logger, slog.Default()).With("backend", name),
 	}
-	return assemble.Adapter(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections})
+	return adapter.New(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections})
 }
 
 func newLoader(config Config) (l *loader, err error) {

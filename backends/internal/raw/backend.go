@@ -1,5 +1,5 @@
 // Package raw is the engine of package backends, in the contract's own types.
-// Adapters use it directly: a *backends.Backend converts to a *Backend and back.
+// Adapters use it directly.
 package raw
 
 import (
@@ -37,6 +37,16 @@ type Backend struct {
 	// version is derived from the four above when it is first needed.
 	version *version
 }
+
+// Handle is what a backends.Backend is made of. It lets an adapter hand out its
+// Backend under the public type, which has none of these methods.
+type Handle struct{ backend *Backend }
+
+// Handle returns a handle of b.
+func (b *Backend) Handle() Handle { return Handle{b} }
+
+// Backend returns the backend that h stands for.
+func (h Handle) Backend() *Backend { return h.backend }
 
 // version is what is derived from one state of the offers.
 type version struct {

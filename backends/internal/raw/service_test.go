@@ -158,7 +158,7 @@ func TestReplaceSkipsWhatIsInvalidAndDigestsIgnoreOrder(t *testing.T) {
 	tool := func(name, schema string) raw.Offer {
 		return raw.Tool{Declared: &pb.Tool{Name: name, InputSchema: []byte(schema)}}
 	}
-	b := (*raw.Backend)(withTool(nil))
+	b := raw.Handle(*withTool(nil)).Backend()
 	b.Replace([]raw.Offer{tool("a", ""), tool("a", ""), tool("b", `{"type":"array"}`), tool("c\xff", "")}, []*pb.Omission{{Name: "stream", Reason: "it streams"}}, raw.Traits{})
 	if manifest, _ := b.Manifest(); len(manifest.GetTools()) != 1 || len(manifest.GetSkipped()) != 4 {
 		t.Errorf("got %v", manifest)

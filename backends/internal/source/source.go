@@ -1,5 +1,5 @@
-// Package source holds what all adapters share: loading a service's offer again
-// and again, and applying the operator's choices to it.
+// Package source holds the part of package adapter that is not public: what a
+// service offers, how it is loaded again and again, and how the operator's choices apply to it.
 package source
 
 import (
