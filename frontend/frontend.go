@@ -15,12 +15,14 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
+	"github.com/mcpfront/mcpfront/frontend/internal/handoff"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/legacy"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/notify"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
+	"github.com/mcpfront/mcpfront/frontend/internal/parcel"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/redisprobe"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
@@ -58,6 +60,8 @@ type Frontend struct {
 	listens    *listen.Service
 	dispatcher *dispatch.Dispatcher
 	legacy     *legacy.Layer
+	// handoff is nil for a single replica.
+	handoff *handoff.Desk
 
 	lifecycle
 	// reloading orders reloads, and guards the two after it.
@@ -142,16 +146,24 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 		MaxListeners: limits.MaxListeners, MaxPerCaller: limits.MaxListenersPerCaller, MaxURIs: limits.MaxListenerURIs,
 	}
 	limiter := ratelimit.New(f.redis, config.RedisPrefix, f.redisProbe.Up)
+	var post *parcel.Post
+	if f.redis != nil {
+		post = &parcel.Post{Hub: f.hub, Keys: keys, Redis: f.redis, Prefix: config.RedisPrefix, Aborted: f.aborted}
+		f.handoff = &handoff.Desk{
+			Post: post, Live: f.live, Budget: f.budget, Go: f.calls.run,
+			MaxMessageBytes: limits.MaxMessageBytes, MaxCallsPerBackend: limits.MaxCallsPerBackend,
+		}
+	}
 	f.dispatcher = dispatch.New(dispatch.Options{
 		Live: f.live, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
 		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Budget: f.budget, Description: f.description,
-		CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
+		Handoff: f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
 	})
 	if !config.NoLegacyClients {
 		f.legacy = legacy.New(legacy.Options{
 			Dispatcher: f.dispatcher, Listens: f.listens, Cancels: f.cancels, Observer: observer, Limiter: limiter, Budget: f.budget,
-			Hub: f.hub, Site: f.site, Keys: keys, Logger: config.Logger, Go: f.calls.run, Aborted: f.aborted,
+			Hub: f.hub, Parcels: post, Site: f.site, Keys: keys, Logger: config.Logger, Go: f.calls.run, Aborted: f.aborted,
 			Store:      legacy.NewStore(f.redis, config.RedisPrefix, f.redisProbe.Up),
 			SessionTTL: limits.SessionTTL, StateTTL: limits.RequestStateTTL, CallTimeout: limits.CallTimeout,
 			MaxDepth: limits.MaxJSONDepth, MaxMessageBytes: limits.MaxMessageBytes,

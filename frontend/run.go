@@ -98,6 +98,9 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	start(&group, f.live.Run)
 	start(&group, f.registry.Run)
 	start(&group, f.cancels.Run)
+	if f.handoff != nil {
+		start(&group, f.handoff.Run)
+	}
 	conditions := []<-chan struct{}{f.registry.Synced()}
 	for _, backend := range f.config.Embedded {
 		done := make(chan struct{})

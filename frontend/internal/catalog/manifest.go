@@ -73,6 +73,8 @@ type Manifest struct {
 	invalid []invalidOffer
 	skipped []status.Omission
 	timeout time.Duration
+	// callerAffinity says that its instances keep state for each caller.
+	callerAffinity bool
 }
 
 // Size counts a manifest's entries.
@@ -84,7 +86,7 @@ func Size(m *pb.Manifest) int {
 // takes unchanged entries over from the backend's other manifests.
 func Compile(declared *pb.Manifest, others []Source) *Manifest {
 	c := compiler{
-		manifest: &Manifest{timeout: declared.GetTimeout().AsDuration()},
+		manifest: &Manifest{timeout: declared.GetTimeout().AsDuration(), callerAffinity: declared.GetCallerAffinity()},
 		compiled: map[[sha256.Size]byte]*Offer{},
 		seen:     map[string]bool{},
 	}

@@ -11,7 +11,7 @@ func (m *Manifest) WithPrefix(prefix string) *Manifest {
 	if prefix == "" {
 		return m
 	}
-	prefixed := &Manifest{skipped: m.skipped, timeout: m.timeout}
+	prefixed := &Manifest{skipped: m.skipped, timeout: m.timeout, callerAffinity: m.callerAffinity}
 	for _, offer := range m.invalid {
 		prefixed.invalid = append(prefixed.invalid, invalidOffer{offer.withPrefix(prefix), offer.cause})
 	}

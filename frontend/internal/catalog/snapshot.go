@@ -56,6 +56,8 @@ type Entry struct {
 	ForwardHeaders []string
 	// Limit bounds a call. Zero: the frontend's default.
 	Limit time.Duration
+	// CallerAffinity says that one caller's calls go to the same instance.
+	CallerAffinity bool
 
 	since int64
 }
@@ -131,6 +133,7 @@ func union(sources []Source, policy *Policy) []*Entry {
 					Backend:        source.Backend,
 					ForwardHeaders: settings.ForwardHeaders,
 					Limit:          max(cmp.Or(settings.Timeout, offer.Timeout, source.Manifest.timeout), 0),
+					CallerAffinity: source.Manifest.callerAffinity,
 					since:          source.since(claim),
 				}
 				ofBackend[claim] = entry

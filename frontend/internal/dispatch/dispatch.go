@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
+	"github.com/mcpfront/mcpfront/frontend/internal/handoff"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
@@ -34,6 +35,8 @@ type Options struct {
 	Pager    *pagination.Pager
 	Keys     *seal.Keys
 	Logger   *slog.Logger
+	// Handoff is nil for a single replica.
+	Handoff *handoff.Desk
 
 	// Description is the whole server's. A view may replace its instructions.
 	Description Description

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -49,10 +50,18 @@ func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t Target, request
 
 	ctx = observe.Outgoing(ctx)
 	deadline := time.Now().Add(cmp.Or(entry.Limit, d.options.CallTimeout))
+	if _, holder := contract.SplitState(t.state); holder != "" {
+		// If the holder has gone, any instance can tell the client what has become of its call.
+		if held := d.tryHolder(ctx, c, entry.Backend, holder, deadline, request, out); held.err == nil {
+			return held.reply, nil
+		} else if held.sent {
+			return instances.Reply{}, d.explain(ctx, entry, deadline, held)
+		}
+	}
 	var tried []*instances.Instance
 	last, runs := attempt{err: errNoInstance}, 0
 	for len(tried) < maxInstances && runs < maxRuns && ctx.Err() == nil {
-		instance := d.pick(t, tried)
+		instance := d.pick(c, t, tried)
 		if instance == nil {
 			break
 		}
@@ -78,14 +87,32 @@ func isLost(code codes.Code) bool {
 }
 
 // pick follows the instances that came and went while the call was under way, unless its entry has changed too.
-func (d *Dispatcher) pick(t Target, tried []*instances.Instance) *instances.Instance {
+func (d *Dispatcher) pick(c *call.Call, t Target, tried []*instances.Instance) *instances.Instance {
 	snapshot, entry := t.snapshot, t.Entry
 	if now := d.options.Live.Current(); now != snapshot {
 		if found := now.Catalog.View("").Find(entry.Kind, entry.Key); found != nil && found.Equal(entry) {
 			snapshot, entry = now, found
 		}
 	}
+	if entry.CallerAffinity {
+		return snapshot.Routes[entry.Backend].PickFor(c.Identity(), entry.Digests, tried)
+	}
 	return snapshot.Routes[entry.Backend].Pick(entry.Digests, tried)
+}
+
+// tryHolder runs a call on the instance that asked for this round, which may be inside another replica.
+func (d *Dispatcher) tryHolder(ctx context.Context, c *call.Call, backend, id string, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
+	if instance := d.options.Live.Current().Routes[backend].Find(id); instance != nil {
+		return try(ctx, c, instance, deadline, request, out)
+	} else if d.options.Handoff == nil {
+		return attempt{err: errNoInstance}
+	}
+	round, err := d.options.Handoff.Open(ctx, backend, id, deadline, request)
+	if err != nil {
+		return attempt{err: err}
+	}
+	defer round.Close()
+	return receive(c, round.Next, out)
 }
 
 // try runs a call on one instance, relays its events, and releases the instance.
@@ -96,8 +123,13 @@ func try(ctx context.Context, c *call.Call, instance *instances.Instance, deadli
 		return attempt{err: err}
 	}
 	defer stream.Close()
+	return receive(c, stream.Next, out)
+}
+
+// receive relays a call's events until its outcome comes.
+func receive(c *call.Call, next func() (instances.Reply, error), out *call.Outlet) attempt {
 	for {
-		reply, err := stream.Next()
+		reply, err := next()
 		if err != nil {
 			return attempt{err: err, sent: true}
 		}

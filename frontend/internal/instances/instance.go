@@ -48,7 +48,10 @@ type Target struct {
 type Instance struct {
 	// Client is for Describe. Calls go through [Instance.Open].
 	Client pb.BackendServiceClient
+	// InProcess says that no other replica can reach it.
+	InProcess bool
 
+	id    string
 	conn  *grpc.ClientConn
 	watch connwatch.Watch
 	// users counts the calls in flight, plus one until Retire.
@@ -69,7 +72,7 @@ func (d Dialer) Dial(target Target) (*Instance, error) {
 			MinConnectTimeout: 3 * time.Second,
 		}),
 	}
-	instance, security := &Instance{}, insecure.NewCredentials()
+	instance, security := &Instance{id: target.ID, InProcess: target.InProcess != nil}, insecure.NewCredentials()
 	if target.InProcess != nil {
 		target.Address = "in-process"
 		options = append(options, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {

@@ -1,6 +1,8 @@
 package instances
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"math/rand/v2"
 	"slices"
 )
@@ -47,4 +49,42 @@ func draw(members, tried []*Instance, taken *Instance, health Health) *Instance 
 		}
 	}
 	return nil
+}
+
+// Find returns the instance with this id, whatever its manifest, or nil if it gets no calls. The caller must release it.
+func (r Route) Find(id string) *Instance {
+	for _, members := range r.ByDigest {
+		for _, member := range members {
+			if member.id == id && member.isFit() && member.acquire() {
+				return member
+			}
+		}
+	}
+	return nil
+}
+
+// PickFor is [Route.Pick] for a backend that keeps state for each caller. Every replica chooses the same instance
+// for a caller. When an instance comes or goes, only the callers move that are or were its own.
+func (r Route) PickFor(caller string, digests []string, tried []*Instance) *Instance {
+	for {
+		var best *Instance
+		var bestRank [sha256.Size]byte
+		for _, digest := range digests {
+			for _, member := range r.ByDigest[digest] {
+				rank := sha256.Sum256([]byte(member.id + " " + caller))
+				if bytes.Compare(rank[:], bestRank[:]) > 0 && member.isFit() && !slices.Contains(tried, member) {
+					best, bestRank = member, rank
+				}
+			}
+		}
+		if best == nil || best.acquire() {
+			return best
+		}
+		tried = append(slices.Clip(tried), best)
+	}
+}
+
+func (i *Instance) isFit() bool {
+	health := i.Health()
+	return health == Healthy || health == Connecting
 }

@@ -17,6 +17,12 @@ import (
 // maxRounds bounds a backend's requests for input in one call.
 const maxRounds = 32
 
+// codeVisitRequired is an error that only visitsRevision has.
+const (
+	codeVisitRequired = -32042
+	visitsRevision    = "2025-11-25"
+)
+
 // unanswered is the [wire.Error.Problem] of a call that did not get the input which its backend asked for.
 const unanswered = "unanswered"
 
@@ -29,6 +35,9 @@ func (l *Layer) playRounds(ctx context.Context, r request) call.Outcome {
 		asked, asks := outcome.Result.Body.(*wire.InputRequired)
 		if !asks {
 			return outcome
+		}
+		if refusal := visitRequired(asked); refusal != nil && r.Version >= visitsRevision {
+			return call.Outcome{Err: refusal, Entry: outcome.Entry}
 		}
 		answers, failure := l.askAll(ctx, r, asked.Requests)
 		if failure == nil && round == maxRounds {
@@ -63,16 +72,43 @@ func (l *Layer) askAll(ctx context.Context, r request, requests map[string]wire.
 	return wire.Marshal(answers), nil
 }
 
+// visit is the params of an elicitation by URL.
+type visit struct {
+	Mode   string         `json:"mode"`
+	ID     string         `json:"elicitationId"`
+	Others jsontext.Value `json:",embed"`
+}
+
+func asVisit(asked wire.InputRequest) (v visit, ok bool) {
+	ok = asked.Method == wire.Elicit && json.Unmarshal(asked.Params, &v) == nil && v.Mode == "url"
+	return v, ok
+}
+
 // withElicitationID adds the id that 2025-11-25 requires of an elicitation by URL.
 func withElicitationID(asked wire.InputRequest) jsontext.Value {
-	var params struct {
-		Mode   string         `json:"mode"`
-		ID     string         `json:"elicitationId"`
-		Others jsontext.Value `json:",embed"`
-	}
-	if asked.Method != wire.Elicit || json.Unmarshal(asked.Params, &params) != nil || params.Mode != "url" || params.ID != "" {
+	v, ok := asVisit(asked)
+	if !ok || v.ID != "" {
 		return asked.Params
 	}
-	params.ID = rand.Text()
-	return wire.Marshal(params)
+	v.ID = rand.Text()
+	return wire.Marshal(v)
+}
+
+// visitRequired returns the error with which 2025-11-25 says "send this again once the user has visited these URLs", or nil.
+// Requests for input mean that if they have no state, and each is a URL that already has that revision's id.
+func visitRequired(asked *wire.InputRequired) *wire.Error {
+	var data struct {
+		Visits []visit `json:"elicitations"`
+	}
+	for _, key := range slices.Sorted(maps.Keys(asked.Requests)) {
+		v, ok := asVisit(asked.Requests[key])
+		if !ok || v.ID == "" {
+			return nil
+		}
+		data.Visits = append(data.Visits, v)
+	}
+	if asked.State != "" {
+		return nil
+	}
+	return &wire.Error{Code: codeVisitRequired, Message: "the user must first open a link", Data: wire.Marshal(data)}
 }

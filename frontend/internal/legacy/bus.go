@@ -64,7 +64,7 @@ func (l *Layer) publish(ctx context.Context, message subscribe.Message) error {
 }
 
 // inFleet reports whether other replicas can serve this layer's sessions.
-func (l *Layer) inFleet() bool { return l.Store.pieces() != nil }
+func (l *Layer) inFleet() bool { return l.Parcels != nil }
 
 // listenForReplicas listens to topics on which another replica is to reply. Unlike
 // [subscribe.Listener.Listen], it fails if Redis refuses one, as it does when it is full.

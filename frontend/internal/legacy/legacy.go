@@ -25,6 +25,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
+	"github.com/mcpfront/mcpfront/frontend/internal/parcel"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
@@ -45,6 +46,8 @@ type Options struct {
 	Site       *auth.Site
 	Keys       *seal.Keys
 	Logger     *slog.Logger
+	// Parcels is nil for a single replica.
+	Parcels *parcel.Post
 	// Go runs a request in a goroutine that the frontend waits for when it drains.
 	Go func(func())
 	// Aborted is closed when the frontend can wait no longer for its requests.

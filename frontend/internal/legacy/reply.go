@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/parcel"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -59,7 +60,7 @@ func (l *Layer) sendReply(ctx context.Context, s *session, id string, r reply) e
 		return send(payload)
 	}
 	return l.sendAnySize(ctx, s, wire.Encoded(payload), receiver{
-		patience:  signalTimeout,
+		patience:  parcel.Prompt,
 		sendSmall: send,
 		offer:     func(parcel string) error { return send(wire.Marshal(reply{Parcel: parcel})) },
 	})

@@ -37,8 +37,6 @@ type Store interface {
 	retire(ctx context.Context, owner, id string, expires time.Time, longest time.Duration, limit int) error
 	// identity is sealed into session ids, so that a store in memory takes its sessions with it when it goes.
 	identity() string
-	// pieces returns nil for a store in memory, which no other replica shares.
-	pieces() *pieceStore
 }
 
 // NewStore returns a store in Redis, or with a nil client one in memory. While

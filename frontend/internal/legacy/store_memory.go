@@ -42,8 +42,6 @@ func newMemoryStore(size int) *memoryStore {
 
 func (s *memoryStore) identity() string { return s.id }
 
-func (*memoryStore) pieces() *pieceStore { return nil }
-
 // find returns nil for a session that has no state. The caller must hold s.mu.
 func (s *memoryStore) find(id string) *storedSession {
 	found, ok := s.sessions.Get(id)

@@ -27,8 +27,6 @@ type redisStore struct {
 
 func (redisStore) identity() string { return "" }
 
-func (s redisStore) pieces() *pieceStore { return &pieceStore{s.client, s.prefix + "piece:"} }
-
 func (s redisStore) sessionKey(id string) string { return s.prefix + "session:" + id }
 
 func (s redisStore) load(ctx context.Context, id string, names ...string) (state, error) {

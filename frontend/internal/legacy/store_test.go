@@ -246,22 +246,6 @@ func TestEachKeyInRedisExpires(t *testing.T) {
 	}
 }
 
-func TestPieceExpiresOrIsDropped(t *testing.T) {
-	t.Parallel()
-	server, store := startRedisStore(t)
-	test, pieces := storeTest{t, store}, store.pieces()
-	test.check(pieces.put(t.Context(), "a", []byte("piece")))
-	piece, err := pieces.get(t.Context(), "a")
-	test.check(err)
-	if left := server.Client.PTTL(t.Context(), "mcpfront:v1:piece:a").Val(); string(piece) != "piece" || left <= 0 {
-		t.Errorf("the piece is %q, and expires in %v", piece, left)
-	}
-	test.check(pieces.drop(t.Context(), "a"))
-	if keys := server.Client.Keys(t.Context(), "*").Val(); len(keys) > 0 {
-		t.Errorf("Redis still has %q", keys)
-	}
-}
-
 func TestRedisStoreShrinksToALoweredLimit(t *testing.T) {
 	t.Parallel()
 	_, store := startRedisStore(t)

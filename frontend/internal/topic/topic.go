@@ -10,6 +10,8 @@ const (
 	Cancel = "cancel"
 	// Claims tells, after a cancellation, which replicas have a listener that it may mean. Package cancels has the format.
 	Claims = "claims"
+	// Handoff carries the sealed offer of a call's next round to the replica that holds the call.
+	Handoff = "handoff"
 	// Catalog says that this replica's catalog changed. It is delivered, never published.
 	Catalog = "catalog"
 

@@ -758,6 +758,8 @@ type InputRequired struct {
 	// frontend refuses the call if the client lacks a capability that they need.
 	Requests []byte `protobuf:"bytes,1,opt,name=requests,proto3" json:"requests,omitempty"`
 	// Returned as Call.state. The frontend encrypts it for its way through the client.
+	// If it ends with a NUL byte, "mcpfront-instance=" and an instance's id, the
+	// next round goes to that instance for as long as it can be reached.
 	State         []byte `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

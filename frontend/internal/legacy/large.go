@@ -3,16 +3,34 @@ package legacy
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"time"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/parcel"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
+
+// maxSmallBytes is the largest message that goes over the bus itself. A larger one travels as a parcel.
+const maxSmallBytes = 32 << 10
+
+// receiveParcel writes the message in a parcel to out, piece by piece.
+func (l *Layer) receiveParcel(ctx context.Context, s *session, id string, out io.Writer) error {
+	p, err := l.Parcels.Open(ctx, id, s.ID, goneTopic(s))
+	for last := false; err == nil && !last; {
+		var piece []byte
+		if piece, last, err = p.Receive(ctx, parcel.Prompt); err == nil {
+			_, err = out.Write(piece)
+		}
+	}
+	p.Close(ctx, err)
+	return err
+}
 
 // receiver says how to reach whoever is to get a message.
 type receiver struct {
 	// sendSmall sends a message that needs no parcel, and offer sends the id of a parcel.
 	sendSmall func(message []byte) error
-	offer     func(parcel string) error
+	offer     func(id string) error
 	// patience is how long the receiver may take to ask for each piece.
 	patience time.Duration
 }
@@ -26,9 +44,9 @@ func (l *Layer) sendAnySize(ctx context.Context, s *session, message wire.Outgoi
 		return to.sendSmall(w.buffer)
 	}
 	if err == nil {
-		err = w.sendPiece(signalLast)
+		err = w.sendPiece(true)
 	}
-	w.parcel.close(ctx, err)
+	w.parcel.Close(ctx, err)
 	return err
 }
 
@@ -38,15 +56,15 @@ type pieceWriter struct {
 	layer   *Layer
 	session *session
 	to      receiver
-	parcel  *parcel
+	parcel  *parcel.Parcel
 	buffer  []byte
 }
 
 func (w *pieceWriter) Write(data []byte) (int, error) {
 	rest := data
-	for free := pieceBytes - len(w.buffer); len(rest) > free; free = pieceBytes {
+	for free := parcel.PieceBytes - len(w.buffer); len(rest) > free; free = parcel.PieceBytes {
 		w.buffer, rest = append(w.buffer, rest[:free]...), rest[free:]
-		if err := w.sendPiece(signalReady); err != nil {
+		if err := w.sendPiece(false); err != nil {
 			return 0, err
 		}
 	}
@@ -55,32 +73,25 @@ func (w *pieceWriter) Write(data []byte) (int, error) {
 }
 
 // sendPiece waits until the receiver asks for the buffer, hands it over, and empties it.
-func (w *pieceWriter) sendPiece(kind byte) error {
+func (w *pieceWriter) sendPiece(last bool) error {
 	if w.parcel == nil {
 		if err := w.offerParcel(); err != nil {
 			return err
 		}
 	}
-	p := w.parcel
-	if _, err := p.awaitSignal(w.ctx, w.to.patience, signalWanted); err != nil {
-		return err
-	}
-	sealed := w.layer.Keys.Seal(w.buffer, time.Time{}, p.binding()...)
-	if err := w.layer.Store.pieces().put(w.ctx, p.id, sealed); err != nil {
-		return err
-	}
-	err := p.signal(w.ctx, kind)
-	p.piece, w.buffer = p.piece+1, w.buffer[:0]
+	err := w.parcel.Send(w.ctx, w.buffer, last, w.to.patience)
+	w.buffer = w.buffer[:0]
 	return err
 }
 
 func (w *pieceWriter) offerParcel() (err error) {
-	if w.parcel, err = w.layer.openParcel(w.ctx, w.session, rand.Text()); err != nil {
+	id := rand.Text()
+	if w.parcel, err = w.layer.Parcels.Open(w.ctx, id, w.session.ID, goneTopic(w.session)); err != nil {
 		return err
 	}
 	// If the session is closed later than this, the parcel hears of it.
 	if fields, _ := w.layer.Store.load(w.ctx, w.session.ID, closedField); fields.closed() {
 		return errClientGone
 	}
-	return w.to.offer(w.parcel.id)
+	return w.to.offer(id)
 }
