@@ -69,6 +69,9 @@ func New(name string, options Options, service source.Source) (*Adapter, error) 
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
+	if len(options.URIPrefixes) > 0 && !service.HasResources {
+		return nil, errors.New("uri_prefixes goes with mcp: no other service has resources")
+	}
 	loaded, public := make(chan struct{}), backends.Backend(backend.Handle())
 	return &Adapter{
 		source: service, choices: options.choices(), backend: backend, public: &public,

@@ -32,6 +32,8 @@ type Options struct {
 	Descriptions map[string]string `yaml:"descriptions"`
 	// Headers go with every request to the service, in place of forwarded ones of the same name.
 	Headers map[string]string `yaml:"headers"`
+	// URIPrefixes are the starts of URIs that an MCP server can read but does not list, such as "report://".
+	URIPrefixes []string `yaml:"uri_prefixes"`
 	// Refresh is how often the service is asked again what it offers. Default: 30 s.
 	Refresh time.Duration `yaml:"refresh"`
 
@@ -60,6 +62,11 @@ func (o Options) validate() error {
 	}
 	if o.Include != nil && len(o.Include) == 0 {
 		return errors.New("include is empty; leave it out to publish everything")
+	}
+	for _, prefix := range o.URIPrefixes {
+		if err := contract.CheckURI(prefix); err != nil {
+			return fmt.Errorf("uri_prefixes: %q: %w", prefix, err)
+		}
 	}
 	owners := map[string]string{}
 	for _, old := range slices.Sorted(maps.Keys(o.Rename)) {

@@ -4,50 +4,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
 	"github.com/mcpfront/mcpfront/internal/glob"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// codeResourceNotFound is what revisions before 2026-07-28 answer for a missing resource.
-const codeResourceNotFound = -32002
+const (
+	// codeResourceNotFound is what revisions before 2026-07-28 answer for a missing resource.
+	codeResourceNotFound  = -32002
+	codeMissingCapability = -32021
+)
 
 // relay makes one round of a request, and decodes its result.
-func relay[Result any](ctx context.Context, s *server, call *pb.Call, params mcp.Params) (result Result, err error) {
-	session := s.session.Load()
-	if session == nil {
-		return result, upstream.ErrNotSent
-	}
-	encoded, err := session.Relay(ctx, call, params)
+func relay[Result any](ctx context.Context, s *server, call *pb.Call, request upstream.Request) (result Result, err error) {
+	encoded, err := s.upstream.Relay(ctx, call, request)
 	if err != nil {
 		return result, err
 	}
-	if err := json.Unmarshal(encoded, &result); err != nil {
-		return result, fmt.Errorf("decode the server's result: %w", err)
+	if err := json.Unmarshal(encoded, &result, rpc.Verbatim); err != nil {
+		return result, fmt.Errorf("%w: its result is malformed: %w", rpc.ErrLost, err)
 	}
 	return result, nil
 }
 
-func (s *server) callTool(ctx context.Context, call *pb.Call, name string, arguments upstream.Arguments) (*pb.ToolResult, error) {
-	result, err := relay[translate.ToolResult](ctx, s, call, &mcp.CallToolParams{Name: name, Arguments: arguments})
-	answer, answered := errors.AsType[*upstream.AnswerError](err)
+func (s *server) callTool(ctx context.Context, call *pb.Call, request upstream.Request) (*pb.ToolResult, error) {
+	result, err := relay[translate.ToolResult](ctx, s, call, request)
+	answer, answered := errors.AsType[*rpc.Error](err)
 	switch {
 	case err == nil:
-		return result.Proto(), nil
-	case answered && answer.Code != mcp.CodeMissingRequiredClientCapabilities:
+		converted := result.Proto()
+		s.checkLinks(converted.GetContent())
+		return converted, nil
+	case answered && answer.Code != codeMissingCapability:
 		// Many servers report a tool's own failure this way, and mean the model to read it.
 		return raw.ErrorResult(answer.Message), nil
-	case errors.Is(err, upstream.ErrLost):
-		raw.Logger(ctx).Warn("a call got no answer", "tool", name, "error", s.redact(err))
-		return raw.ErrorResult("The server behind " + s.name + " did not answer. The outcome is unknown: the call may have run."), nil
+	case errors.Is(err, rpc.ErrLost):
+		raw.Logger(ctx).Warn("a call got no answer", "tool", request.Name, "error", err)
+		return raw.ErrorResult("The server behind " + s.name + " gave no usable answer. The outcome is unknown: the call may have run."), nil
 	default:
 		return nil, s.refuse(err, pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS)
 	}
@@ -58,31 +59,27 @@ func (s *server) readResource(ctx context.Context, request *pb.ReadResourceReque
 	if glob.Any(s.options.Exclude, request.GetUri()) {
 		return nil, raw.Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no resource %q", request.GetUri()))
 	}
-	result, err := relay[translate.ResourceResult](ctx, s, request.GetCall(), &mcp.ReadResourceParams{URI: request.GetUri()})
+	result, err := relay[translate.ResourceResult](ctx, s, request.GetCall(), upstream.Request{Method: "resources/read", URI: request.GetUri()})
 	if err != nil {
 		return nil, s.refuse(err, pb.RefusalKind_REFUSAL_KIND_NOT_FOUND)
-	}
-	if session := s.session.Load(); session != nil {
-		session.Follow(ctx, request.GetUri())
 	}
 	return result.Proto(), nil
 }
 
 func (s *server) getPrompt(ctx context.Context, name string, request *pb.GetPromptRequest) (*pb.PromptResult, error) {
-	result, err := relay[translate.PromptResult](ctx, s, request.GetCall(), &mcp.GetPromptParams{Name: name, Arguments: request.GetArguments()})
+	arguments, _ := json.Marshal(request.GetArguments()) // Protobuf's strings are UTF-8.
+	result, err := relay[translate.PromptResult](ctx, s, request.GetCall(), upstream.Request{Method: "prompts/get", Name: name, Arguments: arguments})
 	if err != nil {
 		return nil, s.refuse(err, pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS)
 	}
 	return result.Proto(), nil
 }
 
-func (s *server) completer(reference mcp.CompleteReference) raw.CompleteFunc {
+func (s *server) completer(reference upstream.Reference) raw.CompleteFunc {
 	return func(ctx context.Context, request *pb.CompleteRequest) (*pb.CompleteResponse, error) {
-		result, err := relay[translate.CompleteResult](ctx, s, request.GetCall(), &mcp.CompleteParams{
-			Ref:      &reference,
-			Argument: mcp.CompleteParamsArgument{Name: request.GetArgument(), Value: request.GetValue()},
-			Context:  &mcp.CompleteContext{Arguments: request.GetResolved()},
-		})
+		asked := &upstream.Completion{Ref: reference}
+		asked.Argument.Name, asked.Argument.Value, asked.Context.Arguments = request.GetArgument(), request.GetValue(), request.GetResolved()
+		result, err := relay[translate.CompleteResult](ctx, s, request.GetCall(), upstream.Request{Method: "completion/complete", Completion: asked})
 		if err != nil {
 			return nil, s.refuse(err, pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS)
 		}
@@ -93,34 +90,30 @@ func (s *server) completer(reference mcp.CompleteReference) raw.CompleteFunc {
 // refuse turns what a client can act on into a refusal; invalid is the kind
 // that "invalid params" means for this request. Other errors are only logged.
 func (s *server) refuse(err error, invalid pb.RefusalKind) error {
-	if _, ok := errors.AsType[*raw.Outcome](err); ok || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	if _, ok := errors.AsType[*raw.PublicError](err); ok {
-		return err
-	}
-	if errors.Is(err, upstream.ErrNotSent) {
+	answer, answered := errors.AsType[*rpc.Error](err)
+	refusal, _ := errors.AsType[*rpc.StatusError](err)
+	_, tooLarge := errors.AsType[rpc.TooLargeError](err)
+	switch {
+	case errors.Is(err, rpc.ErrNotSent):
 		return raw.Refuse(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the server behind "+s.name+" cannot be reached")
-	}
-	answer, ok := errors.AsType[*upstream.AnswerError](err)
-	if !ok {
-		return s.redact(err)
-	}
-	switch answer.Code {
-	case jsonrpc.CodeInternalError:
+	case tooLarge:
+		return &raw.PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: fmt.Errorf("the request ran, but %w", err)}
+	case !answered && refusal != nil && refusal.Status >= http.StatusBadRequest && rpc.DidNotRun(err):
+		return &raw.PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: fmt.Errorf("the server refused the request: %w", refusal)}
+	case !answered, answer.Code == rpc.CodeInternalError:
 		return err
-	case jsonrpc.CodeInvalidParams:
+	case answer.Code == rpc.CodeInvalidParams:
 		return raw.Refuse(invalid, answer.Message)
-	case codeResourceNotFound, jsonrpc.CodeMethodNotFound:
+	case answer.Code == codeResourceNotFound, answer.Code == rpc.CodeMethodNotFound:
 		return raw.Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, answer.Message)
-	case mcp.CodeMissingRequiredClientCapabilities:
+	case answer.Code == codeMissingCapability:
 		return missingCapability(answer)
 	default:
 		return raw.Refuse(pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, answer.Message)
 	}
 }
 
-func missingCapability(answer *upstream.AnswerError) error {
+func missingCapability(answer *rpc.Error) error {
 	var data struct {
 		Required jsontext.Value `json:"requiredCapabilities"`
 	}

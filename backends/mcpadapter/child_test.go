@@ -5,6 +5,7 @@ package mcpadapter_test
 import (
 	"bufio"
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -31,6 +32,8 @@ import (
 func TestMain(m *testing.M) {
 	switch role := os.Getenv("ROLE"); role {
 	case "":
+		// The tests mostly wait for other processes.
+		_ = flag.Set("test.parallel", "6")
 		goleak.VerifyTestMain(m)
 	case "broken":
 		fmt.Fprint(os.Stderr, "starting\nAPI_KEY ")
@@ -57,7 +60,7 @@ func TestMain(m *testing.M) {
 
 const roughTools = `{"tools":[
 	{"name":"mirror","inputSchema":{"type":"object","properties":{"n":{"const":1234567890123456789}}}},
-	{"name":"odd"},{"name":"crash"},{"name":"throw"},{"name":"wait"},{"name":"ask"},
+	{"name":"odd"},{"name":"crash"},{"name":"throw"},{"name":"wait"},{"name":"ask"},{"name":"nan"},
 	{"name":"malformed","description":7},{"name":"invalid","inputSchema":{"type":"string"}}]}`
 
 func serveRoughly(role string) {
@@ -94,6 +97,9 @@ func serveRoughly(role string) {
 			send(m.ID, `"result":{"content":[],"structuredContent":`+string(m.Params.Arguments)+`}`)
 		case "tools/callodd":
 			send(m.ID, `"result":{"content":[{"type":"text","text":"cut \ud83d"},{"type":"video","url":"v"}]}`)
+		case "tools/callnan":
+			// Python writes such a number, and the TypeScript SDK puts the id last.
+			fmt.Printf(`{"result":{"structuredContent":{"n":NaN,"id":0}},"jsonrpc":"2.0","id":%s}`+"\n", m.ID)
 		case "tools/callcrash":
 			os.Exit(1)
 		case "tools/callwait":
@@ -130,6 +136,20 @@ func TestRoughServerLosesNoDigitsAndNoResults(t *testing.T) {
 	if got := front.Call("mirror", `{"s":"`+large+`"}`); !strings.Contains(got, large) {
 		t.Errorf("a long line came back as %.200s", got)
 	}
+}
+
+func TestChildsBadAnswerFailsOnlyItsCall(t *testing.T) {
+	t.Parallel()
+	front := adapt(t, child("rough"), adapter.Options{MaxMessageBytes: 100_000}, frontend.Config{})
+	waiter := front.Replica.Client
+	waiter.Meta = `"io.modelcontextprotocol/logLevel":"info"`
+	waiting := waiter.Send("tools/call", `"name":"wait"`)
+	waiting.Next().Has("waiting")
+	front.Fails("mirror", `{"s":"`+strings.Repeat(`x\"}`, 100_000)+`"}`, "ran, but", "larger than 100000 bytes (max_message_bytes)")
+	front.Fails("nan", "{}", "outcome is unknown")
+	// Any reply to a question makes the server answer the waiting call.
+	front.Call("ask", "{}")
+	waiting.Answer().Succeeded("waited")
 }
 
 func TestServerThatMishandlesDiscoveryIsStillReached(t *testing.T) {

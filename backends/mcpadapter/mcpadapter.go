@@ -11,12 +11,21 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
 	"github.com/mcpfront/mcpfront/internal/contract"
+)
+
+const (
+	perCaller           = "per_caller"
+	defaultMaxSessions  = 100
+	defaultMaxProcesses = 20
+	defaultIdleTimeout  = 15 * time.Minute
 )
 
 // Config says how to reach the server: by URL or by Command. The yaml tags are
@@ -35,6 +44,17 @@ type Config struct {
 	Env map[string]string `yaml:"env"`
 	// Dir is its working directory. Empty: that of this process.
 	Dir string `yaml:"dir"`
+
+	// Sessions is "per_caller" for a server that keeps state, or is called with each caller's own
+	// credential. Each caller then gets a session, or a child process. Default: "shared".
+	Sessions string `yaml:"sessions"`
+	// MaxSessions bounds the callers that have one at a time. Default: 100, or 20 for a command.
+	MaxSessions int `yaml:"max_sessions"`
+	// SessionIdleTimeout closes a caller's session after that long without a call. Default: 15 minutes.
+	SessionIdleTimeout time.Duration `yaml:"session_idle_timeout"`
+
+	// OmitInstructions keeps the server's instructions from clients.
+	OmitInstructions bool `yaml:"omit_instructions"`
 }
 
 // New returns an adapter for a server. It dials and starts nothing before it runs.
@@ -42,25 +62,46 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	if err := config.validate(options); err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}
-	s := &server{name: name, options: options, dial: upstream.Config{
-		URL: config.URL, Transport: config.Transport, Headers: options.Headers, TLS: options.TLS,
-		Command: config.Command, Env: config.Env, Dir: config.Dir,
-		MaxMessageBytes: cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
-		Logger:          cmp.Or(options.Logger, slog.Default()).With("backend", name),
-	}}
-	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch})
+	s := &server{name: name, config: config, options: options, logger: cmp.Or(options.Logger, slog.Default()).With("backend", name)}
+	dial := config.dial(options)
+	dial.Logger, dial.Updated = s.logger, s.updated
+	s.upstream = upstream.New(dial)
+	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch, Close: s.upstream.Close, HasResources: true})
 	if err != nil {
 		return nil, err
 	}
 	s.backend = raw.Handle(*adapted.Backend()).Backend()
-	s.dial.Updated = func(uri string) { s.backend.NotifyResource(context.Background(), uri) }
 	return adapted, nil
+}
+
+// dial fills in the defaults of a valid config.
+func (c Config) dial(options adapter.Options) upstream.Config {
+	dial := upstream.Config{
+		Transport: c.Transport, Command: rpc.Command{Args: c.Command, Env: c.Env, Dir: c.Dir},
+		IdleTimeout:     cmp.Or(c.SessionIdleTimeout, defaultIdleTimeout),
+		MaxMessageBytes: cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
+	}
+	maxSessions := defaultMaxProcesses
+	if c.URL != "" {
+		endpoint, _ := url.Parse(c.URL) // It has been validated.
+		dial.Web, maxSessions = rpc.NewWeb(endpoint, options.Headers, options.TLS), defaultMaxSessions
+	}
+	if c.Sessions == perCaller {
+		dial.MaxSessions = cmp.Or(c.MaxSessions, maxSessions)
+	}
+	return dial
 }
 
 func (c Config) validate(options adapter.Options) error {
 	switch {
 	case (c.URL == "") == (len(c.Command) == 0):
 		return errors.New("set either url or command")
+	case c.Sessions != "" && c.Sessions != "shared" && c.Sessions != perCaller:
+		return fmt.Errorf(`sessions is "shared" or %q, not %q`, perCaller, c.Sessions)
+	case c.MaxSessions < 0, c.SessionIdleTimeout < 0:
+		return errors.New("max_sessions and session_idle_timeout cannot be negative")
+	case c.Sessions != perCaller && (c.MaxSessions != 0 || c.SessionIdleTimeout != 0):
+		return errors.New("max_sessions and session_idle_timeout go with sessions: " + perCaller)
 	case c.URL != "":
 		return c.validateURL()
 	case c.Command[0] == "":
@@ -92,60 +133,29 @@ func (c Config) validateURL() error {
 
 // server is the adapted MCP server.
 type server struct {
-	name    string
-	options adapter.Options
-	dial    upstream.Config
-	backend *raw.Backend
-	// session is nil while the server is down.
-	session atomic.Pointer[upstream.Session]
-	// followed holds the resources whose changes the last session reported.
-	followed []string
+	name     string
+	config   Config
+	options  adapter.Options
+	logger   *slog.Logger
+	upstream *upstream.Server
+	backend  *raw.Backend
+	// lastLinkWarning is when the log last said that a result links to a resource which cannot be read, in Unix seconds.
+	lastLinkWarning atomic.Int64
 }
 
-// watch lasts as long as one session.
+// watch lasts until the server fails to give its lists. Calls do not depend on it.
 func (s *server) watch(ctx context.Context, publish func(source.Offer)) error {
-	session, err := upstream.Open(ctx, s.dial)
-	if err != nil {
-		return s.redact(err)
-	}
-	defer session.Close()
-	s.session.Store(session)
-	defer s.session.Store(nil)
-
-	// What changed between sessions is unknown.
-	session.Follow(ctx, s.followed...)
-	for _, uri := range s.followed {
-		s.dial.Updated(uri)
-	}
-	defer func() { s.followed = session.Followed() }()
-
 	var last *source.Offer
 	load := func(ctx context.Context) (source.Offer, error) {
-		offer, err := s.load(ctx, session)
-		if err != nil && last != nil && session.Survives(err) {
+		offer, err := s.load(ctx)
+		if errors.Is(err, upstream.ErrBusy) && last != nil {
 			return *last, nil
 		}
 		last = &offer
 		return offer, err
 	}
-	return s.redact(source.Follow(ctx, s.options.Refresh, load, publish, func(waiting context.Context) error {
-		session.Follow(ctx, s.published()...)
-		return session.AwaitChange(waiting)
-	}))
-}
-
-func (s *server) published() (uris []string) {
-	manifest, _ := s.backend.Manifest()
-	for _, resource := range manifest.GetResources() {
-		uris = append(uris, resource.GetUri())
-	}
-	return uris
-}
-
-// redact removes the URL's query, which often holds a key, from an error that is logged or shown.
-func (s *server) redact(err error) error {
-	if _, query, _ := strings.Cut(s.dial.URL, "?"); err != nil && query != "" {
-		return errors.New(strings.ReplaceAll(err.Error(), "?"+query, ""))
-	}
-	return err
+	return source.Follow(ctx, s.options.Refresh, load, publish, func(waiting context.Context) error {
+		s.upstream.Follow(ctx, s.published()...)
+		return s.upstream.AwaitChange(waiting)
+	})
 }

@@ -245,6 +245,8 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		`not "ws"`:              {URL: url, Transport: "ws"},
 		"go with command":       {URL: url, Dir: "."},
 		"go with url":           {Command: []string{"x"}, Transport: "sse"},
+		`not "private"`:         {URL: url, Sessions: "private"},
+		"go with sessions":      {URL: url, MaxSessions: 3},
 		`env: "A=B"`:            {Command: []string{"x"}, Env: map[string]string{"A=B": ""}},
 	} {
 		_, err := mcpadapter.New("other", config, adapter.Options{})

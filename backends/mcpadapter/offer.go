@@ -1,6 +1,7 @@
 package mcpadapter
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
 	"github.com/mcpfront/mcpfront/internal/contract"
@@ -19,11 +20,18 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-func (s *server) load(ctx context.Context, session *upstream.Session) (source.Offer, error) {
+// maxNotes is how many corrections of one schema a warning spells out.
+const maxNotes = 5
+
+func (s *server) load(ctx context.Context) (source.Offer, error) {
 	var offer source.Offer
-	lists, err := session.List(ctx)
+	lists, err := s.upstream.List(ctx)
 	if err != nil {
 		return offer, err
+	}
+	offer.Traits.CallerAffinity = s.config.Sessions == perCaller && lists.Stateful
+	if !s.config.OmitInstructions {
+		offer.Traits.Instructions = lists.Instructions
 	}
 	for _, failure := range lists.Failures {
 		offer.Skipped = append(offer.Skipped, source.Omit(s.name, failure.Error()))
@@ -33,6 +41,7 @@ func (s *server) load(ctx context.Context, session *upstream.Session) (source.Of
 		convert(&offer, lists.Prompts, s.prompt),
 		convert(&offer, lists.Resources, s.resource),
 		convert(&offer, lists.Templates, s.template),
+		s.prefixes(),
 	)
 	return offer, nil
 }
@@ -41,7 +50,7 @@ func (s *server) load(ctx context.Context, session *upstream.Session) (source.Of
 func convert[Entry, Offer any](offer *source.Offer, entries []jsontext.Value, adapt func(Entry) Offer) (adapted []Offer) {
 	for _, encoded := range entries {
 		var entry Entry
-		if err := json.Unmarshal(encoded, &entry); err != nil {
+		if err := json.Unmarshal(encoded, &entry, rpc.Verbatim); err != nil {
 			var named struct {
 				Name string `json:"name"`
 			}
@@ -55,23 +64,53 @@ func convert[Entry, Offer any](offer *source.Offer, entries []jsontext.Value, ad
 }
 
 func (s *server) tool(tool translate.Tool) source.Tool {
-	input := sync.OnceValues(func() (*schema.Schema, error) {
-		if declared := tool.Proto().GetInputSchema(); len(declared) > 0 {
-			return schema.CompileInput(declared)
-		}
-		return schema.CompileInput([]byte(`{"type":"object"}`))
-	})
+	declared := tool.Proto()
+	mendSchemas(declared)
+	input := sync.OnceValues(func() (*schema.Schema, error) { return schema.CompileInput(declared.GetInputSchema()) })
+	hasHeaders := bytes.Contains(declared.GetInputSchema(), []byte("x-mcp-header"))
 	adapted := source.Tool{
 		Origin: tool.Name,
-		Spec:   tool.Proto(),
+		Spec:   declared,
 		Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
-			return s.callTool(ctx, request.GetCall(), tool.Name, upstream.Arguments{JSON: request.GetArguments(), Schema: input})
+			call := upstream.Request{Method: "tools/call", Name: tool.Name, Arguments: request.GetArguments()}
+			if hasHeaders {
+				call.Mirrored = func() (map[string]string, error) {
+					compiled, err := input()
+					if err != nil {
+						return nil, err
+					}
+					return compiled.Mirrored(request.GetArguments())
+				}
+			}
+			return s.callTool(ctx, request.GetCall(), call)
 		},
 	}
 	if tool.Execution.TaskSupport == "required" {
 		adapted.Skip = "it runs only as a task, which mcpfront does not support"
 	}
 	return adapted
+}
+
+// mendSchemas keeps a tool whose schemas have a mistake that the server's other clients overlook.
+func mendSchemas(tool *pb.Tool) {
+	warn := func(which string, notes []string) {
+		if len(notes) > 0 {
+			tool.Warnings = append(tool.Warnings, fmt.Sprintf("the server's %s schema was mended: %s", which, source.Abridge(notes, maxNotes)))
+		}
+	}
+	var notes []string
+	tool.InputSchema, notes = schema.MendInput(tool.GetInputSchema())
+	warn("input", notes)
+	if len(tool.GetOutputSchema()) == 0 {
+		return
+	}
+	tool.OutputSchema, notes = schema.Mend(tool.GetOutputSchema(), schema.Compile)
+	if _, err := schema.Compile(tool.GetOutputSchema()); err != nil {
+		tool.OutputSchema = nil
+		tool.Warnings = append(tool.Warnings, raw.ValidText("the server's output schema was dropped: "+err.Error()))
+	} else {
+		warn("output", notes)
+	}
 }
 
 func (s *server) prompt(prompt translate.Prompt) source.Other {
@@ -84,7 +123,7 @@ func (s *server) prompt(prompt translate.Prompt) source.Other {
 		Get: func(ctx context.Context, request *pb.GetPromptRequest) (*pb.PromptResult, error) {
 			return s.getPrompt(ctx, prompt.Name, request)
 		},
-		Complete: s.completer(mcp.CompleteReference{Type: "ref/prompt", Name: prompt.Name}),
+		Complete: s.completer(upstream.Reference{Type: "ref/prompt", Name: prompt.Name}),
 	}}
 }
 
@@ -96,6 +135,6 @@ func (s *server) template(template translate.Template) source.Other {
 	return source.Other{Name: template.URITemplate, Offer: raw.Template{
 		Declared: template.Proto(),
 		Read:     s.readResource,
-		Complete: s.completer(mcp.CompleteReference{Type: "ref/resource", URI: template.URITemplate}),
+		Complete: s.completer(upstream.Reference{Type: "ref/resource", URI: template.URITemplate}),
 	}}
 }

@@ -7,10 +7,8 @@ import (
 	"net/textproto"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Header is an argument marked with x-mcp-header.
@@ -92,33 +90,33 @@ func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (text s
 	return nil
 }
 
-// Mirrored returns the arguments without the members that no header repeats.
-func (s *Schema) Mirrored(arguments []byte) (jsontext.Value, error) {
+// Mirrored returns the text of each argument that a header must repeat, by the header's name.
+func (s *Schema) Mirrored(arguments []byte) (map[string]string, error) {
 	r := newRun(context.Background(), len(arguments), len(s.Headers))
 	defer r.release()
 	root, err := r.load(arguments, MaxDepth)
 	if err != nil {
 		return nil, err
 	}
-	mirrored := node{}
+	texts := map[string]string{}
 	for _, header := range s.Headers {
-		argument, given := r.follow(root, header.Path)
-		if !given || r.typeOf(argument) == typeObject || r.typeOf(argument) == typeArray {
-			continue
+		switch argument, given := r.follow(root, header.Path); {
+		case !given || r.typeOf(argument)&containers != 0:
+		case r.typeOf(argument) == typeString:
+			texts[header.Name] = string(r.text(argument))
+		default:
+			texts[header.Name] = plainDigits(string(r.bytes(argument)))
 		}
-		parent, last := mirrored, len(header.Path)-1
-		for _, name := range header.Path[:last] {
-			if _, ok := parent[name].(node); !ok {
-				parent[name] = node{}
-			}
-			parent, _ = parent[name].(node)
-		}
-		parent[header.Path[last]] = jsontext.Value(r.bytes(argument))
 	}
-	if r.err != nil {
-		return nil, r.err
+	return texts, r.err
+}
+
+// plainDigits writes an integer such as 4.2e1 as 42. Any other text stays as it is.
+func plainDigits(text string) string {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
+		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
-	return json.Marshal(mirrored)
+	return text
 }
 
 // follow returns the value at a path of names, unless there is none or it is null.

@@ -1,5 +1,5 @@
 // Package conformance_test runs the official MCP conformance suite against
-// "mcpfront serve", with the backend in ./fixture as a separate process.
+// "mcpfront serve", with the backend in ./fixture as a separate process, and against the MCP adapter as a client.
 package conformance_test
 
 import (
@@ -75,30 +75,40 @@ func serveFixture(t *testing.T, publicAddress, config string, frontends ...*test
 	}
 }
 
-func (r revision) checkResults(t *testing.T, results string) {
-	var requirements struct {
-		Server []string `yaml:"server"`
-	}
-	if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, testenv.Path(t, "test/node", suite, "requirements", r.name+".yaml"))), &requirements); err != nil {
+// scenarios are those that the suite requires of a server and of a client.
+type scenarios struct {
+	Server []string `yaml:"server"`
+	Client []string `yaml:"client"`
+}
+
+func (r revision) requirements(t *testing.T) (required scenarios) {
+	if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, testenv.Path(t, "test/node", suite, "requirements", r.name+".yaml"))), &required); err != nil {
 		t.Fatal(err)
 	}
+	return required
+}
+
+func (r revision) checkResults(t *testing.T, results string) {
+	requirements := r.requirements(t)
 	if len(requirements.Server) != r.required {
 		t.Errorf("the suite requires %d scenarios, want %d", len(requirements.Server), r.required)
 	}
 	for _, scenario := range slices.Concat(requirements.Server, r.extra) {
-		checkScenario(t, results, scenario)
+		checkScenario(t, results, "server-"+scenario)
 	}
 }
 
 // checkScenario is stricter than the suite: a warning fails, and so does a scenario that checked nothing.
-func checkScenario(t *testing.T, results, scenario string) {
-	files, _ := filepath.Glob(filepath.Join(results, "server-"+scenario+"-2???-??-??T*", "checks.json"))
+// Only the checks that are named in notApplicable may be skipped.
+func checkScenario(t *testing.T, results, scenario string, notApplicable ...string) {
+	files, _ := filepath.Glob(filepath.Join(results, scenario+"-2???-??-??T*", "checks.json"))
 	if len(files) != 1 {
 		t.Errorf("%s has %d results, want 1", scenario, len(files))
 		return
 	}
 	var checks []struct {
 		ID      string `json:"id"`
+		Name    string `json:"name"`
 		Status  string `json:"status"`
 		Message string `json:"errorMessage"`
 	}
@@ -107,12 +117,12 @@ func checkScenario(t *testing.T, results, scenario string) {
 	}
 	passed := 0
 	for _, check := range checks {
-		switch check.Status {
-		case "SUCCESS":
+		switch {
+		case check.Status == "SUCCESS":
 			passed++
-		case "INFO":
+		case check.Status == "INFO", check.Status == "SKIPPED" && slices.Contains(notApplicable, check.Name):
 		default:
-			t.Errorf("%s: %s: %s %s", scenario, check.ID, check.Status, check.Message)
+			t.Errorf("%s: %s (%s): %s %s", scenario, check.ID, check.Name, check.Status, check.Message)
 		}
 	}
 	if passed == 0 {

@@ -195,6 +195,9 @@ func (b *Backend) find(kind Kind, name string) Offer {
 	return b.offers[Key{kind, name}]
 }
 
+// Reads reports whether a URI is one of the backend's resources, or fits one of its templates or prefixes.
+func (b *Backend) Reads(uri string) bool { return b.reader(uri) != nil }
+
 // reader finds what reads a URI, or nil.
 func (b *Backend) reader(uri string) ReadFunc {
 	if resource, ok := b.find(KindResource, uri).(Resource); ok {

@@ -45,6 +45,14 @@ func (r *round) end() {
 // CallOf returns the call that ctx belongs to, or nil.
 func CallOf(ctx context.Context) *pb.Call { return roundOf(ctx).call }
 
+// InstanceID returns the id of the instance that runs the call, or is empty outside a call.
+func InstanceID(ctx context.Context) string {
+	if i := roundOf(ctx).instance; i != nil {
+		return i.identity.GetId()
+	}
+	return ""
+}
+
 // Logger returns the logger of the instance that runs the call, with the trace id.
 func Logger(ctx context.Context) *slog.Logger {
 	logger := slog.Default()

@@ -31,7 +31,7 @@ func (c Choices) Apply(offer Offer) ([]raw.Offer, []*mcpfrontv1.Omission) {
 	}
 	s.dropClashes()
 	for _, other := range offer.Others {
-		if s.admit(other.Name) {
+		if other.Named || s.admit(other.Name) {
 			s.offers = append(s.offers, other.Offer)
 		}
 	}

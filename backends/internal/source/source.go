@@ -26,6 +26,8 @@ type Source struct {
 	Watch func(ctx context.Context, publish func(Offer)) error
 	// Close, if set, is called once after the last Watch.
 	Close func()
+	// HasResources says that such a service can have resources.
+	HasResources bool
 }
 
 // Offer is all that a service has, before the operator's choices.
@@ -53,7 +55,9 @@ type Tool struct {
 // Other is a prompt, resource or template.
 type Other struct {
 	// Name is what patterns match: a name, URI or URI template.
-	Name  string
+	Name string
+	// Named says that the operator asked for it by an option of its own, so include need not match it.
+	Named bool
 	Offer raw.Offer
 }
 

@@ -1,6 +1,5 @@
-// Package translate reads a server's JSON into the contract's messages. The
-// SDK's types would round large numbers, reorder schemas and drop a whole
-// result for one block that they do not know.
+// Package translate reads a server's JSON into the contract's messages. Schemas, structured
+// content and _meta stay the bytes that they were, and a block that it does not know costs no result.
 package translate
 
 import (

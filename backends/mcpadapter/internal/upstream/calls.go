@@ -2,125 +2,189 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// linger is how long a server may go on with a call that was given up.
-const linger = time.Minute
+const (
+	// afterlife is how long a server may go on with a call that was given up.
+	afterlife = time.Minute
+	// A question that names no call waits for the calls that it may belong to, to see which does not end.
+	// It waits less if they are all one caller's, since that caller gets it in any case.
+	strangersPatience = 10 * time.Second
+	oneCallerPatience = 500 * time.Millisecond
+)
 
-// call is a client's request in flight to the server.
-type call struct {
-	// id is its progress token, and its key while it is held.
-	id        string
-	caller    identity
-	cancel    context.CancelFunc
-	events    chan *pb.Event
-	questions chan *question
-
-	// result and err are set before done is closed.
-	done   chan struct{}
-	result jsontext.Value
-	err    error
-}
-
-type identity struct{ issuer, subject string }
-
-// calls knows a session's calls, so that a message finds the one it belongs to.
+// calls knows a session's calls in flight, so that a message which names none finds the one it belongs to.
+// It never guesses between callers: one must not be shown what was meant for another.
 type calls struct {
+	// private says that the session is one caller's.
+	private bool
+	// ended counts the calls that have ended.
+	ended counter
+
 	mu     sync.Mutex
-	closed bool
 	flying map[string]*call
-	// held calls wait for a client's answer. They stay here even if they end meanwhile.
-	held map[string]*hold
-	// asked holds the server's questions on their way from the tap to the SDK's handler.
-	asked map[jsonrpc.ID]*question
-	// gaveUp says when each caller last left a call unanswered.
-	gaveUp map[identity]time.Time
+	count  int
+	// gaveUp says when each caller last left a call on which the server may still be working.
+	gaveUp map[caller]time.Time
+	// questions holds a function that withdraws each of the server's open questions, by its id.
+	questions map[string]context.CancelFunc
 }
 
-func newCalls() *calls {
-	return &calls{flying: map[string]*call{}, held: map[string]*hold{}, asked: map[jsonrpc.ID]*question{}, gaveUp: map[identity]time.Time{}}
+func newCalls(private bool) *calls {
+	return &calls{private: private, flying: map[string]*call{}, gaveUp: map[caller]time.Time{}, questions: map[string]context.CancelFunc{}}
 }
 
-// start adds a call and launches it, unless the session is closing.
-func (cs *calls) start(c *call, launch func()) bool {
+func (cs *calls) add(c *call) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if !cs.closed {
-		cs.flying[c.id] = c
-		launch()
-	}
-	return !cs.closed
+	cs.flying[c.token] = c
 }
 
-func (cs *calls) finish(c *call, answered bool) {
+// remove takes note that a call has ended. answered says that the server is done with it.
+func (cs *calls) remove(c *call, answered bool) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	delete(cs.flying, c.id)
-	if !answered {
-		maps.DeleteFunc(cs.gaveUp, func(_ identity, at time.Time) bool { return time.Since(at) > linger })
+	delete(cs.flying, c.token)
+	if c.answered = answered; !answered {
+		maps.DeleteFunc(cs.gaveUp, func(_ caller, at time.Time) bool { return time.Since(at) > afterlife })
 		cs.gaveUp[c.caller] = time.Now()
 	}
+	cs.count++
+	cs.ended.raise(cs.count)
 }
 
-func (cs *calls) close() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.closed = true
-	for _, h := range cs.held {
-		h.expiry.Stop()
-	}
+// nextEnd returns a channel that is closed when a call next ends.
+func (cs *calls) nextEnd() <-chan struct{} {
+	_, next := cs.ended.get()
+	return next
 }
 
-func (cs *calls) find(id string) *call {
+func (cs *calls) find(token string) *call {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	return cs.flying[id]
+	return cs.flying[token]
 }
 
-// sole returns the call that a message which names none must belong to, or nil.
-// It never guesses: one caller must not be shown what was meant for another.
-func (cs *calls) sole() *call {
+// oldest returns when the oldest call in flight began, or zero if there is none.
+func (cs *calls) oldest() (began time.Time) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	var found *call
-	for id, c := range cs.flying {
-		if cs.held[id] == nil || len(cs.flying) == 1 {
-			if found != nil {
-				return nil
-			}
-			found = c
-		}
-	}
-	if found == nil {
-		return nil
-	}
 	for _, c := range cs.flying {
-		if c.caller != found.caller {
-			return nil
+		if began.IsZero() || c.began.Before(began) {
+			began = c.began
 		}
 	}
-	for caller, at := range cs.gaveUp {
-		if caller != found.caller && time.Since(at) < linger {
-			return nil
+	return began
+}
+
+// suspects are the calls that a message may belong to, as of the moment when it came.
+type suspects struct {
+	calls []*call
+	// gaveUp holds the callers whose abandoned calls it may belong to as well.
+	gaveUp []caller
+}
+
+func (cs *calls) suspects() (found suspects) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for who, at := range cs.gaveUp {
+		if time.Since(at) < afterlife {
+			found.gaveUp = append(found.gaveUp, who)
 		}
 	}
+	found.calls = slices.SortedFunc(maps.Values(cs.flying), func(a, b *call) int { return b.began.Compare(a.began) })
 	return found
 }
 
-// Survives reports whether a failure to list should spare the calls in flight.
-// A server that does one thing at a time is not dead while it works, and
-// without a session on the server there is nothing that a new one would mend.
-func (s *Session) Survives(err error) bool {
-	s.calls.mu.Lock()
-	defer s.calls.mu.Unlock()
-	return len(s.calls.flying) > 0 && (errors.Is(err, context.DeadlineExceeded) || s.web != nil && s.modern())
+// sole returns the call that a message of this moment must belong to, or nil.
+func (cs *calls) sole() *call {
+	likeliest, certain, _ := cs.judge(cs.suspects())
+	if certain || cs.private {
+		return likeliest
+	}
+	return nil
+}
+
+// asker returns the call that asked a question, or nil. A call that has been answered since
+// was not waiting for the question, so asker waits for that to leave only one.
+func (cs *calls) asker(ctx context.Context, among suspects) *call {
+	for began := time.Now(); ; {
+		callEnded := cs.nextEnd()
+		likeliest, certain, hopeless := cs.judge(among)
+		patience := strangersPatience
+		if likeliest != nil && (cs.private || likeliest.caller.verified) {
+			patience = oneCallerPatience
+		} else if !certain {
+			likeliest = nil
+		}
+		if certain || hopeless {
+			return likeliest
+		}
+		select {
+		case <-callEnded:
+		case <-time.After(time.Until(began.Add(patience))):
+			return likeliest
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// judge returns the newest suspect that is still running, if all that have not been answered are one caller's.
+// certain says that it is the only one, and hopeless that no suspect is running, or an abandoned call may be another caller's.
+func (cs *calls) judge(among suspects) (likeliest *call, certain, hopeless bool) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	var running, held []*call
+	callers := map[caller]bool{}
+	for _, who := range among.gaveUp {
+		callers[who] = true
+	}
+	abandoned := len(callers)
+	for _, c := range among.calls {
+		switch {
+		case c.answered:
+			continue
+		case cs.flying[c.token] == nil:
+		case c.held.Load():
+			held = append(held, c)
+		default:
+			running = append(running, c)
+		}
+		callers[c.caller] = true
+	}
+	// A call that waits for one answer seldom asks again, so it comes after its caller's other calls.
+	if len(running) == 0 {
+		running = held
+	}
+	if len(running) == 0 || len(callers) > 1 {
+		return nil, false, len(running) == 0 || abandoned > 1
+	}
+	return running[0], len(running) == 1, false
+}
+
+// noteQuestion returns a context that ends when the server withdraws its question. forget must be called.
+func (cs *calls) noteQuestion(ctx context.Context, id string) (_ context.Context, forget func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.questions[id] = cancel
+	return ctx, func() {
+		cancel()
+		cs.mu.Lock()
+		defer cs.mu.Unlock()
+		delete(cs.questions, id)
+	}
+}
+
+func (cs *calls) withdraw(id string) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cancel := cs.questions[id]; cancel != nil {
+		cancel()
+	}
 }

@@ -2,163 +2,247 @@ package upstream
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 )
 
 const (
 	maxFollowed = 1000
-	// subscribeTimeout bounds one request to follow resources, and subscribers is how many go at once.
-	subscribeTimeout = 3 * time.Second
-	subscribers      = 8
+	// maxFollowedURI is the longest URI that a client can listen to.
+	maxFollowedURI = 2048
+	// parallelSubscribes is how many resources/subscribe go to a server at once.
+	parallelSubscribes = 8
 )
 
-// following is the set of resources whose changes the server reports. A backend
+// followed holds the resources whose changes a seat's sessions ask for. A backend
 // does not learn what clients listen to, so it has to follow all that they might.
-type following struct {
-	mu   sync.Mutex
-	uris map[string]bool
+type followed struct {
+	// count is the length of uris.
+	count counter
+
+	mu sync.Mutex
+	// uris only grows, so a session need only remember how many it has asked for.
+	uris []string
+	has  map[string]bool
 	full bool
-
-	// A modern server gets them all on one stream, which is replaced when they grow.
-	replacing    sync.Mutex
-	stream       int
-	acknowledged chan struct{}
-	// interrupted is set from the end of that stream until the next is acknowledged.
-	interrupted atomic.Bool
 }
 
-// Follow asks the server, if it can, to report the changes of more resources.
-func (s *Session) Follow(ctx context.Context, uris ...string) {
-	if resources := s.capabilities().Resources; resources == nil || !resources.Subscribe {
-		return
-	}
-	added := s.add(uris)
-	if len(added) > 0 && s.modern() {
-		s.replaceStream(ctx)
-		return
-	}
-	var group errgroup.Group
-	group.SetLimit(subscribers)
-	for _, uri := range added {
-		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, subscribeTimeout)
-			defer cancel()
-			return s.client.Subscribe(ctx, &mcp.SubscribeParams{URI: uri})
-		})
-	}
-	if group.Wait() != nil && ctx.Err() == nil {
-		s.config.Logger.Warn("the server did not take a subscription, so some of its changes will not be reported")
-	}
-}
-
-func (s *Session) add(uris []string) (added []string) {
-	f := &s.following
+// add returns how many resources are followed now, and reports whether the limit has just been reached.
+func (f *followed) add(uris []string) (count int, overflowed bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.has == nil {
+		f.has = map[string]bool{}
+	}
 	for _, uri := range uris {
 		switch {
-		case f.uris[uri]:
+		case f.has[uri] || len(uri) > maxFollowedURI:
 		case len(f.uris) < maxFollowed:
-			f.uris[uri], added = true, append(added, uri)
+			f.has[uri], f.uris = true, append(f.uris, uri)
 		case !f.full:
-			f.full = true
-			s.config.Logger.Warn("changes are reported for only so many of the server's resources", "limit", maxFollowed)
+			f.full, overflowed = true, true
 		}
 	}
-	return added
+	f.count.raise(len(f.uris))
+	return len(f.uris), overflowed
 }
 
-// Followed returns the resources that the session follows.
-func (s *Session) Followed() []string {
-	s.following.mu.Lock()
-	defer s.following.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.following.uris))
+func (f *followed) all() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.uris
 }
 
-// replaceStream closes the old stream only once the new one is open. The SDK
-// keeps one stream for each URI: it is given a number, for which
-// [Session.listening] puts in all the URIs.
-func (s *Session) replaceStream(ctx context.Context) {
-	f := &s.following
-	f.replacing.Lock()
-	defer f.replacing.Unlock()
-	select {
-	case <-f.acknowledged: // It is left from an earlier stream.
-	default:
+// Follow asks the server, if it can, to report the changes of more resources to the shared session.
+func (s *Server) Follow(ctx context.Context, uris ...string) {
+	if current := s.shared.current(); current != nil {
+		current.follow(ctx, uris...)
 	}
-	f.stream++
-	// Neither call fails for a modern server.
-	_ = s.client.Subscribe(ctx, &mcp.SubscribeParams{URI: strconv.Itoa(f.stream)})
-	select {
-	case <-f.acknowledged:
-	case <-time.After(subscribeTimeout):
-	case <-s.life.Done():
-	}
-	_ = s.client.Unsubscribe(ctx, &mcp.UnsubscribeParams{URI: strconv.Itoa(f.stream - 1)})
 }
 
-// listening opens a subscriptions/listen stream again whenever it ends, which the SDK does not.
-func (s *Session) listening(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		params, ok := request.GetParams().(*mcp.SubscriptionsListenParams)
-		if !ok {
-			return next(ctx, method, request)
+// follow waits a short while for the server to take the subscriptions.
+func (s *session) follow(ctx context.Context, uris ...string) {
+	count, overflowed := s.seat.followed.add(uris)
+	if overflowed {
+		s.seat.server.config.Logger.Warn("changes are reported for only so many of the server's resources", "limit", maxFollowed)
+	}
+	ctx, cancel := context.WithTimeout(ctx, shortRequest)
+	defer cancel()
+	for s.canSubscribe() && s.usable() && ctx.Err() == nil {
+		subscribed, more := s.subscribed.get()
+		if subscribed >= count {
+			return
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(s.life, cancel)()
-		forResources := len(params.Notifications.ResourceSubscriptions) > 0
-		if forResources {
-			params.Notifications = &mcp.NotificationSubscriptions{ResourceSubscriptions: s.Followed()}
-		}
-		for pauses := backoff.NewExponentialBackOff(); ; {
-			opened := time.Now()
-			_, _ = next(ctx, method, request) // However it ended, it is wanted again.
-			if time.Since(opened) > pauses.MaxInterval {
-				pauses.Reset()
-			}
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			if forResources {
-				s.following.interrupted.Store(true)
-			}
-			signal(s.changed)
-			select {
-			case <-ctx.Done():
-			case <-time.After(pauses.NextBackOff()):
-			}
+		select {
+		case <-more:
+		case <-ctx.Done():
 		}
 	}
 }
 
-// acknowledged catches up with what may have changed before a stream opened.
-func (s *Session) acknowledged(params []byte) {
-	var acknowledgement struct {
-		Notifications struct {
-			Resources []string `json:"resourceSubscriptions"`
-		} `json:"notifications"`
+func (s *session) canSubscribe() bool { return s.greeting.Capabilities.can("resources", "subscribe") }
+
+// missed is for after a time in which the server could not report its changes. Anything may have changed.
+func (s *session) missed() {
+	s.relist()
+	s.changedUnheard(s.seat.followed.all())
+}
+
+func (s *session) changedUnheard(uris []string) {
+	for _, uri := range uris {
+		s.seat.server.config.Updated(uri)
 	}
-	_ = json.Unmarshal(params, &acknowledgement) // If it is malformed, it names no resource.
-	uris := acknowledgement.Notifications.Resources
-	if len(uris) == 0 {
-		signal(s.changed)
+}
+
+// subscribe sends a server from before 2026-07-28 a subscription for each followed resource, now and later.
+func (s *session) subscribe(ctx context.Context) {
+	// What the seat followed before this session may have changed in between.
+	inherited := s.inherited
+	if !s.canSubscribe() {
+		s.changedUnheard(inherited)
 		return
 	}
-	signal(s.following.acknowledged)
-	if s.following.interrupted.Swap(false) {
-		for _, uri := range uris {
-			s.config.Updated(uri)
+	for done := 0; ; inherited = nil {
+		_, more := s.seat.followed.count.get()
+		uris := s.seat.followed.all()
+		var group errgroup.Group
+		group.SetLimit(parallelSubscribes)
+		for _, uri := range uris[done:] {
+			group.Go(func() error {
+				ctx, cancel := context.WithTimeout(ctx, shortRequest)
+				defer cancel()
+				_, err := s.ask(ctx, "resources/subscribe", params{URI: uri})
+				return err
+			})
 		}
+		if err := group.Wait(); err != nil && s.usable() {
+			s.seat.server.config.Logger.Warn("the server did not take a subscription, so some changes will not be reported", "error", err)
+		}
+		done = len(uris)
+		s.subscribed.raise(done)
+		s.changedUnheard(inherited)
+		select {
+		case <-more:
+		case <-s.retired.Done():
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// filter is what a subscriptions/listen asks for.
+type filter struct {
+	Tools     bool     `json:"toolsListChanged,omitzero"`
+	Prompts   bool     `json:"promptsListChanged,omitzero"`
+	Resources bool     `json:"resourcesListChanged,omitzero"`
+	URIs      []string `json:"resourceSubscriptions,omitempty"`
+}
+
+func (s *session) filter() (f filter) {
+	if can := s.greeting.Capabilities.can; !s.seat.private {
+		f = filter{Tools: can("tools", "listChanged"), Prompts: can("prompts", "listChanged"), Resources: can("resources", "listChanged")}
+	}
+	if s.canSubscribe() {
+		f.URIs = s.seat.followed.all()
+	}
+	return f
+}
+
+// listen keeps one subscriptions/listen open with a server of 2026-07-28. When more
+// resources are followed, it opens a new one, and closes the old one after that.
+func (s *session) listen(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.retired, cancel)()
+	var open *rpc.Pending
+	defer func() { open.Close() }()
+	var pacer rpc.Pacer
+	for unheard := s.inherited; ctx.Err() == nil; {
+		_, more := s.seat.followed.count.get()
+		wanted := s.filter()
+		var ended <-chan struct{}
+		acknowledged := false
+		if wanted.Tools || wanted.Prompts || wanted.Resources || len(wanted.URIs) > 0 {
+			previous := open
+			if open, acknowledged = s.openListen(ctx, wanted); previous.Ended() {
+				unheard = wanted.URIs
+			}
+			previous.Close()
+			ended = open.Done()
+		}
+		s.subscribed.raise(len(wanted.URIs))
+		if ended != nil && !open.Ended() {
+			s.relist()
+			s.changedUnheard(unheard)
+			unheard = nil
+		}
+		if !s.canSubscribe() {
+			more = nil
+		}
+		select {
+		case <-more:
+		case <-ctx.Done():
+		case <-ended:
+			if _, err := open.Result(); isMethodNotFound(err) {
+				s.subscribed.raise(maxFollowed)
+				return
+			} else if acknowledged {
+				s.relist()
+			}
+			pacer.Wait(ctx, acknowledged, 0)
+		}
+	}
+}
+
+// openListen waits a short while for the acknowledgement, and reports whether it came.
+func (s *session) openListen(ctx context.Context, wanted filter) (_ *rpc.Pending, acknowledged bool) {
+	select {
+	case <-s.acknowledged: // It is left from an earlier stream.
+	default:
+	}
+	open := s.conn.Start(rpc.Request{
+		Method: "subscriptions/listen", Params: params{Notifications: &wanted, Meta: modernMeta(meta{}, ownCapabilities)}, Repeatable: true,
+	})
+	select {
+	case <-s.acknowledged:
+		return open, true
+	case <-open.Done():
+	case <-time.After(shortRequest):
+	case <-ctx.Done():
+	}
+	return open, len(s.acknowledged) > 0
+}
+
+// counter is a number that only grows, and for whose growth goroutines can wait.
+type counter struct {
+	mu    sync.Mutex
+	value int
+	grown chan struct{}
+}
+
+// get returns the number, and a channel that is closed when it next grows.
+func (c *counter) get() (int, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.grown == nil {
+		c.grown = make(chan struct{})
+	}
+	return c.value, c.grown
+}
+
+func (c *counter) raise(value int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if value <= c.value {
+		return
+	}
+	if c.value = value; c.grown != nil {
+		close(c.grown)
+		c.grown = nil
 	}
 }

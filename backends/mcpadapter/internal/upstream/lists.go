@@ -4,78 +4,128 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+	"github.com/mcpfront/mcpfront/internal/budget"
 )
 
-// maxEntries stops a list whose pages never end.
-const maxEntries = 10_000
+const (
+	// maxEntries stops a list whose pages never end, and maxListMessages one that is as large as so many messages.
+	maxEntries      = 10_000
+	maxListMessages = 4
+)
+
+// noSuchList are the statuses with which a server may say that it lacks a list.
+var noSuchList = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 
 // Lists holds the entries of all pages, as the server wrote them.
 type Lists struct {
-	Tools     []jsontext.Value `json:"tools"`
-	Prompts   []jsontext.Value `json:"prompts"`
-	Resources []jsontext.Value `json:"resources"`
-	Templates []jsontext.Value `json:"resourceTemplates"`
+	Tools, Prompts, Resources, Templates []jsontext.Value
+	Instructions                         string
+	// Stateful says that the server may keep state in a session or a process.
+	Stateful bool
 	// Failures says which lists are missing or cut short.
-	Failures []error `json:"-"`
+	Failures []error
 }
 
-// List gets each list that the server says it has. One that it refuses does not cost the others.
-func (s *Session) List(ctx context.Context) (Lists, error) {
-	var all Lists
-	has := s.capabilities()
+// List gets each list that the server says it has. One that it refuses does not cost the others, except that of the tools.
+func (s *Server) List(ctx context.Context) (Lists, error) {
+	select {
+	case <-s.changed:
+	default:
+	}
+	for first := true; ; first = false {
+		current, err := s.shared.session(ctx)
+		if err != nil {
+			return Lists{}, err
+		}
+		lists, err := current.list(ctx)
+		switch {
+		case err == nil:
+			return lists, nil
+		case errors.Is(err, budget.ErrNoRoom):
+			return Lists{}, ErrBusy
+		case first && current.isGone(ctx, err):
+			continue
+		case !current.conn.HasSession() && !errors.Is(err, ErrBusy):
+			// Nothing is lost with it, and the server may have been replaced by one of another revision.
+			current.retire()
+		}
+		return Lists{}, err
+	}
+}
+
+func (s *session) list(ctx context.Context) (Lists, error) {
+	all := Lists{Instructions: s.greeting.Instructions, Stateful: s.conn.HasSession()}
+	has := s.greeting.Capabilities.has
 	for _, list := range []struct {
-		offered bool
-		params  func(cursor string) mcp.Params
-		entries func(*Lists) *[]jsontext.Value
+		offered        bool
+		method, member string
+		entries        *[]jsontext.Value
 	}{
-		{has.Tools != nil, func(c string) mcp.Params { return &mcp.ListToolsParams{Cursor: c} }, func(l *Lists) *[]jsontext.Value { return &l.Tools }},
-		{has.Prompts != nil, func(c string) mcp.Params { return &mcp.ListPromptsParams{Cursor: c} }, func(l *Lists) *[]jsontext.Value { return &l.Prompts }},
-		{has.Resources != nil, func(c string) mcp.Params { return &mcp.ListResourcesParams{Cursor: c} }, func(l *Lists) *[]jsontext.Value { return &l.Resources }},
-		{has.Resources != nil, func(c string) mcp.Params { return &mcp.ListResourceTemplatesParams{Cursor: c} }, func(l *Lists) *[]jsontext.Value { return &l.Templates }},
+		// A server that declares nothing may still have tools.
+		{has("tools") || !has("prompts") && !has("resources"), "tools/list", "tools", &all.Tools},
+		{has("prompts"), "prompts/list", "prompts", &all.Prompts},
+		{has("resources"), "resources/list", "resources", &all.Resources},
+		{has("resources"), "resources/templates/list", "resourceTemplates", &all.Templates},
 	} {
 		if !list.offered {
 			continue
 		}
-		if err := s.readPages(ctx, &all, list.params, list.entries); err != nil {
-			return all, s.explain(err)
+		var err error
+		if *list.entries, err = s.readPages(ctx, list.method, list.member); err == nil || isMethodNotFound(err) {
+			continue
 		}
+		_, refused := errors.AsType[*rpc.Error](err)
+		_, tooLarge := errors.AsType[rpc.TooLargeError](err)
+		lacksList := refused && rpc.Status(err) == 0 || tooLarge || errors.Is(err, errUnusableList) ||
+			slices.Contains(noSuchList, rpc.Status(err)) && (has("tools") || !s.conn.HasSession())
+		if err = fmt.Errorf("%s: %w", list.method, err); list.member == "tools" || !lacksList {
+			return all, err
+		}
+		all.Failures = append(all.Failures, err)
 	}
 	return all, nil
 }
 
-func (s *Session) readPages(ctx context.Context, all *Lists, params func(string) mcp.Params, entries func(*Lists) *[]jsontext.Value) error {
-	seen := map[string]bool{}
-	for cursor := ""; !seen[cursor]; {
-		seen[cursor] = true
-		e := &exchange{}
-		encoded, err := s.exchange(ctx, e, params(cursor))
-		var page struct {
-			Lists
-			Next string `json:"nextCursor"`
+var errUnusableList = errors.New("the list cannot be used")
+
+// readPages returns the entries that it has got, also with an error.
+func (s *session) readPages(ctx context.Context, method, member string) (entries []jsontext.Value, _ error) {
+	cursors, seen, size := map[string]bool{}, map[string]bool{}, 0
+	for cursor := (*string)(nil); ; {
+		encoded, err := s.ask(ctx, method, params{Cursor: cursor})
+		if err != nil {
+			return entries, err
 		}
-		answer, refused := errors.AsType[*AnswerError](err)
-		switch {
-		case err == nil:
-			err = json.Unmarshal(encoded, &page)
-		case refused && answer.Code == jsonrpc.CodeMethodNotFound:
-			return nil
-		case !refused || e.method == "tools/list":
-			return fmt.Errorf("%s: %w", e.method, err)
-		}
-		list := entries(all)
-		if *list = append(*list, *entries(&page.Lists)...); len(*list)+len(seen) > maxEntries {
-			*list, err = nil, fmt.Errorf("it has more than %d entries and pages", maxEntries)
+		var page map[string]jsontext.Value
+		var listed []jsontext.Value
+		if err = json.Unmarshal(encoded, &page, rpc.Verbatim); err == nil && page[member] != nil {
+			err = json.Unmarshal(page[member], &listed, rpc.Verbatim)
 		}
 		if err != nil {
-			all.Failures = append(all.Failures, fmt.Errorf("%s: %w", e.method, err))
-			return nil
+			return entries, fmt.Errorf("%w: %w", errUnusableList, err)
 		}
-		cursor = page.Next
+		// A server that ignores its own cursor gives the first page again.
+		for _, entry := range listed {
+			if !seen[string(entry)] {
+				seen[string(entry)], entries, size = true, append(entries, entry), size+len(entry)
+			}
+		}
+		if limit := maxListMessages * s.seat.server.config.MaxMessageBytes; len(entries)+len(cursors) > maxEntries || size > limit {
+			return nil, fmt.Errorf("%w: it has more than %d entries and pages, or %d bytes", errUnusableList, maxEntries, limit)
+		}
+		cursor = nil
+		_ = json.Unmarshal(page["nextCursor"], &cursor) // Without one, this is the last page.
+		// Only since 2026-07-28 is the empty string a cursor like any other.
+		if cursor == nil || page["nextCursor"].Kind() != '"' || cursors[*cursor] || *cursor == "" && !s.dialect.modern {
+			return entries, nil
+		}
+		cursors[*cursor], size = true, size+len(*cursor)
 	}
-	return nil
 }

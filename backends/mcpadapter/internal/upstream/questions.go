@@ -2,130 +2,218 @@ package upstream
 
 import (
 	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// A server from before 2026-07-28 asks its questions in the middle of a call.
-// That call is held open here while the client's round ends with the question,
-// and its next round brings the answer.
+// A server from before 2026-07-28 asks its questions in the middle of a call. That call is
+// held open here while the client's round ends with the question, and its next round brings the answer.
 const (
 	methodElicit = "elicitation/create"
 	methodSample = "sampling/createMessage"
 
-	holdTimeout = 10 * time.Minute
-	maxHeld     = 1024
+	// heldState starts the state of a call that is held here.
+	heldState    = "held:"
+	holdTimeout  = 10 * time.Minute
+	maxQuestions = 1024
 )
 
-// question is a server's request to its client.
+// question is a server's request to its client, in the form of an entry of inputRequests.
 type question struct {
 	Method string         `json:"method"`
-	Params jsontext.Value `json:"params"`
+	Params jsontext.Value `json:"params,omitzero"`
 
-	call *call
-	// answer takes the client's result, or nil if the client cannot be asked.
-	answer chan jsontext.Value
+	// reply sends the server a result or a refusal. Only its first call counts.
+	reply func(jsontext.Value, *rpc.Error)
 }
 
-func (q *question) suits(round *pb.Call) bool {
-	declared := capabilitiesOf(round)
-	return q.Method == methodElicit && declared.Elicitation != nil || q.Method == methodSample && declared.Sampling != nil
+func (q *question) suits(client clientCapabilities) bool {
+	if q.Method == methodSample {
+		return client.Sampling != nil
+	}
+	var asked struct {
+		Mode string `json:"mode"`
+	}
+	_ = json.Unmarshal(q.Params, &asked, rpc.Verbatim) // Without a mode, it is a form.
+	return client.canElicit(asked.Mode == "url")
 }
 
-type hold struct {
+// asked handles a request of the server. c is the call on whose own stream it came, or nil.
+func (s *session) asked(m rpc.Message, c *call) {
+	all := &s.seat.server.questions
+	refuse := func(code int, message string) { s.conn.Reply(m.ID, nil, &rpc.Error{Code: code, Message: message}) }
+	switch {
+	case m.Method == "ping":
+		s.conn.Reply(m.ID, jsontext.Value("{}"), nil)
+		return
+	case m.Method != methodElicit && m.Method != methodSample:
+		refuse(rpc.CodeMethodNotFound, "the client does not support this method")
+		return
+	case !all.admit(len(m.Params)):
+		refuse(rpc.CodeInternalError, "too many questions are waiting for an answer; try again later")
+		return
+	}
+	open, forget := s.calls.noteQuestion(s.seat.life, string(m.ID))
+	var once sync.Once
+	q := &question{Method: m.Method, Params: m.Params, reply: func(result jsontext.Value, refusal *rpc.Error) {
+		once.Do(func() {
+			if open.Err() == nil {
+				s.conn.Reply(m.ID, result, refusal)
+			}
+			forget()
+			all.release(len(m.Params))
+		})
+	}}
+	var among suspects
+	if c == nil {
+		among = s.calls.suspects()
+	}
+	if !s.conn.Go(func(context.Context) { q.deliver(open, c, s.calls, among) }) {
+		q.reply(nil, errCallEnded)
+	}
+}
+
+var (
+	errCallEnded = &rpc.Error{Code: rpc.CodeInternalError, Message: "the call has ended"}
+	errNoAsker   = &rpc.Error{Code: rpc.CodeInternalError, Message: "mcpfront cannot tell which call this request belongs to; " +
+		"try again when no other call is running, or ask the operator for sessions: per_caller"}
+)
+
+// deliver hands the question to its call. If c is nil, it first finds out which that is.
+func (q *question) deliver(ctx context.Context, c *call, calls *calls, among suspects) {
+	for named := c != nil; ; {
+		if !named {
+			c = calls.asker(ctx, among)
+		}
+		if c == nil {
+			q.reply(nil, errNoAsker)
+			return
+		}
+		select {
+		case c.questions <- q:
+			return
+		case <-c.over:
+			if !named {
+				continue // It was not this call's, but may be another of the same caller's.
+			}
+		case <-ctx.Done():
+		}
+		q.reply(nil, errCallEnded)
+		return
+	}
+}
+
+// questions holds the open questions of all sessions with a server, within limits.
+type questions struct {
+	maxBytes int
+
+	mu           sync.Mutex
+	count, bytes int
+	held         map[string]*heldCall
+}
+
+// heldCall is a call that waits for its next round.
+type heldCall struct {
+	*call
 	question *question
 	expiry   *time.Timer
 }
 
-// noteQuestion is the tap's part: only it knows which call a request came with.
-func (s *Session) noteQuestion(request *jsonrpc.Request, c *call) {
-	s.calls.mu.Lock()
-	defer s.calls.mu.Unlock()
-	// One that the SDK finds malformed is never taken out again.
-	if c != nil && len(s.calls.asked) < maxHeld {
-		s.calls.asked[request.ID] = &question{Method: request.Method, Params: jsontext.Value(request.Params), call: c, answer: make(chan jsontext.Value, 1)}
+func (qs *questions) admit(size int) bool {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	fits := qs.count < maxQuestions && qs.bytes+size <= qs.maxBytes
+	if fits {
+		qs.count, qs.bytes = qs.count+1, qs.bytes+size
 	}
+	return fits
 }
 
-// answering is the SDK's part: it hands a question to its call, and returns the answer.
-func (s *Session) answering(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if method != methodElicit && method != methodSample {
-			return next(ctx, method, request)
-		}
-		s.calls.mu.Lock()
-		q := s.calls.asked[request.GetID()]
-		delete(s.calls.asked, request.GetID())
-		s.calls.mu.Unlock()
-		if q == nil {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "mcpfront cannot tell which call this request belongs to; try again when no other call is running"}
-		}
-		for offer := q.call.questions; ; offer = nil {
-			select {
-			case offer <- q:
-			case answer := <-q.answer:
-				if answer == nil {
-					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the client does not support " + method}
-				}
-				return &verbatim{encoded: answer}, nil
-			case <-q.call.done:
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the call has ended"}
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-		}
-	}
+func (qs *questions) release(size int) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	qs.count, qs.bytes = qs.count-1, qs.bytes-size
 }
 
 // hold keeps a call for its next round, and returns the outcome of this one.
-func (s *Session) hold(c *call, q *question) error {
-	requests, err := json.Marshal(map[string]*question{q.Method: q}, jsontext.AllowInvalidUTF8(true))
-	s.calls.mu.Lock()
-	defer s.calls.mu.Unlock()
-	if len(s.calls.held) >= maxHeld {
-		err = public("%d calls are waiting for an answer already; try again later", maxHeld)
-	}
-	if err != nil {
-		c.cancel()
-		return err
-	}
-	s.calls.held[c.id] = &hold{question: q, expiry: time.AfterFunc(holdTimeout, func() {
-		if s.release(c.id) != nil {
-			c.cancel()
-		}
-	})}
-	return inputRequired(requests, heldState+c.id)
+// Each question gets an id of its own, so that the answer to one cannot be sent again for the next.
+func (qs *questions) hold(ctx context.Context, c *call, q *question) error {
+	id := rand.Text()
+	c.held.Store(true)
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	qs.held[id] = &heldCall{call: c, question: q, expiry: time.AfterFunc(holdTimeout, func() { qs.drop(id) })}
+	return q.outcome(ctx, id)
 }
 
-// release returns the question of a held call, once.
-func (s *Session) release(id string) *question {
-	s.calls.mu.Lock()
-	defer s.calls.mu.Unlock()
-	h := s.calls.held[id]
-	if h == nil {
-		return nil
-	}
-	delete(s.calls.held, id)
-	h.expiry.Stop()
-	return h.question
+func (q *question) outcome(ctx context.Context, id string) error {
+	requests, _ := json.Marshal(map[string]*question{q.Method: q}, rpc.Verbatim) // It was decoded from JSON.
+	return inputRequired(requests, contract.HoldState([]byte(heldState+id), raw.InstanceID(ctx)))
 }
 
-func (s *Session) resume(ctx context.Context, id string, round *pb.Call, given translate.Meta) (jsontext.Value, error) {
-	q := s.release(id)
-	if q == nil {
-		return nil, public("the question was answered already, has expired, or is held by another replica; make the call again")
+// take returns a held call once, and after that nil.
+func (qs *questions) take(id string) *heldCall {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	h := qs.held[id]
+	if h != nil {
+		delete(qs.held, id)
+		h.expiry.Stop()
+		h.held.Store(false)
 	}
-	answer, ok := given[q.Method]
-	if !ok {
-		return nil, s.hold(q.call, q)
+	return h
+}
+
+func (qs *questions) drop(id string) {
+	if h := qs.take(id); h != nil {
+		h.question.reply(nil, &rpc.Error{Code: rpc.CodeInternalError, Message: "the client did not answer"})
+		h.close()
 	}
-	q.answer <- answer
-	return s.await(ctx, q.call, round)
+}
+
+func (qs *questions) dropAll() {
+	qs.mu.Lock()
+	ids := slices.Collect(maps.Keys(qs.held))
+	qs.mu.Unlock()
+	for _, id := range ids {
+		qs.drop(id)
+	}
+}
+
+// resume gives the server the answer that a round brings, and returns the call that was held for it.
+// It returns neither a call nor an error if the round continues no held call.
+func (qs *questions) resume(ctx context.Context, round *pb.Call) (*call, error) {
+	state, _ := contract.SplitState(round.GetState())
+	id, isHeld := strings.CutPrefix(string(state), heldState)
+	if !isHeld {
+		return nil, nil
+	}
+	var answers meta
+	_ = json.Unmarshal(round.GetInputResponses(), &answers, rpc.Verbatim) // Absent answers are no answers.
+	qs.mu.Lock()
+	h := qs.held[id]
+	qs.mu.Unlock()
+	if h != nil && answers[h.question.Method] == nil {
+		return nil, h.question.outcome(ctx, id)
+	}
+	if h = qs.take(id); h == nil {
+		return nil, public("the question was answered already or has expired, or the instance that asked it has stopped; make the call again")
+	}
+	if seat := h.session.seat; seat.private {
+		seat.header.Store(new(forwarded(round)))
+	}
+	h.question.reply(answers[h.question.Method], nil)
+	return h.call, nil
 }

@@ -3,188 +3,191 @@ package upstream
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"go.opentelemetry.io/otel/propagation"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
-	"github.com/mcpfront/mcpfront/backends/internal/source"
-	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 const (
-	// A call's state starts with one of these: what follows is the server's own
-	// state, or the id of a call that is held here.
-	serverState = "server:"
-	heldState   = "held:"
-	// maxEvents is how many events wait for a slow client before more are dropped.
-	maxEvents      = 256
-	logLevelPrefix = "LOG_LEVEL_"
+	// These bound the progress and log events that wait for a slow client. More are dropped.
+	maxEvents     = 256
+	maxEventBytes = 256 << 10
+
+	codeHeaderMismatch = -32020
 )
 
-// Relay makes one round of a client's request. It returns the server's result,
-// a [raw.Outcome] that asks for input, or an error.
-func (s *Session) Relay(ctx context.Context, round *pb.Call, params mcp.Params) (jsontext.Value, error) {
-	if s.life.Err() != nil {
-		return nil, ErrNotSent
+// call is a client's request in flight to the server. It outlasts its round while the client is asked a question.
+type call struct {
+	// token is its progress token.
+	token   string
+	caller  caller
+	began   time.Time
+	session *session
+	// uri is the resource that it reads, if it does.
+	uri     string
+	pending *rpc.Pending
+	// close cancels it if it is still in flight, and gives its seat back.
+	close func()
+
+	events     chan *pb.Event
+	eventBytes atomic.Int64
+	questions  chan *question
+	// over is closed when the request has ended.
+	over chan struct{}
+	// held says that it waits for its next round.
+	held atomic.Bool
+	// answered says that the server is done with it. The mutex of the session's calls guards it.
+	answered bool
+}
+
+// public returns an error whose text the client may see.
+func public(format string, args ...any) error {
+	return &raw.PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: fmt.Errorf(format, args...)}
+}
+
+// start sends a request, and waits for the end of its first round. It also returns the session that it used, or nil.
+func (s *Server) start(ctx context.Context, round *pb.Call, request Request) ([]byte, *session, error) {
+	if err := declinedSignIn(round); err != nil {
+		return nil, nil, err
 	}
-	var given translate.Meta
-	_ = json.Unmarshal(round.GetInputResponses(), &given) // Absent answers are no answers.
-	if id, ok := strings.CutPrefix(string(round.GetState()), heldState); ok {
-		return s.resume(ctx, id, round, given)
-	}
+	header := forwarded(round)
 	c := &call{
-		id:        rand.Text(),
-		caller:    identity{round.GetCaller().GetIssuer(), round.GetCaller().GetSubject()},
-		events:    make(chan *pb.Event, maxEvents),
-		questions: make(chan *question),
-		done:      make(chan struct{}),
+		token: rand.Text(), caller: callerOf(round, header), uri: request.URI,
+		events: make(chan *pb.Event, maxEvents), questions: make(chan *question), over: make(chan struct{}),
 	}
-	params.SetMeta(s.meta(ctx, c, round))
-	if s.modern() {
-		continueRound(params, given, strings.TrimPrefix(string(round.GetState()), serverState))
+	seat, giveBack, err := s.take(c.caller, header)
+	if err != nil {
+		return nil, nil, err
 	}
-	e := &exchange{call: c, header: source.Outgoing(ctx, source.Forwarded(round), nil)}
-	if err := s.setArguments(e, params); err != nil {
-		return nil, err
+	var encoded rpc.Request
+	if c.session, err = seat.session(ctx); err == nil {
+		encoded, err = c.session.encode(ctx, round, request, c.token)
 	}
-	// The request may outlast this round, while the client is asked a question.
-	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c.cancel = cancel
-	started := s.calls.start(c, func() {
-		s.workers.Go(func() {
-			c.result, c.err = s.exchange(detached, e, params)
-			s.calls.finish(c, e.response.Load() != nil)
-			cancel()
-			close(c.done)
-		})
+	if err != nil {
+		giveBack()
+		return nil, nil, err
+	}
+	encoded.Budget = raw.Hold(ctx).Budget()
+	encoded.Heard = func(m rpc.Message) { c.session.heard(m, c) }
+	encoded.Ended = func(answered bool) {
+		c.session.calls.remove(c, answered)
+		close(c.over)
+	}
+	c.began = time.Now()
+	c.session.calls.add(c)
+	c.pending = c.session.conn.Start(encoded)
+	c.close = sync.OnceFunc(func() {
+		c.pending.Close()
+		giveBack()
 	})
-	if !started {
-		cancel()
-		return nil, ErrNotSent
+	result, err := c.await(ctx, round)
+	return result, c.session, err
+}
+
+// send drops an event that has no call, or whose client is too far behind.
+func (c *call) send(event *pb.Event) {
+	if c == nil || c.eventBytes.Load() > maxEventBytes {
+		return
 	}
-	return s.await(ctx, c, round)
+	select {
+	case c.events <- event:
+		c.eventBytes.Add(int64(proto.Size(event)))
+	default:
+	}
+}
+
+func (c *call) pass(ctx context.Context, event *pb.Event) {
+	c.eventBytes.Add(-int64(proto.Size(event)))
+	raw.Send(ctx, event)
 }
 
 // await passes on a call's events until it ends or asks a question.
-func (s *Session) await(ctx context.Context, c *call, round *pb.Call) (jsontext.Value, error) {
+func (c *call) await(ctx context.Context, round *pb.Call) ([]byte, error) {
 	for {
 		select {
 		case event := <-c.events:
-			raw.Send(ctx, event)
+			c.pass(ctx, event)
 		case q := <-c.questions:
-			if !q.suits(round) {
-				q.answer <- nil
+			if !q.suits(capabilitiesOf(round)) {
+				q.reply(nil, &rpc.Error{Code: rpc.CodeInvalidRequest, Message: "the client does not support " + q.Method + " of this kind"})
 				continue
 			}
-			return nil, s.hold(c, q)
-		case <-c.done:
-			for len(c.events) > 0 {
-				raw.Send(ctx, <-c.events)
-			}
-			if c.err != nil {
-				return nil, c.err
-			}
-			return complete(c.result)
+			c.flush(ctx)
+			return nil, c.session.seat.server.questions.hold(ctx, c, q)
+		case <-c.pending.Done():
+			defer c.close()
+			c.flush(ctx)
+			return c.result(ctx, round)
 		case <-ctx.Done():
-			c.cancel()
+			c.close()
+			c.session.checkLater()
 			return nil, ctx.Err()
 		}
 	}
 }
 
-// complete returns a result unless it asks for input.
-func complete(result jsontext.Value) (jsontext.Value, error) {
+// flush passes on the events that came before the end of the round.
+func (c *call) flush(ctx context.Context) {
+	for range len(c.events) {
+		c.pass(ctx, <-c.events)
+	}
+}
+
+func (c *call) result(ctx context.Context, round *pb.Call) ([]byte, error) {
+	result, err := c.pending.Result()
+	answer, answered := errors.AsType[*rpc.Error](err)
+	switch {
+	case answered && answer.Code == codeSignIn:
+		return nil, askToSignIn(answer, capabilitiesOf(round))
+	case answered && answer.Code == codeHeaderMismatch, errors.Is(err, rpc.ErrNotSent), errors.Is(err, rpc.ErrLost):
+		// The server may have changed, or gone. Listing finds out.
+		c.session.relist()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkComplete(result); err != nil {
+		return nil, err
+	}
+	if c.pending.MoveRoom(raw.Hold(ctx)); c.uri != "" {
+		c.session.follow(ctx, c.uri)
+	}
+	return result, nil
+}
+
+// checkComplete returns nil for a result that is final, and a [raw.Outcome] for one that asks for input.
+func checkComplete(result jsontext.Value) error {
 	var head struct {
 		Type     string         `json:"resultType"`
 		Requests jsontext.Value `json:"inputRequests"`
 		State    string         `json:"requestState"`
 	}
-	if err := json.Unmarshal(result, &head); err != nil {
-		return nil, fmt.Errorf("decode the server's result: %w", err)
+	if err := json.Unmarshal(result, &head, rpc.Verbatim); err != nil {
+		return fmt.Errorf("%w: its result is malformed: %w", rpc.ErrLost, err)
 	}
 	switch head.Type {
 	case "", "complete":
-		return result, nil
+		return nil
 	case "input_required":
 		if head.Requests.Kind() != '{' {
 			head.Requests = nil
 		}
-		return nil, inputRequired(head.Requests, serverState+head.State)
+		return inputRequired(head.Requests, []byte(serverState+head.State))
 	default:
-		return nil, fmt.Errorf("the server's result has the unknown type %q", head.Type)
+		return fmt.Errorf("%w: its result has the unknown type %q", rpc.ErrLost, head.Type)
 	}
 }
 
-func inputRequired(requests jsontext.Value, state string) error {
-	return &raw.Outcome{Event: &pb.Event{Kind: &pb.Event_InputRequired{InputRequired: &pb.InputRequired{Requests: requests, State: []byte(state)}}}}
+func inputRequired(requests jsontext.Value, state []byte) error {
+	return &raw.Outcome{Event: &pb.Event{Kind: &pb.Event_InputRequired{InputRequired: &pb.InputRequired{Requests: requests, State: state}}}}
 }
-
-// capabilities are those of a client that a server can use through the adapter.
-type capabilities struct {
-	Elicitation jsontext.Value `json:"elicitation,omitzero"`
-	Sampling    jsontext.Value `json:"sampling,omitzero"`
-	Roots       jsontext.Value `json:"roots,omitzero"`
-}
-
-func capabilitiesOf(round *pb.Call) (declared capabilities) {
-	_ = json.Unmarshal(round.GetClientCapabilities(), &declared) // Absent ones are none.
-	return declared
-}
-
-func (s *Session) meta(ctx context.Context, c *call, round *pb.Call) mcp.Meta {
-	var given translate.Meta
-	_ = json.Unmarshal(round.GetMeta(), &given) // It may be absent.
-	meta := mcp.Meta{}
-	for key, value := range given.Foreign() {
-		meta[key] = value
-	}
-	trace := propagation.MapCarrier{}
-	source.Propagator.Inject(ctx, trace)
-	for key, value := range trace {
-		meta[key] = value
-	}
-	if round.GetWantsProgress() {
-		meta["progressToken"] = c.id
-	}
-	if s.modern() {
-		declared, _ := json.Marshal(capabilitiesOf(round)) // It was decoded from JSON.
-		meta[mcp.MetaKeyClientCapabilities] = jsontext.Value(declared)
-		if level := round.GetLogLevel(); level != pb.LogLevel_LOG_LEVEL_UNSPECIFIED {
-			meta[mcp.MetaKeyLogLevel] = strings.ToLower(strings.TrimPrefix(level.String(), logLevelPrefix)) //nolint:staticcheck // Deprecated in MCP, and still in use.
-		}
-	}
-	return meta
-}
-
-func continueRound(params mcp.Params, given translate.Meta, state string) {
-	var answers mcp.InputResponseMap
-	for key, answer := range given {
-		if answers == nil {
-			answers = mcp.InputResponseMap{}
-		}
-		answers[key] = &verbatim{encoded: answer}
-	}
-	switch params := params.(type) {
-	case *mcp.CallToolParams:
-		params.InputResponses, params.RequestState = answers, state
-	case *mcp.ReadResourceParams:
-		params.InputResponses, params.RequestState = answers, state
-	case *mcp.GetPromptParams:
-		params.InputResponses, params.RequestState = answers, state
-	}
-}
-
-// verbatim is a client's answer that the SDK sends on unchanged. The embedded
-// type only makes it one of the SDK's results.
-type verbatim struct {
-	mcp.ElicitResult
-	encoded jsontext.Value
-}
-
-func (v *verbatim) MarshalJSON() ([]byte, error) { return v.encoded, nil }

@@ -1,265 +1,211 @@
-// Package upstream is the client's side of a session with an MCP server.
-//
-// The official SDK negotiates, frames and retries. A tap beneath it sees each
-// message as the server wrote it, so results keep their bytes, and progress,
-// logs and questions reach the call that they belong to, in order.
 package upstream
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"log/slog"
+	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/backends/internal/source"
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-const (
-	// probeTimeout is how long a server has for server/discover. Some older ones never answer it.
-	probeTimeout = 5 * time.Second
-	// settle merges a burst of list changes into one reload.
-	settle = 50 * time.Millisecond
+// shortRequest bounds a request that the server needs no time for, and that a call waits for.
+const shortRequest = 3 * time.Second
 
-	firstModernVersion = "2026-07-28"
-	lastLegacyVersion  = "2025-11-25"
-)
-
-// Config says how to reach a server. See mcpadapter.Config.
-type Config struct {
-	URL, Transport string
-	Headers        map[string]string
-	TLS            *tls.Config
-
-	Command []string
-	Env     map[string]string
-	Dir     string
-
-	MaxMessageBytes int
-	Logger          *slog.Logger
-	// Updated is told of each resource that changes. It must not block.
-	Updated func(uri string)
-}
-
-// Session is one connection to a server, shared by all callers.
-type Session struct {
-	config Config
-	client *mcp.ClientSession
-	// Either of these is set.
-	child *child
-	web   *web
-
-	// life ends with the session; its cause says why.
-	life    context.Context
-	end     context.CancelCauseFunc
-	workers sync.WaitGroup
-	changed chan struct{}
-
+// session is a connection to the server, after its handshake.
+type session struct {
+	seat *seat
+	// conn is set before connected is closed. A server may speak before that.
+	conn      *rpc.Conn
+	connected chan struct{}
+	dialect   dialect
+	greeting  greeting
 	calls     *calls
-	following following
-	// silent and died say what server/discover did to the server.
-	silent, died atomic.Bool
+
+	// retired ends when the session is to get no more requests. It is closed after its last call.
+	retired context.Context
+	retire  context.CancelFunc
+	// inherited are the resources that the seat followed before this session.
+	inherited []string
+	// subscribed counts the seat's followed resources that the server has been asked about.
+	subscribed counter
+	// acknowledged receives when the server has acknowledged a subscriptions/listen.
+	acknowledged chan struct{}
+	// checking says that [session.checkLater] is under way.
+	checking atomic.Bool
 }
 
-// attempt is one way to open a session.
-type attempt struct {
-	sse bool
-	// legacy skips server/discover, and patient waits for it beyond probeTimeout.
-	legacy, patient bool
+func newSession(seat *seat) *session {
+	s := &session{seat: seat, connected: make(chan struct{}), calls: newCalls(seat.private), acknowledged: make(chan struct{}, 1)}
+	s.retired, s.retire = context.WithCancel(context.Background())
+	return s
 }
 
-// Open connects to the server in the newest way that it understands.
-func Open(ctx context.Context, config Config) (*Session, error) {
-	sse := config.Transport == "sse"
-	first, err := open(ctx, config, attempt{sse: sse, legacy: sse})
-	if err == nil {
-		return first, nil
+func (s *session) usable() bool { return s.retired.Err() == nil && s.conn.Err() == nil }
+
+// begin asks for what the server sends by itself.
+func (s *session) begin(ctx context.Context) {
+	if s.inherited = s.seat.followed.all(); s.dialect.modern {
+		s.conn.Go(s.listen)
+		return
 	}
-	var next attempt
-	switch {
-	case ctx.Err() != nil:
-		return nil, err
-	case first.web != nil && config.Transport == "" && first.web.refusesPOST.Load():
-		next = attempt{sse: true, legacy: true}
-	case first.silent.Load():
-		next = attempt{patient: true} // It may be a modern server that is slow to start.
-	case first.died.Load():
-		next = attempt{legacy: true}
-	default:
-		return nil, err
+	s.conn.Stand(s.retired, s.relist, s.missed)
+	if s.greeting.Capabilities.has("logging") {
+		ctx, cancel := context.WithTimeout(ctx, shortRequest)
+		defer cancel()
+		// The level is the session's, so each call filters for itself. A server that refuses keeps its own.
+		_, _ = s.conn.Call(ctx, rpc.Request{Method: "logging/setLevel", Params: jsontext.Value(`{"level":"debug"}`), Repeatable: true})
 	}
-	second, again := open(ctx, config, next)
-	switch {
-	case again == nil:
-		return second, nil
-	case next.sse:
-		return nil, fmt.Errorf("%w; as HTTP+SSE: %w", err, again)
-	default:
-		return nil, again
-	}
+	s.conn.Go(s.subscribe)
 }
 
-// open returns a session even with an error. It is then closed, and tells what happened.
-func open(ctx context.Context, config Config, how attempt) (*Session, error) {
-	s := &Session{config: config, calls: newCalls(), changed: make(chan struct{}, 1)}
-	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	s.following.uris, s.following.acknowledged = map[string]bool{}, make(chan struct{}, 1)
-	ctx, cancel := context.WithTimeout(ctx, source.LoadTimeout)
-	defer cancel()
-	if err := s.connect(ctx, how); err != nil {
-		err = s.explain(err)
-		s.Close()
-		return s, err
-	}
-	s.workers.Go(func() { s.end(s.explain(cmp.Or(s.client.Wait(), errors.New("the server closed the connection")))) })
-	if !s.modern() && s.capabilities().Logging != nil { //nolint:staticcheck // Deprecated in MCP, and still in use.
-		// The level is the session's, so each call filters for itself.
-		if err := s.client.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}); err != nil { //nolint:staticcheck // Deprecated in MCP, and still in use.
-			config.Logger.Debug("the server refused a log level")
+// last returns once the session is closed: when ctx or its connection ends, or it is retired and has no calls.
+func (s *session) last(ctx context.Context) {
+	defer s.conn.Close()
+	for retired, callEnded := s.retired.Done(), (<-chan struct{})(nil); ; retired = nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.conn.Done():
+			return
+		case <-retired:
+		case <-callEnded:
 		}
-	}
-	return s, nil
-}
-
-func (s *Session) connect(ctx context.Context, how attempt) (err error) {
-	transport, err := s.transport(how)
-	if err != nil {
-		return err
-	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "mcpfront", Version: "1"}, &mcp.ClientOptions{
-		// No roots: they would be one caller's, and the session is everybody's.
-		Capabilities: &mcp.ClientCapabilities{
-			Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}},
-			Sampling:    &mcp.SamplingCapabilities{}, //nolint:staticcheck // Deprecated in MCP, and still in use.
-		},
-		MultiRoundTrip:             &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler:     func(context.Context, *mcp.ToolListChangedRequest) { signal(s.changed) },
-		PromptListChangedHandler:   func(context.Context, *mcp.PromptListChangedRequest) { signal(s.changed) },
-		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { signal(s.changed) },
-		ResourceUpdatedHandler: func(_ context.Context, update *mcp.ResourceUpdatedNotificationRequest) {
-			s.config.Updated(update.Params.URI)
-		},
-	})
-	client.AddSendingMiddleware(s.probing(how), s.listening, uncached)
-	client.AddReceivingMiddleware(s.answering)
-	var options mcp.ClientSessionOptions
-	if how.legacy {
-		options.ProtocolVersion = lastLegacyVersion
-	}
-	s.client, err = client.Connect(ctx, transport, &options)
-	return err
-}
-
-func (s *Session) transport(how attempt) (mcp.Transport, error) {
-	if s.config.URL == "" {
-		var err error
-		s.child, err = startChild(s.config)
-		return &tapped{session: s, transport: s.child}, err
-	}
-	s.web = newWeb(s, !how.sse)
-	// The tap enforces the limit, and can tell whose call broke it.
-	room := 2 * s.config.MaxMessageBytes
-	if how.sse {
-		return &tapped{session: s, transport: &mcp.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: s.web.client(), MaxEventSize: room}}, nil
-	}
-	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: s.web.client(), MaxEventSize: room, MaxRetries: 2}, nil
-}
-
-// probing bounds server/discover, and notes if the server did not survive it.
-func (s *Session) probing(how attempt) mcp.Middleware {
-	return func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-			if method != "server/discover" || how.patient {
-				return next(ctx, method, request)
-			}
-			ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-			defer cancel()
-			result, err := next(ctx, method, request)
-			s.silent.Store(err != nil && ctx.Err() != nil)
-			s.died.Store(err != nil && s.child != nil)
-			return result, err
+		if callEnded = s.calls.nextEnd(); s.calls.oldest().IsZero() {
+			return
 		}
 	}
 }
 
-// uncached keeps results out of the SDK's cache, which would give one caller's read to the next.
-func uncached(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		// The SDK may send other requests on a call's behalf, whose answers are not the call's.
-		if e := exchangeOf(ctx); e != nil && e.method != method && !strings.HasPrefix(method, "notifications/") {
-			ctx = withExchange(ctx, nil)
-		}
-		result, err := next(ctx, method, request)
-		switch result := result.(type) {
-		case *mcp.ReadResourceResult:
-			result.TTLMs = 0
-		case *mcp.ListToolsResult:
-			result.TTLMs = 0
-		case *mcp.ListPromptsResult:
-			result.TTLMs = 0
-		case *mcp.ListResourcesResult:
-			result.TTLMs = 0
-		case *mcp.ListResourceTemplatesResult:
-			result.TTLMs = 0
-		}
+// relist has the lists loaded again, which also finds out whether the server is still there.
+func (s *session) relist() {
+	if !s.seat.private {
+		signal(s.seat.server.changed)
+	}
+}
+
+// ask makes a request of the adapter's own. It retires a session whose server hangs.
+func (s *session) ask(ctx context.Context, method string, p params) (jsontext.Value, error) {
+	if s.dialect.modern {
+		p.Meta = modernMeta(meta{}, ownCapabilities)
+	}
+	began := time.Now()
+	result, err := s.conn.Call(ctx, rpc.Request{Method: method, Params: p, Repeatable: true})
+	if !errors.Is(err, context.DeadlineExceeded) || time.Since(began) < source.LoadTimeout/2 {
 		return result, err
 	}
-}
-
-// explain prefers a child's own account of its end to a broken pipe.
-func (s *Session) explain(err error) error {
-	if s.child != nil {
-		return cmp.Or(s.child.failure(), err)
+	if oldest := s.calls.oldest(); !oldest.IsZero() && oldest.Before(began) {
+		return nil, ErrBusy
 	}
-	return err
+	s.retire()
+	return nil, err
 }
 
-func (s *Session) modern() bool {
-	return s.client.InitializeResult().ProtocolVersion >= firstModernVersion
-}
+// ErrBusy is the error of a list that a server has not given because it does one thing at a time, and is working on a call.
+var ErrBusy = errors.New("the server is busy with a call")
 
-func (s *Session) capabilities() *mcp.ServerCapabilities {
-	return cmp.Or(s.client.InitializeResult().Capabilities, &mcp.ServerCapabilities{})
-}
-
-// AwaitChange returns nil when the lists may have changed or ctx ends, and an
-// error when the session is lost.
-func (s *Session) AwaitChange(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-	case <-s.life.Done():
-	case <-s.changed:
-		time.Sleep(settle)
-	}
-	return context.Cause(s.life)
-}
-
-// Close ends the calls in flight, and then the connection or the child.
-func (s *Session) Close() {
-	s.calls.close()
-	s.end(errors.New("the session was closed"))
-	if s.child != nil {
-		_ = s.child.Close() // It never fails.
-	}
-	if s.client != nil {
-		_ = s.client.Close() // A server that is gone needs no farewell.
-	}
-	s.workers.Wait()
-	if s.web != nil {
-		s.web.base.CloseIdleConnections()
+// checkLater finds out in the background whether a private session's server hangs. For the shared one, loading the lists does.
+func (s *session) checkLater() {
+	if s.seat.private && !s.checking.Swap(true) {
+		s.conn.Go(func(ctx context.Context) {
+			defer s.checking.Store(false)
+			ctx, cancel := context.WithTimeout(ctx, source.LoadTimeout)
+			defer cancel()
+			_, _ = s.ask(ctx, "ping", params{}) // Any answer will do, also that there is no such method.
+		})
 	}
 }
 
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
+// isGone reports whether a request's error shows that it did not run because the session is no more, and if so retires the session.
+func (s *session) isGone(ctx context.Context, err error) bool {
+	switch status := rpc.Status(err); {
+	case errors.Is(err, rpc.ErrNotSent):
+		return !s.usable()
+	case !s.conn.HasSession(), isMethodNotFound(err), status != http.StatusNotFound && status != http.StatusBadRequest:
+		return false
+	case status == http.StatusBadRequest && s.usable():
+		// Many servers say 400 for a session that they do not know. If the fault was this request's alone, a ping passes.
+		ctx, cancel := context.WithTimeout(ctx, shortRequest)
+		defer cancel()
+		if _, err := s.ask(ctx, "ping", params{}); rpc.Status(err) != status || isMethodNotFound(err) {
+			return !s.usable()
+		}
 	}
+	s.retire()
+	s.relist()
+	return true
+}
+
+func isMethodNotFound(err error) bool {
+	answer, answered := errors.AsType[*rpc.Error](err)
+	return answered && answer.Code == rpc.CodeMethodNotFound
+}
+
+// heard acts on a request or notification of the server. c is the call on whose own stream it came, or nil.
+func (s *session) heard(m rpc.Message, c *call) {
+	if m.ID != nil {
+		<-s.connected
+		s.asked(m, c)
+		return
+	}
+	switch m.Method {
+	case "notifications/progress":
+		s.progress(m.Params)
+	case "notifications/message":
+		s.log(m.Params, c)
+	case "notifications/resources/updated":
+		var updated params
+		if json.Unmarshal(m.Params, &updated, rpc.Verbatim) == nil && updated.URI != "" {
+			s.seat.server.config.Updated(updated.URI)
+		}
+	case "notifications/tools/list_changed", "notifications/prompts/list_changed", "notifications/resources/list_changed":
+		s.relist()
+	case "notifications/subscriptions/acknowledged":
+		signal(s.acknowledged)
+	case "notifications/cancelled":
+		var cancelled rpc.Cancellation
+		if json.Unmarshal(m.Params, &cancelled, rpc.Verbatim) == nil {
+			s.calls.withdraw(string(cancelled.RequestID))
+		}
+	}
+}
+
+func (s *session) progress(encoded []byte) {
+	var progress struct {
+		Token    string  `json:"progressToken"`
+		Progress float64 `json:"progress"`
+		Total    float64 `json:"total"`
+		Message  string  `json:"message"`
+	}
+	if json.Unmarshal(encoded, &progress, rpc.Verbatim) == nil {
+		s.calls.find(progress.Token).send(&pb.Event{Kind: &pb.Event_Progress{
+			Progress: &pb.Progress{Progress: progress.Progress, Total: progress.Total, Message: progress.Message},
+		}})
+	}
+}
+
+func (s *session) log(encoded []byte, c *call) {
+	var log struct {
+		Level  string         `json:"level"`
+		Logger string         `json:"logger"`
+		Data   jsontext.Value `json:"data"`
+	}
+	if json.Unmarshal(encoded, &log, rpc.Verbatim) != nil {
+		return
+	}
+	if c == nil {
+		c = s.calls.sole()
+	}
+	if c == nil {
+		s.seat.server.config.Logger.Debug("the server logged", "level", log.Level, "logger", log.Logger, "data", string(log.Data))
+	}
+	level := pb.LogLevel(pb.LogLevel_value[logLevelPrefix+strings.ToUpper(log.Level)])
+	c.send(&pb.Event{Kind: &pb.Event_Log{Log: &pb.Log{Level: level, Logger: log.Logger, Data: log.Data}}})
 }

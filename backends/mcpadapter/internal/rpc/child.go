@@ -1,13 +1,11 @@
-package upstream
+package rpc
 
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,9 +13,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -29,50 +24,61 @@ const (
 	maxLogLine = 500
 )
 
-// child is a server that runs as a command. Unlike the SDK's transport, it gets
-// past lines that are not MCP, and stops the processes that the command started.
-type child struct {
-	config        Config
-	command       *exec.Cmd
-	stdin, stdout *os.File
-	lines         *bufio.Scanner
-	writing       chan struct{}
-	stop          func()
-
-	// exited is closed once the process has ended.
-	exited chan struct{}
-	// hungUp is set when its output ended before it was told to stop.
-	hungUp, stopping atomic.Bool
-	lastWords        atomic.Pointer[string]
+// Command is a server that runs as a child process. See mcpadapter.Config.
+type Command struct {
+	Args []string
+	Env  map[string]string
+	Dir  string
 }
 
-func startChild(config Config) (*child, error) {
-	command := exec.Command(config.Command[0], config.Command[1:]...)
-	command.Dir, command.WaitDelay = config.Dir, time.Second
-	command.Env = []string{} // Nil would inherit everything.
-	for name, value := range config.Env {
-		command.Env = append(command.Env, name+"="+value)
+// child is the stdio transport. It gets past lines that are not MCP, and stops the processes that the command started.
+type child struct {
+	conn          *Conn
+	hasPath       bool
+	command       *exec.Cmd
+	stdin, stdout *os.File
+	// writing is held while a line is written.
+	writing chan struct{}
+	// stop returns once the process has ended, which closes exited.
+	stop      func()
+	exited    chan struct{}
+	lastWords atomic.Pointer[string]
+}
+
+// Start runs the command, and returns the connection to it.
+func (command Command) Start(options Options) (*Conn, error) {
+	process := exec.Command(command.Args[0], command.Args[1:]...)
+	process.Dir, process.WaitDelay = command.Dir, time.Second
+	process.Env = []string{} // Nil would inherit everything.
+	for name, value := range command.Env {
+		process.Env = append(process.Env, name+"="+value)
 	}
-	isolate(command)
-	c := &child{config: config, command: command, writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	isolate(process)
+	c := &child{conn: newConn(options), command: process, writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	_, c.hasPath = command.Env["PATH"]
+	c.conn.transport, c.stop = c, sync.OnceFunc(c.terminate)
 	printed := &stderr{child: c}
-	command.Stderr = printed
+	process.Stderr = printed
 	if err := c.start(); err != nil {
-		if strings.Contains(config.Command[0], " ") {
+		if strings.Contains(command.Args[0], " ") {
 			err = fmt.Errorf("%w; command is a list, with each argument an item of its own", err)
 		}
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
-	c.lines = bufio.NewScanner(c.stdout)
-	c.lines.Buffer(nil, config.MaxMessageBytes)
-	c.stop = sync.OnceFunc(c.terminate)
-	go func() {
+	c.conn.Go(func(context.Context) {
 		defer close(c.exited)
-		_ = command.Wait() // ProcessState has the outcome.
+		_ = process.Wait() // ProcessState has the outcome.
 		printed.flush()
-		signalGroup(command.Process, syscall.SIGKILL)
-	}()
-	return c, nil
+		signalGroup(process.Process, syscall.SIGKILL)
+		// A process outside the group may still hold the pipe open. Not every system has deadlines for pipes.
+		_ = c.stdout.SetReadDeadline(time.Now().Add(grace))
+	})
+	c.conn.Go(func(context.Context) {
+		c.read()
+		c.stop()
+		c.conn.end(c.failure())
+	})
+	return c.conn, nil
 }
 
 // start uses pipes of its own: those of [exec.Cmd] close at the exit, with the last answer unread.
@@ -94,58 +100,50 @@ func (c *child) start() error {
 	return nil
 }
 
-func (c *child) Connect(context.Context) (mcp.Connection, error) { return c, nil }
-
-func (c *child) SessionID() string { return "" }
-
-func (c *child) Read(context.Context) (jsonrpc.Message, error) {
-	for c.lines.Scan() {
-		line := bytes.TrimSpace(bytes.TrimPrefix(c.lines.Bytes(), []byte("\uFEFF")))
-		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
-			return message, nil
+// read hands on the lines of the child's output until that ends.
+func (c *child) read() {
+	lines, f := bufio.NewReaderSize(c.stdout, 64<<10), &frame{conn: c.conn}
+	for {
+		piece, err := lines.ReadSlice('\n')
+		if f.add(piece); errors.Is(err, bufio.ErrBufferFull) {
+			continue
 		}
-		c.log("stdout", line)
+		if !c.conn.receive(f) {
+			c.log("stdout", bytes.TrimSpace(f.data))
+		}
+		if f.reset(); err != nil {
+			return
+		}
 	}
-	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-		return nil, tooLarge(c.config.MaxMessageBytes)
-	}
-	c.noteHangUp()
-	return nil, cmp.Or(c.lines.Err(), io.EOF)
 }
 
-func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
-	line, err := jsonrpc.EncodeMessage(message)
-	if err != nil {
-		return err
-	}
+func (c *child) send(ctx context.Context, message []byte, _ *Pending) error {
 	select {
 	case c.writing <- struct{}{}:
 		defer func() { <-c.writing }()
 	case <-ctx.Done():
-		return ctx.Err()
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
 	}
 	_ = c.stdin.SetWriteDeadline(time.Now().Add(writeTimeout)) // Not every system has deadlines for pipes.
-	if _, err = c.stdin.Write(append(line, '\n')); errors.Is(err, syscall.EPIPE) {
-		c.noteHangUp()
+	_, err := c.stdin.Write(append(message, '\n'))
+	if err == nil {
+		return nil
 	}
-	return err
+	// Half a line would spoil the next one too.
+	if c.stop(); errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("%w: the command has stopped reading its input", ErrNotSent)
+	}
+	return fmt.Errorf("%w: %w", ErrNotSent, c.failure())
 }
 
-func (c *child) noteHangUp() {
-	if !c.stopping.Load() {
-		c.hungUp.Store(true)
-	}
-}
-
-// Close returns once the child has ended.
-func (c *child) Close() error {
+func (c *child) close() {
 	c.stop()
-	return nil
+	_ = c.stdout.Close() // That only ends the reader.
 }
 
 func (c *child) terminate() {
-	c.stopping.Store(true)
-	defer c.stdout.Close()
 	_ = c.stdin.Close() // If that fails, the signals follow.
 	for _, next := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		select {
@@ -158,17 +156,13 @@ func (c *child) terminate() {
 	<-c.exited
 }
 
-// failure says how the child ended, or is nil if it did not end by itself.
+// failure says how the child has ended.
 func (c *child) failure() error {
-	if !c.hungUp.Load() {
-		return nil
-	}
-	c.stop()
 	text := fmt.Sprintf("the command ended (%s)", c.command.ProcessState)
 	if last := c.lastWords.Load(); last != nil {
 		text += fmt.Sprintf("; it last printed %q", *last)
 	}
-	if _, ok := c.config.Env["PATH"]; !ok && c.command.ProcessState.ExitCode() == exitNotFound {
+	if !c.hasPath && c.command.ProcessState.ExitCode() == exitNotFound {
 		text += "; it has no PATH unless env gives it one"
 	}
 	return errors.New(text)
@@ -181,7 +175,7 @@ func (c *child) log(stream string, line []byte) {
 	if len(line) > 0 {
 		text := string(line[:min(len(line), maxLogLine)])
 		c.lastWords.Store(&text)
-		c.config.Logger.Info("the command printed", stream, text)
+		c.conn.options.Logger.Info("the command printed", stream, text)
 	}
 }
 

@@ -1,0 +1,128 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+)
+
+// reopenPause is the least time between two attempts to open a seat's session, so that calls cannot hurry a server that keeps failing.
+const reopenPause = 100 * time.Millisecond
+
+// seat is one caller's place at the server, or the place that all share. It has one session after another.
+type seat struct {
+	server *Server
+	// private says that it is one caller's.
+	private bool
+	life    context.Context
+	end     context.CancelFunc
+	// header holds the forwarded headers of the latest call in a private seat. Its session's own requests carry them.
+	header   atomic.Pointer[http.Header]
+	followed followed
+	// skipDiscovery says that the last attempt failed after the server had left server/discover unanswered.
+	skipDiscovery atomic.Bool
+
+	// The server's mutex guards these two.
+	users int
+	idle  *time.Timer
+
+	mu sync.Mutex
+	// latest is nil before the first attempt.
+	latest *attempt
+}
+
+// attempt is one attempt to open a session. Its outcome is set before done is closed.
+type attempt struct {
+	began   time.Time
+	done    chan struct{}
+	session *session
+	err     error
+}
+
+func (a *attempt) over() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Server) newSeat(private bool) *seat {
+	seat := &seat{server: s, private: private}
+	seat.life, seat.end = context.WithCancel(s.life)
+	seat.header.Store(&http.Header{})
+	return seat
+}
+
+// current returns the latest session, which may have ended, or nil if there is none.
+func (s *seat) current() *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest == nil || !s.latest.over() {
+		return nil
+	}
+	return s.latest.session
+}
+
+func (s *seat) failed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest == nil || s.latest.over() && s.latest.err != nil
+}
+
+// session returns the seat's session, and opens one if there is none. All who wait share one attempt.
+func (s *seat) session(ctx context.Context) (*session, error) {
+	s.mu.Lock()
+	previous, next := s.latest, s.latest
+	if previous == nil || previous.over() && (previous.err != nil || !previous.session.usable()) {
+		next = &attempt{began: time.Now(), done: make(chan struct{})}
+		s.latest = next
+	}
+	s.mu.Unlock()
+	if next != previous && !s.server.spawn(func() { s.run(next, previous) }) {
+		next.err = errStopped
+		close(next.done)
+	}
+	select {
+	case <-next.done:
+	case <-ctx.Done():
+		return nil, fmt.Errorf("%w: it has not finished its handshake: %w", rpc.ErrNotSent, ctx.Err())
+	}
+	if next.err != nil {
+		return nil, handshakeError{next.err}
+	}
+	return next.session, nil
+}
+
+// run makes an attempt, and looks after its session for as long as that lasts.
+func (s *seat) run(next, previous *attempt) {
+	if previous != nil {
+		time.Sleep(time.Until(previous.began.Add(reopenPause)))
+	}
+	next.session, next.err = s.open()
+	close(next.done)
+	if next.err == nil {
+		next.session.last(s.life)
+	}
+}
+
+// handshakeError says why there is no session. Whatever became of the handshake, no call was sent.
+type handshakeError struct{ cause error }
+
+func (e handshakeError) Error() string { return e.cause.Error() }
+
+// Unwrap keeps a refusal of credentials, which may be the caller's own.
+func (e handshakeError) Unwrap() error {
+	refusal, _ := errors.AsType[*rpc.StatusError](e.cause)
+	if status := rpc.Status(e.cause); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return &rpc.StatusError{Status: refusal.Status}
+	}
+	return rpc.ErrNotSent
+}
