@@ -8,9 +8,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
@@ -54,6 +56,13 @@ type Offer struct {
 	Route      bool
 	// Required are a prompt's required arguments.
 	Required []string
+	// AppSettings are those that a ui:// resource or template declares for its contents.
+	AppSettings jsontext.Value
+
+	// formerNames, appName and ui are a tool's. Like Key, the former names have the operator's prefix.
+	formerNames []string
+	appName     string
+	ui          mcpapps.Tool
 
 	// hash is equal for equal declarations.
 	hash   [sha256.Size]byte
@@ -75,6 +84,9 @@ type Manifest struct {
 	timeout time.Duration
 	// callerAffinity says that its instances keep state for each caller.
 	callerAffinity bool
+	// instructionsCut says that the backend declared more than instructions holds.
+	instructions    string
+	instructionsCut bool
 }
 
 // Size counts a manifest's entries.
@@ -90,6 +102,7 @@ func Compile(declared *pb.Manifest, others []Source) *Manifest {
 		compiled: map[[sha256.Size]byte]*Offer{},
 		seen:     map[string]bool{},
 	}
+	c.manifest.instructions, c.manifest.instructionsCut = cutInstructions(declared.GetInstructions())
 	for _, other := range others {
 		for _, offer := range other.Manifest.offers {
 			c.compiled[offer.hash] = offer

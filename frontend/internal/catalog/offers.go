@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -38,7 +40,7 @@ func CheckScopes(scopes []string) error {
 }
 
 func compileTool(offer *Offer, declared *pb.Tool) error {
-	if err := checkNamed(offer, declared.GetMeta()); err != nil {
+	if err := cmp.Or(checkNamed(offer, declared.GetMeta()), checkFormerNames(declared.GetAliases())); err != nil {
 		return err
 	}
 	tool := proto.CloneOf(declared)
@@ -65,6 +67,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	offer.Timeout = tool.GetTimeout().AsDuration()
 	offer.Repeatable = tool.GetAnnotations().GetReadOnly() || tool.GetAnnotations().GetIdempotent()
 	offer.Route = tool.GetRoute()
+	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
 	offer.report.Description = tool.GetDescription()
 	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
 	return nil
@@ -126,6 +129,7 @@ func compileResource(offer *Offer, resource *pb.Resource) error {
 		return err
 	}
 	offer.literal = offer.Key
+	offer.keepAppSettings(resource.GetMeta())
 	offer.JSON, offer.report.Description = wire.ResourceEntry(resource), resource.GetDescription()
 	return nil
 }
@@ -142,8 +146,15 @@ func compileTemplate(offer *Offer, template *pb.ResourceTemplate) error {
 		// It yields to every standard template, so it must not put one out of the catalog.
 		offer.claim = "lenient " + offer.claim
 	}
+	offer.keepAppSettings(template.GetMeta())
 	offer.JSON, offer.report.Description = wire.TemplateEntry(template), template.GetDescription()
 	return nil
+}
+
+func (o *Offer) keepAppSettings(meta []byte) {
+	if strings.HasPrefix(o.Key, mcpapps.Scheme) {
+		o.AppSettings = mcpapps.Settings(meta)
+	}
 }
 
 func compilePrefix(offer *Offer, _ *pb.UriPrefix) error {

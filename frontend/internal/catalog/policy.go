@@ -46,14 +46,18 @@ func (s Selector) IsEmpty() bool {
 }
 
 // Selects reports whether the selector picks the entry, or else uri, the
-// resource that was asked for through it. uri may be empty.
+// resource that was asked for through it. uri may be empty. It picks a tool by a former name too.
 func (s Selector) Selects(entry *Entry, uri string) bool {
+	return s.selects(entry, uri, entry.formerNames)
+}
+
+func (s Selector) selects(entry *Entry, uri string, formerNames []string) bool {
 	if glob.Any(s.Backends, entry.Backend) {
 		return true
 	}
 	switch entry.Kind {
 	case Tool:
-		return glob.Any(s.Tools, entry.Key)
+		return glob.Any(s.Tools, entry.Key) || slices.ContainsFunc(formerNames, func(name string) bool { return glob.Any(s.Tools, name) })
 	case Prompt:
 		return glob.Any(s.Prompts, entry.Key)
 	}
@@ -69,9 +73,13 @@ func (s Selector) Selects(entry *Entry, uri string) bool {
 
 // scopes returns all that is needed to use uri, which may be empty, through the entry.
 func (p *Policy) scopes(entry *Entry, uri string) []string {
-	scopes := p.appendRuled(slices.Clone(entry.scopes), entry, uri)
-	slices.Sort(scopes)
-	return slices.Compact(scopes)
+	return sortedSet(p.appendRuled(slices.Clone(entry.scopes), entry, uri))
+}
+
+// sortedSet sorts a list in place, and drops what is repeated.
+func sortedSet(list []string) []string {
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 // appendRuled appends the scopes of the rules that select the entry or uri.

@@ -11,7 +11,8 @@ func (m *Manifest) WithPrefix(prefix string) *Manifest {
 	if prefix == "" {
 		return m
 	}
-	prefixed := &Manifest{skipped: m.skipped, timeout: m.timeout, callerAffinity: m.callerAffinity}
+	prefixed := *m
+	prefixed.offers, prefixed.invalid = nil, nil
 	for _, offer := range m.invalid {
 		prefixed.invalid = append(prefixed.invalid, invalidOffer{offer.withPrefix(prefix), offer.cause})
 	}
@@ -25,7 +26,7 @@ func (m *Manifest) WithPrefix(prefix string) *Manifest {
 		}
 		prefixed.offers = append(prefixed.offers, offer)
 	}
-	return prefixed
+	return &prefixed
 }
 
 // withPrefix returns a copy of a tool or prompt with a new key. Any other offer keeps its key, and is returned as it is.
@@ -36,5 +37,9 @@ func (o *Offer) withPrefix(prefix string) *Offer {
 	renamed := *o
 	renamed.Key = prefix + o.Declared
 	renamed.claim = o.Kind.String() + " " + renamed.Key
+	renamed.formerNames = nil
+	for _, name := range o.formerNames {
+		renamed.formerNames = append(renamed.formerNames, prefix+name)
+	}
 	return &renamed
 }

@@ -40,13 +40,34 @@ func (s *Snapshot) readings(uri string) (owner *Entry, all []reading) {
 	} else {
 		return nil, nil
 	}
-	// The backend decodes the URI, and may take it for another entry of its own.
+	return owner, s.withDecoded(owner, all)
+}
+
+// withDecoded adds readings for a backend that decodes the URI, and may then take it for another entry of its own.
+func (s *Snapshot) withDecoded(owner *Entry, all []reading) []reading {
 	for _, encoded := range slices.Clone(all) {
 		if plain := uritemplate.Unescape(encoded.uri); plain != encoded.uri && encoded.entry == owner {
 			all = s.appendOther(all, owner, plain)
 		}
 	}
-	return owner, all
+	return all
+}
+
+// scopesOf returns all that uri needs, given its owner and its readings.
+func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scopes []string) {
+	for _, r := range readings {
+		if !r.foreign {
+			scopes = append(scopes, r.entry.scopes...)
+		}
+		scopes = s.policy.appendRuled(scopes, r.entry, r.uri)
+	}
+	if owner.Kind == Template && len(s.policy.Rules) > 0 {
+		// The reader gets the same variables from the normal form, so the rules for that apply too.
+		if normal, matches := owner.template.Normalize(uri); matches {
+			scopes = s.policy.appendRuled(scopes, owner, normal)
+		}
+	}
+	return scopes
 }
 
 func (s *Snapshot) strictReadings(owner *Entry, uri string) []reading {

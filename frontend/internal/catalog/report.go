@@ -59,8 +59,9 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 			entry := byKey[key]
 			offer := entry.report
 			offer.Kind, offer.Name, offer.Scopes, offer.Bytes = entry.Kind.String(), key, entry.Scopes, len(entry.JSON)
+			offer.Warnings = slices.Concat(offer.Warnings, entry.warnings)
 			if entry.Kind == Tool && !schema.PortableName(key) {
-				offer.Warnings = append(slices.Clip(offer.Warnings), "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
+				offer.Warnings = append(offer.Warnings, "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
 			}
 			offers[entry.Backend] = append(offers[entry.Backend], offer)
 		}
@@ -81,7 +82,7 @@ func (s *Snapshot) Views(path string) []status.View {
 	return views
 }
 
-// Warnings names the tool lists that some clients would read only in part.
+// Warnings names the tool lists and instructions that some clients would read only in part.
 // pageSize is the setting, as for [NewPager].
 func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 	// Pages grow only in a list that has many of them, so its first page is still not all of it.
@@ -97,7 +98,7 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 				subject, min(pageSize, clientToolLimit), clientToolLimit))
 		}
 	}
-	return warnings
+	return append(warnings, s.warnings...)
 }
 
 // Unmatched names the patterns of a setting that select nothing just now. Those
@@ -118,8 +119,12 @@ func (s *Snapshot) Unmatched(setting string, selector Selector) (warnings []stri
 	for _, source := range s.sources {
 		backends = append(backends, source.Backend)
 	}
+	var tools []string
+	for key, tool := range s.byKey[Tool] {
+		tools = append(append(tools, key), tool.formerNames...)
+	}
 	check("backend", selector.Backends, slices.Values(backends))
-	check("tool", selector.Tools, maps.Keys(s.byKey[Tool]))
+	check("tool", selector.Tools, slices.Values(tools))
 	check("prompt", selector.Prompts, maps.Keys(s.byKey[Prompt]))
 	return warnings
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// Resolve returns the entry that owns a URI, or nil.
+// Resolve returns the entry that owns a URI, or nil. Any declaration beats an app that a tool only names.
 func (s *Snapshot) Resolve(uri string) *Entry {
 	if entry := s.resolveStrictly(uri); entry != nil {
 		return entry
 	}
-	return s.resolveLeniently(uri)
+	return cmp.Or(s.resolveLeniently(uri), s.unlisted[uri])
 }
 
 // resolveStrictly finds the resource, else the template that matches strictly, else the prefix.

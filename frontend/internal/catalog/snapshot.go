@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -60,7 +61,28 @@ type Entry struct {
 	CallerAffinity bool
 
 	since int64
+	// madeUp marks the entry of an app that only a tool names.
+	madeUp bool
+	// anyScopes is set for the resource of an app. A caller needs one of these sets, of which Scopes is the smallest.
+	anyScopes [][]string
+	// warnings say what the other entries keep this one from doing.
+	warnings []string
 }
+
+// VisibleTo reports whether a caller, who has the scopes that may allows, sees the entry in a list.
+func (e *Entry) VisibleTo(may func(scopes []string) bool) bool {
+	return may(e.Scopes) || slices.ContainsFunc(e.anyScopes, may)
+}
+
+func (e *Entry) scopeSets() [][]string {
+	if e.anyScopes != nil {
+		return e.anyScopes
+	}
+	return [][]string{e.Scopes}
+}
+
+// ForAppsOnly reports whether the entry is a tool that no model is to see.
+func (e *Entry) ForAppsOnly() bool { return e.ui.HiddenFromModel }
 
 // Equal reports whether two entries are the same declaration of the same backend.
 func (e *Entry) Equal(other *Entry) bool { return e.Backend == other.Backend && e.hash == other.hash }
@@ -79,6 +101,12 @@ type Snapshot struct {
 	sources   []Source
 	// conflicts holds, by backend, the entries that another backend owns.
 	conflicts map[string][]status.Omission
+	apps      []*app
+	// unlisted holds, by URI, the owners of the apps that no backend declares.
+	unlisted map[string]*Entry
+	// hasApps holds the backends of which a tool names an app.
+	hasApps  map[string]bool
+	warnings []string
 }
 
 // Merge builds the snapshot that follows previous, which may be nil.
@@ -93,7 +121,7 @@ func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
 	var all [kinds][]*Entry
 	declared := union(sources, policy)
 	s.templates = templatesByBackend(declared)
-	for _, entry := range s.settleClaims(declared) {
+	for _, entry := range s.settleClaims(slices.Clone(declared)) {
 		entry.Scopes = policy.scopes(entry, "")
 		s.byKey[entry.Kind][entry.Key] = entry
 		all[entry.Kind] = append(all[entry.Kind], entry)
@@ -102,13 +130,16 @@ func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
 		}
 	}
 	slices.SortStableFunc(s.matchers, func(a, b *Entry) int { return len(b.literal) - len(a.literal) })
+	s.findApps(all[Tool], declared)
 	for _, entries := range all {
 		slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) })
 	}
-	s.views = map[string]*View{"": s.newView("", nil, all, previous)}
-	for name, view := range policy.Views {
-		s.views[name] = s.newView(name, &view, all, previous)
+	s.views = map[string]*View{}
+	s.addView("", nil, all, previous)
+	for _, name := range slices.Sorted(maps.Keys(policy.Views)) {
+		s.addView(name, new(policy.Views[name]), all, previous)
 	}
+	s.addInstructions()
 	return s
 }
 

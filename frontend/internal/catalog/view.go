@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -23,12 +24,18 @@ func (l List) String() string { return Kind(l).String() + "s" }
 // View is the part of a snapshot that one endpoint serves.
 type View struct {
 	snapshot *Snapshot
-	// policy is nil for the whole catalog.
+	// name is empty, and policy is nil, for the whole catalog.
+	name    string
 	policy  *ViewPolicy
 	entries [kinds][]*Entry
 	// groups is keyed by the joined scopes. A group that has become empty
 	// stays, to remember when that happened.
 	groups [Lists]map[string]group
+	// aliases holds tools by the names that they answer to besides their keys.
+	aliases map[string]*Entry
+	// apps is keyed by URI.
+	apps     map[string]*appAccess
+	sections []section
 }
 
 // group is the entries of a list that need the same scopes.
@@ -39,22 +46,41 @@ type group struct {
 	changed uint64
 }
 
-func (s *Snapshot) newView(name string, policy *ViewPolicy, all [kinds][]*Entry, previous *Snapshot) *View {
-	v := &View{snapshot: s, policy: policy}
+// addView builds a view. The whole catalog must come first, as it settles the scopes of the apps' resources.
+func (s *Snapshot) addView(name string, policy *ViewPolicy, all [kinds][]*Entry, previous *Snapshot) {
+	v := &View{snapshot: s, name: name, policy: policy}
+	s.views[name] = v
+	v.addApps()
+	for uri, access := range v.apps {
+		if policy == nil && s.byKey[Resource][uri] == access.entry {
+			access.entry.Scopes, access.entry.anyScopes = access.scopes[0], access.scopes
+		}
+	}
+	v.addEntries(all, previous.views[name])
+	v.addAliases()
+	v.warnOfApps()
+}
+
+// addEntries fills v.entries and v.groups. before is the same view in the previous snapshot, or nil.
+func (v *View) addEntries(all [kinds][]*Entry, before *View) {
+	s := v.snapshot
 	for list := range Lists {
 		v.groups[list] = map[string]group{}
 	}
 	for kind := range Prefix {
 		groups := v.groups[min(List(kind), Resources)]
 		for _, entry := range all[kind] {
-			if v.holds(entry, "") {
-				v.entries[kind] = append(v.entries[kind], entry)
-				key := strings.Join(entry.Scopes, " ")
-				groups[key] = group{entry.Scopes, groups[key].sum + entry.fingerprint(), s.generation}
+			if !v.holds(entry, "") {
+				continue
+			}
+			v.entries[kind] = append(v.entries[kind], entry)
+			for _, scopes := range entry.scopeSets() {
+				key := strings.Join(scopes, " ")
+				groups[key] = group{scopes, groups[key].sum + entry.fingerprint(), s.generation}
 			}
 		}
 	}
-	if before := previous.views[name]; before != nil {
+	if before != nil {
 		for list, groups := range v.groups {
 			for key, old := range before.groups[list] {
 				if now := groups[key]; now.sum == old.sum {
@@ -65,7 +91,18 @@ func (s *Snapshot) newView(name string, policy *ViewPolicy, all [kinds][]*Entry,
 			}
 		}
 	}
-	return v
+}
+
+// warn notes a problem that an entry has in this view, unless it has the same in the whole catalog.
+func (v *View) warn(entry *Entry, format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	if slices.Contains(entry.warnings, warning) {
+		return
+	}
+	if v.name != "" {
+		warning = fmt.Sprintf("in the view %q, %s", v.name, warning)
+	}
+	entry.warnings = append(entry.warnings, warning)
 }
 
 // fingerprint changes with the declaration, and with the operator's prefix.
@@ -77,58 +114,65 @@ func (e *Entry) fingerprint() uint64 {
 	return sum
 }
 
+// holds passes over a former name that another backend has published, so that no tool gets into a view under another's name.
 func (v *View) holds(entry *Entry, uri string) bool {
-	return v.policy == nil || v.policy.Selects(entry, uri)
+	return v.policy == nil || v.policy.selects(entry, uri, v.snapshot.unclaimedFormerNames(entry))
 }
 
-// Instructions are the view's own, or empty.
-func (v *View) Instructions() string {
-	if v.policy == nil {
-		return ""
-	}
-	return v.policy.Instructions
+func (v *View) holdsAll(readings []reading) bool {
+	return !slices.ContainsFunc(readings, func(r reading) bool { return !v.holds(r.entry, r.uri) })
 }
 
 // Entries returns the entries of a kind, sorted by key.
 func (v *View) Entries(kind Kind) []*Entry { return v.entries[kind] }
 
-// Find returns an entry by its key, or nil.
+// Find returns an entry by its key, or else a tool by an alias, or nil.
 func (v *View) Find(kind Kind, key string) *Entry {
 	if entry := v.snapshot.byKey[kind][key]; entry != nil && v.holds(entry, "") {
 		return entry
 	}
+	if kind == Tool {
+		return v.aliases[key]
+	}
 	return nil
 }
 
-// Resolve returns the entry that owns a URI, or nil, and the scopes that the URI needs.
-func (v *View) Resolve(uri string) (*Entry, []string) {
+// Resolve returns the entry that reads a URI, or nil, and the scopes that the URI needs.
+// Where any of several sets of scopes is enough, it prefers one that may allows.
+func (v *View) Resolve(uri string, may func(scopes []string) bool) (*Entry, []string) {
+	if access := v.apps[uri]; access != nil {
+		return access.entry, access.scopesFor(may)
+	}
 	entry, readings := v.snapshot.readings(uri)
-	var scopes []string
-	for _, r := range readings {
-		if !v.holds(r.entry, r.uri) {
-			return nil, nil
-		}
-		if !r.foreign {
-			scopes = append(scopes, r.entry.scopes...)
-		}
-		scopes = v.snapshot.policy.appendRuled(scopes, r.entry, r.uri)
+	if entry == nil || !v.holdsAll(readings) {
+		return nil, nil
 	}
-	if entry != nil && entry.Kind == Template && len(v.snapshot.policy.Rules) > 0 {
-		// The reader gets the same variables from the normal form, so the rules for that apply too.
-		if normal, matches := entry.template.Normalize(uri); matches {
-			scopes = v.snapshot.policy.appendRuled(scopes, entry, normal)
-		}
+	scopes := v.snapshot.scopesOf(entry, uri, readings)
+	if v.snapshot.hasApps[entry.Backend] {
+		scopes = v.snapshot.appendAppScopes(scopes, readings, may)
 	}
-	slices.Sort(scopes)
-	return entry, slices.Compact(scopes)
+	return entry, sortedSet(scopes)
 }
 
 // Withholds reports whether a URI has an owner, but lies outside the view or needs scopes that may denies.
 func (v *View) Withholds(uri string, may func(scopes []string) bool) bool {
-	if entry, scopes := v.Resolve(uri); entry != nil {
-		return !may(scopes)
+	if entry, scopes := v.Resolve(uri, may); entry != nil {
+		return !may(scopes) || v.borrows(uri)
 	}
 	return v.snapshot.Resolve(uri) != nil
+}
+
+// MayListen reports whether a caller can be told of the changes of a URI.
+func (v *View) MayListen(uri string, may func(scopes []string) bool) bool {
+	entry, scopes := v.Resolve(uri, may)
+	return entry != nil && may(scopes) && !v.borrows(uri)
+}
+
+// borrows reports whether the view reads an app from another backend than the
+// URI's owner. The changes that are reported for that URI are still the owner's.
+func (v *View) borrows(uri string) bool {
+	access := v.apps[uri]
+	return access != nil && access.entry != v.snapshot.Resolve(uri)
 }
 
 // Scopes lists every scope that an entry needs.
@@ -141,8 +185,7 @@ func (v *View) Scopes() []string {
 			}
 		}
 	}
-	slices.Sort(scopes)
-	return slices.Compact(scopes)
+	return sortedSet(scopes)
 }
 
 // Version grows whenever the part of a list that may allows has changed.

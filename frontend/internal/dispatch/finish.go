@@ -26,7 +26,7 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t Target, reply i
 	case reply.Tool != nil:
 		result, err = toolResult(ctx, reply.Tool, t.Entry)
 	case reply.Resource != nil:
-		result, err = resourceResult(reply.Resource, c.Params.URI)
+		result, err = resourceResult(reply.Resource, t.Entry, c.Params.URI)
 		result.Cache = d.cache(c, t, reply.Resource)
 	case reply.Prompt != nil:
 		result, err = promptResult(reply.Prompt)

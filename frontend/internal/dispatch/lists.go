@@ -1,7 +1,7 @@
 package dispatch
 
 import (
-	"cmp"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,7 +14,8 @@ import (
 // capabilities are the server's. All are declared even while no backend offers
 // them, since backends come and go.
 const capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
-	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
+	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{},` +
+	`"extensions":{"io.modelcontextprotocol/ui":{}}}`
 
 type listing struct {
 	kind catalog.Kind
@@ -46,12 +47,16 @@ func (d *Dispatcher) answerFromCatalog(c *call.Call) (outcome call.Outcome) {
 }
 
 func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
+	// Only a client with the MCP Apps extension knows to keep an app's own tools from its model.
+	hasApps := sync.OnceValue(func() bool { return wire.ParseCapabilities(c.Capabilities()).HasApps() })
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
-		Name:    of.key + " " + c.Endpoint.View,
-		Caller:  c.Caller.Key,
-		Items:   d.options.Live.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
-		Key:     func(entry *catalog.Entry) string { return entry.Key },
-		Visible: func(entry *catalog.Entry) bool { return c.Caller.May(entry.Scopes) },
+		Name:   of.key + " " + c.Endpoint.View,
+		Caller: c.Caller.Key,
+		Items:  d.options.Live.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
+		Key:    func(entry *catalog.Entry) string { return entry.Key },
+		Visible: func(entry *catalog.Entry) bool {
+			return entry.VisibleTo(c.Caller.May) && (!entry.ForAppsOnly() || hasApps())
+		},
 	}, c.Params.Cursor)
 	if err != nil {
 		return wire.Result{}, wire.InvalidParams("%v", err)
@@ -73,14 +78,14 @@ type Description struct {
 	ServerInfo jsontext.Value `json:"-"`
 }
 
-// Describe returns the description for the clients of a view, or with "" of the whole catalog.
-func (d *Dispatcher) Describe(view string) Description {
+// Describe returns the description for a sender's view and scopes.
+func (d *Dispatcher) Describe(to call.Sender) Description {
 	described := d.options.Description
 	described.Capabilities = jsontext.Value(capabilities)
-	described.Instructions = cmp.Or(d.options.Live.Catalog().View(view).Instructions(), described.Instructions)
+	described.Instructions = d.options.Live.Catalog().View(to.Endpoint.View).Instructions(described.Instructions, to.Caller.May)
 	return described
 }
 
 func (d *Dispatcher) discover(c *call.Call) wire.Result {
-	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c.Endpoint.View))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
+	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c.Sender))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
 }

@@ -50,7 +50,7 @@ func (d *Dispatcher) Find(c *call.Call) (Target, *wire.Error) {
 	if t.Entry != nil {
 		t.scopes = t.Entry.Scopes
 	} else if kind == catalog.Resource || kind == catalog.Template {
-		t.Entry, t.scopes = t.view.Resolve(name)
+		t.Entry, t.scopes = t.view.Resolve(name, c.Caller.May)
 	}
 	switch {
 	case t.Entry == nil:

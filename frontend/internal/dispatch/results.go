@@ -11,6 +11,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -60,12 +61,13 @@ func textThatFits(ctx context.Context, content []*pb.Content, entry *catalog.Ent
 	return nil
 }
 
-func resourceResult(result *pb.ResourceResult, uri string) (wire.Result, error) {
+func resourceResult(result *pb.ResourceResult, entry *catalog.Entry, uri string) (wire.Result, error) {
 	for _, contents := range result.GetContents() {
 		contents.Uri = cmp.Or(contents.GetUri(), uri)
 		if err := wire.CheckMeta(contents.GetMeta()); err != nil {
 			return wire.Result{}, err
 		}
+		contents.Meta = mcpapps.WithSettings(contents.GetMeta(), entry.AppSettings)
 	}
 	meta, err := wire.ResultMeta(result.GetMeta())
 	return wire.Result{Body: wire.ResourceOutput(result.GetContents()), Meta: meta}, err

@@ -101,8 +101,7 @@ func (s *Service) Accept(to call.Sender, asked wire.Filter) wire.Filter {
 			return true
 		}
 		seen[uri] = true
-		entry, scopes := view.Resolve(uri)
-		return entry == nil || !to.Caller.May(scopes)
+		return !view.MayListen(uri, to.Caller.May)
 	})
 	return asked
 }

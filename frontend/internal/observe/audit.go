@@ -51,6 +51,9 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 		target = c.Params.Ref.Name + c.Params.Ref.URI
 	} else if !named {
 		target = c.Params.URI
+	} else if outcome.Entry != nil && c.Method == wire.CallTool {
+		// The call may have used an alias, which nobody would search the log for.
+		target = outcome.Entry.Key
 	}
 	// The context is empty so that a handler which adds the trace id does not repeat it.
 	ctx, handler := context.Background(), o.options.Audit.Handler()

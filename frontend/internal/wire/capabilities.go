@@ -10,11 +10,12 @@ import (
 // Elicit is the method that asks the user.
 const Elicit = "elicitation/create"
 
-// Capabilities are the ClientCapabilities that requests for input need.
+// Capabilities are the ClientCapabilities that the frontend acts on.
 type Capabilities struct {
 	Elicitation *elicitation `json:"elicitation,omitzero"`
 	Sampling    *sampling    `json:"sampling,omitzero"`
 	Roots       *struct{}    `json:"roots,omitzero"`
+	Extensions  *extensions  `json:"extensions,omitzero"`
 }
 
 type elicitation struct {

@@ -922,7 +922,8 @@ func (x *Failure) GetReference() string {
 type CallToolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Call  *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
-	// As declared in the manifest, without any prefix that the operator set.
+	// As declared in the manifest, without any prefix that the operator set. It is
+	// never an alias.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// A JSON object that has passed the tool's schema.
 	Arguments     []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`

@@ -39,6 +39,7 @@ type Manifest struct {
 	Skipped []*Omission `protobuf:"bytes,7,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	// Guidance for a model on how to use this backend. Clients that can see any of
 	// its entries get it, under the backend's name, in the server's instructions.
+	// A frontend passes on the first 8 KiB.
 	Instructions string `protobuf:"bytes,8,opt,name=instructions,proto3" json:"instructions,omitempty"`
 	// The instance keeps state for each caller. Frontends then send one caller's
 	// calls to the same instance, for as long as that is healthy.
@@ -158,7 +159,8 @@ type Tool struct {
 	OutputSchema []byte           `protobuf:"bytes,6,opt,name=output_schema,json=outputSchema,proto3" json:"output_schema,omitempty"`
 	Annotations  *ToolAnnotations `protobuf:"bytes,7,opt,name=annotations,proto3" json:"annotations,omitempty"`
 	Icons        []*Icon          `protobuf:"bytes,8,rep,name=icons,proto3" json:"icons,omitempty"`
-	// MCP's `_meta`: a JSON object, or empty.
+	// MCP's `_meta`: a JSON object, or empty. If it names a "ui://" resource, as
+	// MCP Apps does, and no backend declares that URI, this backend gets its reads.
 	Meta []byte `protobuf:"bytes,9,opt,name=meta,proto3" json:"meta,omitempty"`
 	// A caller needs all of these to see or call it.
 	Scopes []string `protobuf:"bytes,10,rep,name=scopes,proto3" json:"scopes,omitempty"`
@@ -170,7 +172,15 @@ type Tool struct {
 	Route bool `protobuf:"varint,12,opt,name=route,proto3" json:"route,omitempty"`
 	// Sentences for an operator about a tool that is published all the same, such
 	// as what an adapter had to mend. The status page shows them.
-	Warnings      []string `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Up to 8 names that the tool had before, with the same characters as name.
+	// The operator's prefix goes before them too. They are not listed, but a call
+	// may use one that no tool has as its name, and the operator's rules, views
+	// and rate limits that select one apply to this tool.
+	Aliases []string `protobuf:"bytes,14,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	// The name by which this backend's MCP Apps call the tool, if that is not
+	// name. It may be any text, gets no prefix, and no rule or view selects it.
+	AppName       string `protobuf:"bytes,15,opt,name=app_name,json=appName,proto3" json:"app_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -294,6 +304,20 @@ func (x *Tool) GetWarnings() []string {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *Tool) GetAliases() []string {
+	if x != nil {
+		return x.Aliases
+	}
+	return nil
+}
+
+func (x *Tool) GetAppName() string {
+	if x != nil {
+		return x.AppName
+	}
+	return ""
 }
 
 // ToolAnnotations are hints about a tool's effects. A frontend repeats a call
@@ -778,7 +802,7 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12/\n" +
 	"\askipped\x18\a \x03(\v2\x15.mcpfront.v1.OmissionR\askipped\x12\"\n" +
 	"\finstructions\x18\b \x01(\tR\finstructions\x12'\n" +
-	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\"\xca\x03\n" +
+	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\"\xff\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -793,7 +817,9 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	" \x03(\tR\x06scopes\x123\n" +
 	"\atimeout\x18\v \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
 	"\x05route\x18\f \x01(\bR\x05route\x12\x1a\n" +
-	"\bwarnings\x18\r \x03(\tR\bwarnings\"\xf5\x01\n" +
+	"\bwarnings\x18\r \x03(\tR\bwarnings\x12\x18\n" +
+	"\aaliases\x18\x0e \x03(\tR\aaliases\x12\x19\n" +
+	"\bapp_name\x18\x0f \x01(\tR\aappName\"\xf5\x01\n" +
 	"\x0fToolAnnotations\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12 \n" +
 	"\tread_only\x18\x02 \x01(\bH\x00R\breadOnly\x88\x01\x01\x12%\n" +
