@@ -37,6 +37,9 @@ type Options struct {
 	// Refresh is how often the service is asked again what it offers. Default: 30 s.
 	Refresh time.Duration `yaml:"refresh"`
 
+	// Prefix is the prefix that the frontend has for this backend. The adapter does not add it, but
+	// cuts a tool's name so that the two fit in 64 characters. The tool still answers to the uncut name.
+	Prefix string `yaml:"-"`
 	// TLS secures the connection. Nil: plaintext for gRPC, and the system's
 	// certificate authorities for an https URL.
 	TLS *tls.Config `yaml:"-"`
@@ -49,7 +52,7 @@ type Options struct {
 func (o Options) choices() source.Choices {
 	return source.Choices{
 		Include: o.Include, Exclude: o.Exclude, ReadOnly: o.ReadOnly,
-		Rename: o.Rename, Descriptions: o.Descriptions,
+		Rename: o.Rename, Descriptions: o.Descriptions, Prefix: o.Prefix,
 	}
 }
 

@@ -43,6 +43,7 @@ func (s *server) load(ctx context.Context) (source.Offer, error) {
 		convert(&offer, lists.Templates, s.template),
 		s.prefixes(),
 	)
+	s.addApps(&offer)
 	return offer, nil
 }
 

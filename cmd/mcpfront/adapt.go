@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
 )
@@ -42,6 +43,7 @@ func (c adaptCommand) Run(ctx context.Context) error {
 }
 
 func (p *process) adapt(ctx context.Context) error {
+	dropFrontendKeys(p.settings)
 	adapters, err := newAdapterSet(p.settings, servePatience)
 	if err != nil {
 		return err
@@ -63,9 +65,9 @@ func (p *process) adapt(ctx context.Context) error {
 		group.Go(func() error { return serve(ctx, adapter) })
 	}
 	host.announce(len(adapters.byName))
-	warnOfFrontendKeys(p.settings)
 	defer adapters.added.Wait()
 	defer p.follow(ctx, func(next *config.Settings) error {
+		dropFrontendKeys(next)
 		made, err := next.Adapters()
 		if err == nil {
 			adapters.update(ctx, made, serve)
@@ -76,10 +78,13 @@ func (p *process) adapt(ctx context.Context) error {
 	return group.Wait()
 }
 
-func warnOfFrontendKeys(s *config.Settings) {
-	for _, backend := range s.Backends {
+// dropFrontendKeys clears the settings that only a frontend applies. The frontends
+// may have another prefix, so no adapter of this process cuts its names for one.
+func dropFrontendKeys(s *config.Settings) {
+	for i, backend := range s.Backends {
 		if set := backend.Settings; set.Prefix != "" || set.Timeout != 0 || len(set.ForwardHeaders) > 0 {
 			slog.Warn("prefix, forward_headers and timeout count only in the frontends' config", "backend", backend.Name)
+			s.Backends[i].Settings = frontend.BackendSettings{}
 		}
 	}
 }

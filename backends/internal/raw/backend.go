@@ -177,6 +177,7 @@ func (b *Backend) derive() *version {
 		Skipped: b.skipped, Timeout: Duration(b.timeout),
 		Instructions: ValidText(b.traits.Instructions), CallerAffinity: b.traits.CallerAffinity,
 	}}
+	v.readers.apps = map[string]ReadFunc{}
 	byName := func(a, b Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) }
 	for _, key := range slices.SortedFunc(maps.Keys(b.offers), byName) {
 		b.offers[key].addTo(v)

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -53,10 +54,18 @@ type CompleteFunc func(context.Context, *pb.CompleteRequest) (*pb.CompleteRespon
 type Tool struct {
 	Declared *pb.Tool
 	Call     func(context.Context, *pb.CallToolRequest) (*pb.ToolResult, error)
+	// ReadApp, if set, reads the ui:// resource that the tool's _meta names, unless a [Resource] has that URI.
+	ReadApp ReadFunc
 }
 
-func (t Tool) key() Key         { return Key{KindTool, t.Declared.GetName()} }
-func (t Tool) addTo(v *version) { v.manifest.Tools = append(v.manifest.Tools, t.Declared) }
+func (t Tool) key() Key { return Key{KindTool, t.Declared.GetName()} }
+
+func (t Tool) addTo(v *version) {
+	v.manifest.Tools = append(v.manifest.Tools, t.Declared)
+	if t.ReadApp != nil {
+		v.readers.apps[mcpapps.ParseTool(t.Declared.GetMeta()).URI] = t.ReadApp
+	}
+}
 
 func (t Tool) check() error {
 	if t.Declared.GetTimeout().AsDuration() < 0 {

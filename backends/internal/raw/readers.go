@@ -7,8 +7,10 @@ import (
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
 )
 
-// readers are the offers that read more than one URI.
+// readers are the offers that read URIs which the manifest does not list.
 type readers struct {
+	// apps is keyed by URI.
+	apps      map[string]ReadFunc
 	templates []templateReader
 	prefixes  []Prefix
 }
@@ -27,6 +29,9 @@ func (r readers) sort() {
 // order, so that the offer that is read is one whose scopes were checked. Lenient
 // matches come last, since a frontend of another release may know none of them.
 func (r readers) find(uri string) ReadFunc {
+	if read := r.apps[uri]; read != nil {
+		return read
+	}
 	for _, template := range r.templates {
 		if template.MatchesStrictly(uri) {
 			return template.read

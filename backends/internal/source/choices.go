@@ -21,6 +21,8 @@ type Choices struct {
 	Include, Exclude     []string
 	ReadOnly             bool
 	Rename, Descriptions map[string]string
+	// Prefix is what the frontend will put before each name.
+	Prefix string
 }
 
 // Apply returns what is to be published of offer, and what is not, with reasons.
@@ -55,9 +57,14 @@ type selection struct {
 }
 
 func (s *selection) addTool(tool Tool, name string) {
-	keys := []string{name, tool.Origin, tool.Spec.GetName()}
+	aliases := tool.Spec.GetAliases()
+	if cut := cutForPrefix(name, s.Prefix); cut != name {
+		name, aliases = cut, slices.Concat([]string{name}, aliases)
+	}
+	keys := slices.Concat([]string{name}, aliases, []string{tool.Origin, tool.Spec.GetName()})
 	if renamed, ok := lookup(s.Rename, keys); ok {
-		name, keys = renamed, slices.Insert(keys, 0, renamed)
+		// The operator's name has always stood in place of all the others, so none of them is a former name.
+		name, aliases, keys = renamed, nil, slices.Insert(keys, 0, renamed)
 	}
 	switch {
 	case !s.admit(keys...):
@@ -67,11 +74,11 @@ func (s *selection) addTool(tool Tool, name string) {
 		s.leave(name, "left out by read_only: not declared to be free of side effects")
 	default:
 		declared := proto.CloneOf(tool.Spec)
-		declared.Name = name
+		declared.Name, declared.Aliases = name, aliases
 		if description, ok := lookup(s.Descriptions, keys); ok {
 			declared.Description = description
 		}
-		s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call})
+		s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call, ReadApp: tool.ReadApp})
 		s.origins[name] = append(s.origins[name], tool.Origin)
 	}
 }

@@ -95,6 +95,34 @@ func TestNamesArePortableUniqueAndIndependentOfOrder(t *testing.T) {
 	}
 }
 
+func TestCutCountsThePrefixAndOptionsStillSelectTheUncutName(t *testing.T) {
+	long, fits, chosen := strings.Repeat("x", 64), strings.Repeat("y", 61), strings.Repeat("z", 64)
+	offer := source.Offer{Tools: []source.Tool{tool(long+"1", "GET /1", ""), tool(long+"2", "GET /2", ""), tool(long, "GET /3", ""), tool(fits, "GET /4", "")}}
+	uncut := apply(source.Choices{}, offer)
+	offers, _ := source.Choices{Prefix: "gh_"}.Apply(offer)
+	var cut []string
+	for i, offer := range offers {
+		declared, want := offer.(raw.Tool).Declared, uncut[i:i+1]
+		if uncut[i] == fits {
+			want = nil
+		}
+		if name := declared.GetName(); !schema.PortableName("gh_"+name) || slices.Contains(cut, name) || !slices.Equal(declared.GetAliases(), want) {
+			t.Errorf("%q became %q, with the aliases %q", uncut[i], name, declared.GetAliases())
+		}
+		cut = append(cut, declared.GetName())
+	}
+	got := apply(source.Choices{
+		Prefix: "gh_", Include: uncut[:3], Exclude: uncut[2:3],
+		Descriptions: map[string]string{uncut[0]: "First."}, Rename: map[string]string{uncut[1]: chosen},
+	}, offer)
+	if diff := cmp.Diff([]string{cut[0] + " First.", chosen, cut[2] + ": left out by exclude", fits + ": left out by include"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff(uncut, apply(source.Choices{Prefix: strings.Repeat("p", 57)}, offer)); diff != "" {
+		t.Errorf("behind a prefix that leaves no room: %s", diff)
+	}
+}
+
 func TestRenameOntoAnotherToolPublishesNeither(t *testing.T) {
 	offer := source.Offer{Tools: []source.Tool{tool("drop", "DELETE /pet", ""), tool("get", "GET /pet", ""), tool("list", "GET /pets", "")}}
 	got := apply(source.Choices{Rename: map[string]string{"drop": "get"}}, offer)

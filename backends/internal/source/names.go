@@ -13,6 +13,9 @@ import (
 // maxName is the longest name that model providers take.
 const maxName = 64
 
+// markLength is the length of the digest that ends a marked name, with its underscore.
+const markLength = 7
+
 var unportable = regexp.MustCompile(`_*[^A-Za-z0-9_-][^A-Za-z0-9-]*`)
 
 // Portable turns any text into a name that model providers take.
@@ -31,8 +34,17 @@ func Portable(text string) string {
 // does not change when the service gains an operation.
 func marked(name, distinction string) string {
 	digest := sha256.Sum256([]byte(distinction))
-	mark := fmt.Sprintf("_%x", digest[:3])
-	return name[:min(len(name), maxName-len(mark))] + mark
+	return fmt.Sprintf("%.*s_%x", maxName-markLength, name, digest[:markLength/2])
+}
+
+// cutForPrefix shortens a portable name so that it is still portable behind prefix.
+// It leaves the name alone if the prefix is so long that nothing of the name would stay.
+func cutForPrefix(name, prefix string) string {
+	room := maxName - len(prefix)
+	if len(name) <= room || room <= markLength {
+		return name
+	}
+	return marked(name[:room-markLength], name)
 }
 
 // defaultNames returns each tool's name before renaming. Tools that would share

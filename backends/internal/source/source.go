@@ -48,8 +48,11 @@ type Tool struct {
 	// Skip, if set, says why the operation cannot be a tool.
 	Skip string
 	// Spec's name may be any text: it is published in a form that is portable and unique.
+	// Its aliases are the names under which earlier releases published it.
 	Spec *mcpfrontv1.Tool
 	Call func(context.Context, *mcpfrontv1.CallToolRequest) (*mcpfrontv1.ToolResult, error)
+	// ReadApp is as in [raw.Tool].
+	ReadApp raw.ReadFunc
 }
 
 // Other is a prompt, resource or template.

@@ -61,6 +61,7 @@ func (s *Settings) Adapters() ([]Adapter, error) {
 		if backend.Service.kinds() == 0 {
 			continue
 		}
+		backend.Service.Options.Prefix = backend.Settings.Prefix
 		made, err := backend.Service.adapter(backend.Name, s.Core.Limits.MaxMessageBytes)
 		if err != nil {
 			return nil, s.errorAt(cmp.Or(backend.flag, backendPath(i)), err)
