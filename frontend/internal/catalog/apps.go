@@ -92,11 +92,12 @@ func (v *View) addApps() {
 	v.apps = map[string]*appAccess{}
 	var others []*app
 	for _, a := range v.snapshot.apps {
-		if v.snapshot.Resolve(a.uri) != a.entry {
+		switch {
+		case v.snapshot.Resolve(a.uri) != a.entry:
 			others = append(others, a)
-		} else if v.holdsAll(a.readings) {
+		case v.holdsAll(a.readings):
 			v.addApp(a, a.tools)
-		} else {
+		default:
 			v.addApp(a, v.held(a.tools))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -53,7 +54,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	}
 	_ = (*jsontext.Value)(&tool.InputSchema).Compact() // It is valid by now.
 	tool.InputSchema = schema.PublishInput(tool.InputSchema)
-	offer.report.Warnings = append(tool.Warnings, schema.Warnings(tool.InputSchema)...)
+	offer.report.Warnings = slices.Concat(tool.Warnings, schema.Warnings(tool.InputSchema))
 	for _, pattern := range offer.Input.Unenforced {
 		offer.warn("the pattern `%s` cannot be compiled, so it is left to the backend", pattern)
 	}

@@ -157,7 +157,7 @@ func (v *View) Resolve(uri string, may func(scopes []string) bool) (*Entry, []st
 // Withholds reports whether a URI has an owner, but lies outside the view or needs scopes that may denies.
 func (v *View) Withholds(uri string, may func(scopes []string) bool) bool {
 	if entry, scopes := v.Resolve(uri, may); entry != nil {
-		return !may(scopes) || v.borrows(uri)
+		return !may(scopes) || v.servesCopy(uri)
 	}
 	return v.snapshot.Resolve(uri) != nil
 }
@@ -165,12 +165,12 @@ func (v *View) Withholds(uri string, may func(scopes []string) bool) bool {
 // MayListen reports whether a caller can be told of the changes of a URI.
 func (v *View) MayListen(uri string, may func(scopes []string) bool) bool {
 	entry, scopes := v.Resolve(uri, may)
-	return entry != nil && may(scopes) && !v.borrows(uri)
+	return entry != nil && may(scopes) && !v.servesCopy(uri)
 }
 
-// borrows reports whether the view reads an app from another backend than the
+// servesCopy reports whether the view reads an app from another backend than the
 // URI's owner. The changes that are reported for that URI are still the owner's.
-func (v *View) borrows(uri string) bool {
+func (v *View) servesCopy(uri string) bool {
 	access := v.apps[uri]
 	return access != nil && access.entry != v.snapshot.Resolve(uri)
 }

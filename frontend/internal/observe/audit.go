@@ -47,11 +47,12 @@ func word(outcome call.Outcome) string {
 // audit writes a record for a call, a read or a refusal.
 func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	target, named := c.Target()
-	if !named && c.Params.Ref != nil {
+	switch {
+	case !named && c.Params.Ref != nil:
 		target = c.Params.Ref.Name + c.Params.Ref.URI
-	} else if !named {
+	case !named:
 		target = c.Params.URI
-	} else if outcome.Entry != nil && c.Method == wire.CallTool {
+	case outcome.Entry != nil && c.Method == wire.CallTool:
 		// The call may have used an alias, which nobody would search the log for.
 		target = outcome.Entry.Key
 	}
