@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 	switch role := os.Getenv("ROLE"); role {
 	case "":
 		// The tests mostly wait for other processes.
-		_ = flag.Set("test.parallel", "6")
+		_ = flag.Set("test.parallel", "4")
 		goleak.VerifyTestMain(m)
 	case "broken":
 		fmt.Fprint(os.Stderr, "starting\nAPI_KEY ")

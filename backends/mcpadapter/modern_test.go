@@ -98,6 +98,21 @@ func TestHeadersMetaAndTheTraceReachTheServer(t *testing.T) {
 	})
 }
 
+func TestAppsCapabilityReachesTheServer(t *testing.T) {
+	inBothEras(t, func(t *testing.T, server *goServer, version string) {
+		server.tool("seen", func(_ context.Context, request *mcp.CallToolRequest) string {
+			return fmt.Sprint("extensions ", request.ClientCapabilities().Extensions)
+		})
+		client := server.adapt(t, adapter.Options{}).Replica.Client
+		if version == "2026-07-28" {
+			client.Call("seen", "{}").Succeeded("extensions map[]")
+		}
+		// The adapter cannot follow a task, so it keeps that extension from the server.
+		client.Capabilities = `{"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]},"io.modelcontextprotocol/tasks":{}}}`
+		client.Call("seen", "{}").Succeeded("io.modelcontextprotocol/ui:map[mimeTypes:[text/html;profile=mcp-app]]").Lacks("tasks")
+	})
+}
+
 func TestConcurrentCallsGetTheirOwnQuestionsAndLogs(t *testing.T) {
 	inBothEras(t, func(t *testing.T, server *goServer, _ string) {
 		const callers = 5

@@ -10,7 +10,7 @@ import (
 
 var mistakes = map[string]string{
 	`{}`:                 `{"type":"object"}`,
-	` {"properties":[]}`: `{"type":"object","properties":{}}`,
+	`{ "properties":[]}`: `{"type":"object","properties":{}}`,
 	`{"type":"object","required":null,"properties":{"required":{"default":null,"description":null,"required":true}}}`:                   `{"type":"object","properties":{"required":{"default":null}}}`,
 	`{"type":"object","properties":{"n":{"exclusiveMinimum":true,"minimum":1234567890123456789,"maximum":9,"exclusiveMaximum":false}}}`: `{"type":"object","properties":{"n":{"exclusiveMinimum":1234567890123456789,"maximum":9}}}`,
 	`{"type":"object","properties":{"pair":{"items":[{"type":"string"}]}}}`:                                                             `{"type":"object","properties":{"pair":{"prefixItems":[{"type":"string"}]}}}`,

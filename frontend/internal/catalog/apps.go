@@ -76,7 +76,7 @@ func (s *Snapshot) newApp(tool, resource *Entry) *app {
 	}
 	entry := &Entry{
 		Offer:   &Offer{Kind: Resource, Declared: uri, Key: uri},
-		Backend: tool.Backend, ForwardHeaders: tool.ForwardHeaders, Limit: tool.Limit, madeUp: true,
+		Backend: tool.Backend, ForwardHeaders: tool.ForwardHeaders, Limit: tool.Limit, CallerAffinity: tool.CallerAffinity, madeUp: true,
 	}
 	readings = append(s.lenientReadings(entry, uri), reading{entry: entry, uri: uri})
 	if slices.ContainsFunc(readings, func(r reading) bool { return climbs(r.uri) }) {

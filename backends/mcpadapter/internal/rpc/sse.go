@@ -67,7 +67,7 @@ func (t *sse) read(ctx context.Context, announced chan<- struct{}) error {
 }
 
 func (t *sse) send(ctx context.Context, message []byte, p *Pending) error {
-	response, err := t.web.do(ctx, http.MethodPost, t.endpoint, t.conn.postHeader(p), message) //nolint:bodyclose // discard closes it.
+	response, err := t.web.do(ctx, http.MethodPost, t.endpoint, t.conn.postHeader(p), message)
 	if err == nil {
 		discard(response)
 	}

@@ -91,7 +91,7 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, p *Pen
 			// Whatever went wrong with resuming it, the request itself has arrived.
 			return fmt.Errorf("%w: %s", ErrLost, cmp.Or(err, errors.New("the server ended the stream")).Error())
 		}
-		if response, err = t.get(ctx, at, p); err == nil { //nolint:bodyclose // read closes it.
+		if response, err = t.get(ctx, at, p); err == nil {
 			err, failures = t.read(response, &at, p), 0
 		} else {
 			failures++
@@ -133,7 +133,7 @@ func (t *streamable) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
 	// A server that refuses lets the session expire by itself.
-	if response, err := t.do(ctx, http.MethodDelete, t.conn.header(nil, "application/json"), nil); err == nil { //nolint:bodyclose // discard closes it.
+	if response, err := t.do(ctx, http.MethodDelete, t.conn.header(nil, "application/json"), nil); err == nil {
 		discard(response)
 	}
 }
