@@ -30,7 +30,7 @@ func (f *Frontend) AdminHandler() http.Handler {
 	if f.config.Metrics != nil {
 		mux.Handle("GET /metrics", f.config.Metrics)
 	}
-	page := status.Handler(f.report)
+	page := status.Handler(f.Status)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if refusal := f.site.CheckHost(r); refusal != nil {
 			http.Error(w, refusal.Message, refusal.Status)
@@ -41,7 +41,8 @@ func (f *Frontend) AdminHandler() http.Handler {
 	return mux
 }
 
-func (f *Frontend) report() status.Report {
+// Status returns what the status page shows. Its fields are those of /status.json.
+func (f *Frontend) Status() status.Report {
 	snapshot := f.live.Catalog()
 	phase, cause := f.phase()
 	report := status.Report{

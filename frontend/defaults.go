@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 // minLease keeps instances from renewing in a tight loop.
@@ -56,23 +57,23 @@ func (c Config) complete() (Config, error) {
 		fill(&l.SessionTTL, "session_ttl", 7*24*time.Hour),
 	}
 	if l.Lease > 0 && l.Lease < minLease {
-		errs = append(errs, fmt.Errorf("lease must be at least %s", minLease))
+		errs = append(errs, setting.Errorf("lease", "must be at least %s", minLease))
 	}
 	if l.MaxBytesInFlight > 0 && l.MaxBytesInFlight < budget.Least {
-		errs = append(errs, fmt.Errorf("max_bytes_in_flight counts bytes, and must be at least %d (1 MiB)", budget.Least))
+		errs = append(errs, setting.Errorf("max_bytes_in_flight", "counts bytes, and must be at least %d (1 MiB)", budget.Least))
 	}
 	if l.Drain > 0 && l.DrainDelay >= l.Drain {
-		errs = append(errs, fmt.Errorf("drain_delay is a part of drain, and must be less than its %s", l.Drain))
+		errs = append(errs, setting.Errorf("drain_delay", "is a part of drain, and must be less than its %s", l.Drain))
 	}
 	if !prefixPattern.MatchString(c.RedisPrefix) {
-		errs = append(errs, fmt.Errorf(`redis_prefix: %q may hold only A-Z, a-z, 0-9, "_", ".", ":" and "-"`, c.RedisPrefix))
+		errs = append(errs, setting.Wrap("redis_prefix", fmt.Errorf(`%q may hold only A-Z, a-z, 0-9, "_", ".", ":" and "-"`, c.RedisPrefix)))
 	}
 	return c, errors.Join(errs...)
 }
 
 func fill[T int | time.Duration](value *T, key string, fallback T) error {
 	if *value < 0 {
-		return fmt.Errorf("%s must not be negative", key)
+		return setting.Errorf(key, "must not be negative")
 	}
 	*value = cmp.Or(*value, fallback)
 	return nil

@@ -4,7 +4,6 @@ package frontend
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +30,7 @@ import (
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/redisurl"
 	"github.com/mcpfront/mcpfront/internal/seal"
+	"github.com/mcpfront/mcpfront/internal/setting"
 	"github.com/mcpfront/mcpfront/subscribe"
 	"github.com/mcpfront/mcpfront/subscribe/redisbus"
 )
@@ -86,7 +86,7 @@ func New(config Config) (*Frontend, error) {
 	f.proxies, errs[2] = auth.NewProxies(config.TrustedProxies)
 	keys, err := seal.NewKeys(config.Secrets)
 	if err != nil {
-		errs[3] = fmt.Errorf("secrets: %w", err)
+		errs[3] = setting.Wrap("secrets", err)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
@@ -110,10 +110,10 @@ func (f *Frontend) connect() (err error) {
 		return nil
 	}
 	if len(f.config.Secrets) == 0 {
-		return errors.New("redis needs secrets that all replicas share; make one with: export MCPFRONT_SECRETS=$(openssl rand -hex 32)")
+		return setting.Errorf("redis", "needs secrets that all replicas share; make one with: export MCPFRONT_SECRETS=$(openssl rand -hex 32)")
 	}
 	if f.redis, err = redisurl.Open(f.config.Redis, f.config.RedisTLS); err != nil {
-		return fmt.Errorf("redis: %w", err)
+		return setting.Wrap("redis", err)
 	}
 	f.bus = redisbus.New(f.redis, f.config.RedisPrefix, f.config.Logger)
 	f.hub = subscribe.NewHub(f.bus)

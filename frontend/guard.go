@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 func (a *Auth) enabled() bool { return a.Tokens != nil || a.OIDC != nil || a.Verify != nil }
@@ -22,7 +23,7 @@ func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuer) (*auth.Guard, e
 		guard.Tokens = map[[sha256.Size]byte]*auth.Caller{}
 	}
 	if config.None && config.enabled() {
-		return nil, errors.New("auth: none leaves no room for tokens or oidc")
+		return nil, setting.Wrap("auth", errors.New("none leaves no room for tokens or oidc"))
 	}
 	for i, token := range config.Tokens {
 		hash := sha256.Sum256([]byte(token.Token))
@@ -33,7 +34,7 @@ func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuer) (*auth.Guard, e
 			err = fmt.Errorf("its token is also that of %q", other.Subject)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("auth.tokens[%d]: %w", i, err)
+			return nil, setting.Wrap(fmt.Sprintf("auth.tokens[%d]", i), err)
 		}
 		guard.Tokens[hash] = auth.NewCaller("", token.Name, token.Scopes, time.Time{})
 	}
@@ -58,10 +59,10 @@ func (f *Frontend) issuer(url string, inUse *auth.Issuer) (*auth.Issuer, error) 
 	}
 	issuer, err := auth.NewIssuer(url, f.config.Logger)
 	if err != nil {
-		return nil, fmt.Errorf("auth.oidc.issuer: %w", err)
+		return nil, setting.Wrap("auth.oidc.issuer", err)
 	}
 	if f.config.PublicURL == "" {
-		return nil, errors.New("auth.oidc needs public_url, the URL for which tokens are issued")
+		return nil, setting.Errorf("auth.oidc", "needs public_url, the URL for which tokens are issued")
 	}
 	return issuer, nil
 }

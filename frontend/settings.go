@@ -18,6 +18,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/settings"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 var errSelectsNothing = errors.New("it selects nothing; give it backends, tools, prompts or resources")
@@ -64,7 +65,7 @@ func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 			err = errSelectsNothing
 		}
 		if err != nil {
-			return nil, fmt.Errorf("auth.rules[%d]: %w", i, err)
+			return nil, setting.Wrap(fmt.Sprintf("auth.rules[%d]", i), err)
 		}
 		compiled = append(compiled, catalog.Rule{Selector: selector, Scopes: rule.Scopes})
 	}
@@ -82,7 +83,7 @@ func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.Vi
 			err = errSelectsNothing
 		}
 		if err != nil {
-			return nil, fmt.Errorf("views: %q: %w", name, err)
+			return nil, setting.WrapEntry("views", name, err)
 		}
 		compiled[name] = view
 	}
@@ -105,7 +106,7 @@ func compileBackends(backends map[string]BackendSettings) (map[string]catalog.Ba
 			policy.ForwardHeaders = append(policy.ForwardHeaders, http.CanonicalHeaderKey(header))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("backends: %q: %w", name, err)
+			return nil, setting.WrapEntry("backends", name, err)
 		}
 		policy.ForwardHeaders = slices.Compact(slices.Sorted(slices.Values(policy.ForwardHeaders)))
 		compiled[name] = policy
@@ -119,7 +120,7 @@ func compileRegistryTokens(tokens []RegistryToken) (compiled settings.RegistryTo
 	}
 	for i, token := range tokens {
 		if err := checkToken(token.Token); err != nil {
-			return nil, fmt.Errorf("registry_tokens[%d]: %w", i, err)
+			return nil, setting.Wrap(fmt.Sprintf("registry_tokens[%d]", i), err)
 		}
 		if len(token.Backends) == 0 {
 			token.Backends = []string{"*"}
@@ -143,7 +144,7 @@ func compileRates(limits []RateLimit) (compiled []ratelimit.Limit, err error) {
 			err = fmt.Errorf("per is %q, and must be caller, tool or caller_and_tool", per)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("rate_limits[%d]: %w", i, err)
+			return nil, setting.Wrap(fmt.Sprintf("rate_limits[%d]", i), err)
 		}
 		compiled = append(compiled, limit)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/cors"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 // Origins keeps web pages out, unless they are listed.
@@ -36,7 +37,7 @@ func NewOrigins(list []string) (*Origins, error) {
 		origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
 		u, err := url.Parse(origin)
 		if err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*") {
-			return nil, fmt.Errorf(`allowed_origins: %q must be a scheme and a host, such as "https://app.example.com"`, origin)
+			return nil, setting.Wrap("allowed_origins", fmt.Errorf(`%q must be a scheme and a host, such as "https://app.example.com"`, origin))
 		}
 		o.allowed = append(o.allowed, canonicalOrigin(u))
 	}

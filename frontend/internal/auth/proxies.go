@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 // Proxies are those whose X-Forwarded-For is believed.
@@ -21,7 +23,7 @@ func NewProxies(list []string) (Proxies, error) {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {
-			return nil, fmt.Errorf(`trusted_proxies: %q is neither an IP address nor a range such as "10.0.0.0/8"`, text)
+			return nil, setting.Wrap("trusted_proxies", fmt.Errorf(`%q is neither an IP address nor a range such as "10.0.0.0/8"`, text))
 		}
 		proxies = append(proxies, prefix)
 	}

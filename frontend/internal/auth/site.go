@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 const (
@@ -45,7 +47,7 @@ func newPaths(mcp string) paths {
 // NewSite checks the path and the public URL, which may be empty.
 func NewSite(path, publicURL string) (*Site, error) {
 	if !pathPattern.MatchString(path) || strings.HasSuffix(strings.TrimSuffix(path, "/"), "/"+SSEName) {
-		return nil, fmt.Errorf(`path: %q must look like "/mcp", and not end in "/sse"`, path)
+		return nil, setting.Wrap("path", fmt.Errorf(`%q must look like "/mcp", and not end in "/sse"`, path))
 	}
 	site := &Site{local: newPaths(path), public: newPaths(path)}
 	if publicURL == "" {
@@ -54,7 +56,7 @@ func NewSite(path, publicURL string) (*Site, error) {
 	u, err := url.Parse(publicURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" ||
 		strings.Contains(u.Host, `"`) || !pathPattern.MatchString(u.Path) {
-		return nil, fmt.Errorf(`public_url must look like "https://mcp.example.com%s"`, path)
+		return nil, setting.Errorf("public_url", `must look like "https://mcp.example.com%s"`, path)
 	}
 	site.public, site.publicOrigin, site.publicHost = newPaths(u.Path), canonicalOrigin(u), u.Hostname()
 	return site, nil

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
+	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
 const envPrefix = "MCPFRONT_"
@@ -186,27 +186,27 @@ func (s *Settings) errorAt(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// Locate adds the file and line to a frontend's errors, each of which starts with a key.
+// Locate adds the file and line to each of a frontend's errors that blames a setting.
 func (s *Settings) Locate(err error) error {
-	if err == nil {
-		return nil
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var located []error
+		for _, each := range joined.Unwrap() {
+			located = append(located, s.Locate(each))
+		}
+		return errors.Join(located...)
 	}
-	messages := strings.Split(err.Error(), "\n")
-	for i, message := range messages {
-		if line, ok := s.lineOf(message); ok {
-			messages[i] = fmt.Sprintf("%s: line %d: %s", s.file, line, message)
+	if mistake, ok := errors.AsType[*setting.Error](err); ok {
+		if line, ok := s.lineOf(mistake); ok {
+			return fmt.Errorf("%s: line %d: %w", s.file, line, err)
 		}
 	}
-	return errors.New(strings.Join(messages, "\n"))
+	return err
 }
 
-// leadingKey matches the start of `auth.rules[0]: ...` and of `views: "stock": ...`.
-var leadingKey = regexp.MustCompile(`^([\w.\[\]]*)(?:: "([^"]*)")?`)
-
-func (s *Settings) lineOf(message string) (int, bool) {
-	match := leadingKey.FindStringSubmatch(message)
-	path := match[1] + "." + match[2]
-	if i := slices.IndexFunc(s.Backends, func(b Backend) bool { return b.Name == match[2] }); match[1] == "backends" && i >= 0 {
+// lineOf finds the line of a setting, or else that of the nearest one around it.
+func (s *Settings) lineOf(mistake *setting.Error) (int, bool) {
+	path := mistake.Key + "." + mistake.Name
+	if i := slices.IndexFunc(s.Backends, func(b Backend) bool { return b.Name == mistake.Name }); mistake.Key == "backends" && i >= 0 {
 		path = backendPath(i)
 	}
 	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
