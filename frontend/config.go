@@ -56,7 +56,8 @@ type Config struct {
 	// Views are subsets of the catalog, each served at Path/<its name>.
 	Views      map[string]View `yaml:"views"`
 	RateLimits []RateLimit     `yaml:"rate_limits"`
-	// Backends holds the operator's settings, by backend name.
+	// Backends holds the operator's settings, by backend name. A backend that is
+	// named here gets a name that it shares with one that is not.
 	Backends map[string]BackendSettings `yaml:"-"`
 	// Embedded backends run inside this process. The frontend is ready once
 	// they have registered.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 // maxWindUp is the end of the drain that is kept for answering the calls that outlast it.
@@ -104,7 +106,11 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	conditions := []<-chan struct{}{f.registry.Synced()}
 	for _, backend := range f.config.Embedded {
 		done := make(chan struct{})
-		conditions = append(conditions, done)
+		if group, ok := backend.(hosting.Group); ok {
+			conditions = append(conditions, group.MembersJoined())
+		} else {
+			conditions = append(conditions, done)
+		}
 		start(&embedded, func(ctx context.Context) error { return f.embed(ctx, backend, sync.OnceFunc(func() { close(done) })) })
 	}
 	group.Go(func() error {

@@ -18,7 +18,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +27,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
-	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 // The pause between attempts grows from firstPause to longestPause. It starts
@@ -52,11 +51,8 @@ type Adapter struct {
 	loaded     chan struct{}
 	markLoaded func()
 
-	mu      sync.Mutex
-	offers  []raw.Offer
-	skipped []*mcpfrontv1.Omission
-	traits  raw.Traits
-	err     error
+	mu       sync.Mutex
+	findings findings
 }
 
 // New checks the name and the options. It is for the three adapters of this
@@ -72,6 +68,8 @@ func New(name string, options Options, service source.Source) (*Adapter, error) 
 	if len(options.URIPrefixes) > 0 && !service.HasResources {
 		return nil, errors.New("uri_prefixes goes with mcp: no other service has resources")
 	}
+	backend.AwaitOffers()
+	backend.SetCondition(findings{}.condition())
 	loaded, public := make(chan struct{}), backends.Backend(backend.Handle())
 	return &Adapter{
 		source: service, choices: options.choices(), backend: backend, public: &public,
@@ -91,7 +89,7 @@ func (a *Adapter) Loaded() <-chan struct{} { return a.loaded }
 func (a *Adapter) Err() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.err
+	return a.findings.err
 }
 
 // Run loads the service and follows its changes. While the service is down,
@@ -105,6 +103,10 @@ func (a *Adapter) Run(ctx context.Context) error {
 	if a.source.Close != nil {
 		defer a.source.Close()
 	}
+	link := hosting.From(ctx)
+	var following sync.WaitGroup
+	defer following.Wait()
+	following.Go(func() { a.followCondition(ctx, link.Notices) })
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = firstPause, longestPause
 	for ctx.Err() == nil {
@@ -112,11 +114,14 @@ func (a *Adapter) Run(ctx context.Context) error {
 		err := a.source.Watch(ctx, func(offer source.Offer) {
 			up = cmp.Or(up, time.Now())
 			a.publish(offer)
+			link.Loaded(nil)
 		})
 		if ctx.Err() != nil {
 			break
 		}
-		a.fail(cmp.Or(err, errors.New("the service ended")))
+		err = cmp.Or(err, errors.New("the service ended"))
+		a.fail(err)
+		link.Loaded(errors.New(localPort.ReplaceAllString(err.Error(), "")))
 		if !up.IsZero() && time.Since(up) > lasted {
 			pauses.Reset()
 		}
@@ -130,26 +135,16 @@ func (a *Adapter) Run(ctx context.Context) error {
 
 func (a *Adapter) publish(offer source.Offer) {
 	offers, skipped := a.choices.Apply(offer)
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	_, before := a.backend.Manifest()
-	a.offers, a.skipped, a.traits, a.err = offers, skipped, offer.Traits, nil
 	a.backend.Replace(offers, skipped, offer.Traits)
+	a.note(func(f *findings) { f.attempted, f.err, f.unreachable = true, nil, offer.Unreachable })
 	if manifest, digest := a.backend.Manifest(); digest != before {
 		a.logger.Info("loaded the service", "tools", len(manifest.GetTools()), "skipped", len(manifest.GetSkipped()))
 	}
 	a.markLoaded()
 }
 
-// fail reports an outage, and again only when its reason changes.
 func (a *Adapter) fail(err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.err == nil || a.err.Error() != err.Error() {
-		a.logger.Warn("cannot load the service; will keep trying", "error", err)
-		outage := source.Omit(a.backend.Name(), "cannot load the service: "+err.Error())
-		a.backend.Replace(a.offers, slices.Concat([]*mcpfrontv1.Omission{outage}, a.skipped), a.traits)
-	}
-	a.err = err
+	a.note(func(f *findings) { f.attempted, f.err = true, err })
 	a.markLoaded()
 }

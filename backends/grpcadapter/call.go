@@ -42,6 +42,7 @@ func (m *method) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (*m
 	if err != nil {
 		return nil, err
 	}
+	stream = watchedStream{stream, m.health, call.GetCall()}
 	if m.descriptor.IsStreamingServer() {
 		return m.collect(ctx, stream)
 	}

@@ -49,8 +49,8 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	config.MaxStreamMessages = cmp.Or(config.MaxStreamMessages, defaultMaxStreamMessages)
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes)
-	s := &server{name: name, config: config, options: options, converting: budget.NewTurns(1 << 20)}
-	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close})
+	s := &server{name: name, config: config, options: options, converting: budget.NewTurns(1 << 20), health: source.NewHealth(options.Headers)}
+	return adapter.New(name, options, source.Source{Watch: s.watch, Close: s.close, Health: s.health})
 }
 
 func (c Config) validate() error {
@@ -79,6 +79,7 @@ type server struct {
 	name    string
 	config  Config
 	options adapter.Options
+	health  *source.Health
 	// conn is set before the first tool exists, and outlives outages.
 	conn *grpc.ClientConn
 	// state is that of conn at the last load.
@@ -111,6 +112,7 @@ func (s *server) dial() (*grpc.ClientConn, error) {
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
 	return grpc.NewClient(s.config.Target, append(budget.Gate(s.budget.Load, budget.Adapted, security),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}),
+		grpc.WithResolvers(newRefreshingDNS(cmp.Or(s.options.Refresh, source.DefaultRefresh))),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(s.options.MaxMessageBytes)),
@@ -137,9 +139,8 @@ func (s *server) load(ctx context.Context) (source.Offer, error) {
 		return source.Offer{}, err
 	}
 	offer := s.offer(found)
-	if err := s.reach(ctx); err != nil {
+	if offer.Unreachable = s.reach(ctx); offer.Unreachable != nil {
 		s.state = connectivity.TransientFailure
-		offer.Skipped = append(offer.Skipped, source.Omit(s.name, "its tools are listed, but calls fail: "+err.Error()))
 	}
 	return offer, nil
 }

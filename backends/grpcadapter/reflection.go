@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,8 +23,6 @@ var reflectionMethods = []string{
 	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
 	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
 }
-
-var localPort = regexp.MustCompile(`\S+:\d+->`)
 
 // maxFiles stops a server whose imports never end.
 const maxFiles = 10_000
@@ -100,8 +97,7 @@ func openStream(ctx context.Context, conn *grpc.ClientConn, method string) (grpc
 		if strings.Contains(text, "server preface") {
 			text += "; if it is a gRPC server that uses TLS, set tls"
 		}
-		// The local port of each attempt would make one outage look like many.
-		return nil, errors.New(localPort.ReplaceAllString(text, ""))
+		return nil, errors.New(text)
 	}
 	return stream, nil
 }

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -65,4 +67,20 @@ func describe(answer *status.Status) string {
 		}
 	}
 	return text.String()
+}
+
+// watchedStream tells the service's health how a call was answered.
+type watchedStream struct {
+	grpc.ClientStream
+	health *source.Health
+	call   *mcpfrontv1.Call
+}
+
+func (s watchedStream) RecvMsg(message any) error {
+	err := s.ClientStream.RecvMsg(message)
+	// These codes need not come from the service.
+	if code := status.Code(err); code != codes.Unavailable && code != codes.DeadlineExceeded && code != codes.Canceled {
+		s.health.Answered(s.call, code == codes.Unauthenticated)
+	}
+	return err
 }

@@ -46,7 +46,7 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	if err != nil {
 		return invalid(err), nil
 	}
-	result, err := e.exchange(request)
+	result, err := e.exchange(request, call.GetCall())
 	if err != nil || e.output == nil {
 		return result, err
 	}
@@ -96,7 +96,7 @@ func (e *endpoint) withoutNulls(arguments []byte) []byte {
 }
 
 // exchange sends a request. If it breaks, the cause goes to the log, since it names the service's address.
-func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, error) {
+func (e *endpoint) exchange(request *http.Request, call *mcpfrontv1.Call) (*mcpfrontv1.ToolResult, error) {
 	ctx := request.Context()
 	span := trace.SpanFromContext(ctx)
 	logger := e.client.logger
@@ -109,6 +109,7 @@ func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, erro
 	response, err := e.client.send(request.WithContext(httptrace.WithClientTrace(ctx, watch)))
 	if err == nil {
 		defer response.Body.Close()
+		e.client.health.Answered(call, response.StatusCode == http.StatusUnauthorized)
 		span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
 		if response.StatusCode >= http.StatusBadRequest {
 			raw.MarkFailed(ctx, strconv.Itoa(response.StatusCode))
@@ -125,6 +126,7 @@ func (e *endpoint) exchange(request *http.Request) (*mcpfrontv1.ToolResult, erro
 	if connected.Load() {
 		return raw.ErrorResult("The connection to the API broke during the call, so its outcome is unknown."), nil
 	}
+	e.client.health.Dialed(err)
 	return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the API cannot be reached")
 }
 

@@ -126,7 +126,7 @@ func TestFilesBesideTheDocumentAreReadAndFollowed(t *testing.T) {
 	write("api/api.yaml", `{openapi: 3.0.0, paths: {/a: {$ref: ./paths/a.yaml}, /b: {$ref: ../outside.yaml}}}`)
 	write("api/paths/a.yaml", `get: {parameters: [{$ref: "../shared.yaml#/query"}]}`)
 	write("api/shared.yaml", `{query: {name: first, in: query, schema: {$ref: "#/text"}}, text: {type: string}}`)
-	config := openapiadapter.Config{Spec: filepath.Join(folder, "api/api.yaml"), BaseURL: "http://api.invalid"}
+	config := openapiadapter.Config{Spec: filepath.Join(folder, "api/api.yaml"), BaseURL: idleAPI(t)}
 	a := start(t, config, adapter.Options{Refresh: 10 * time.Millisecond})
 	fronttest.Contains(t, string(offerOf(a).tools["get_a"].GetInputSchema()), `"first":{"type":"string"}`)
 	fronttest.Contains(t, offerOf(a).skipped["b"], "leaves the document's folder")
@@ -171,11 +171,11 @@ func TestCredentialsGoOnlyWhereTheOperatorSaid(t *testing.T) {
 	})
 	options := adapter.Options{Headers: map[string]string{"X-Api-Key": "k"}}
 	for config, want := range map[openapiadapter.Config]string{
-		{Spec: docs, BaseURL: "http://api.invalid"}: "<nil>",
-		{Spec: docs}:                    "https://eu.pets.example/v1 is not where the document came from; set base_url",
-		{Spec: docs + "/moved"}:         "redirects to " + docs + "/spec",
-		{Spec: "testdata/swagger.json"}: `"/api" is not a whole http or https URL; set base_url`,
-		{Spec: "testdata/none.yaml"}:    "testdata/none.yaml: no such file",
+		{Spec: docs, BaseURL: idleAPI(t)}: "<nil>",
+		{Spec: docs}:                      "https://eu.pets.example/v1 is not where the document came from; set base_url",
+		{Spec: docs + "/moved"}:           "redirects to " + docs + "/spec",
+		{Spec: "testdata/swagger.json"}:   `"/api" is not a whole http or https URL; set base_url`,
+		{Spec: "testdata/none.yaml"}:      "testdata/none.yaml: no such file",
 	} {
 		fronttest.Contains(t, fmt.Sprint(start(t, config, options).Err()), want)
 	}

@@ -41,7 +41,10 @@ func connect(t *testing.T, config openapiadapter.Config, options adapter.Options
 	return fronttest.Start(t, frontend.Config{}, a.Backend()).Connect(nil)
 }
 
-func listen(t *testing.T, handler http.HandlerFunc) string {
+// idleAPI returns the URL of an API that is never called, but that the adapter finds healthy.
+func idleAPI(t testing.TB) string { return listen(t, http.NotFound) }
+
+func listen(t testing.TB, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
@@ -67,5 +70,5 @@ func offerOf(a *adapter.Adapter) offer {
 // load reads a document's text, for an API that is never called.
 func load(t testing.TB, text string) *adapter.Adapter {
 	t.Helper()
-	return start(t, openapiadapter.Config{Spec: testenv.WriteFile(t, "api.yaml", text), BaseURL: "http://api.invalid"}, adapter.Options{})
+	return start(t, openapiadapter.Config{Spec: testenv.WriteFile(t, "api.yaml", text), BaseURL: idleAPI(t)}, adapter.Options{})
 }

@@ -26,6 +26,8 @@ type loader struct {
 	base    *url.URL
 	refresh time.Duration
 	client  *client
+	// probed is the server of the document's first operation that has one.
+	probed *url.URL
 }
 
 // digests holds those of the document, under "", and of the files that it refers to.
@@ -35,7 +37,7 @@ type digests map[string][sha256.Size]byte
 func (l *loader) watch(ctx context.Context, publish func(source.Offer)) error {
 	var known digests
 	var changed bool
-	return source.Poll(l.refresh, func(ctx context.Context) (offer source.Offer, err error) {
+	load := func(ctx context.Context) (offer source.Offer, err error) {
 		data, err := l.read(ctx)
 		if changed = err == nil && !l.unchanged(data, known); changed {
 			known = digests{"": sha256.Sum256(data)}
@@ -45,10 +47,16 @@ func (l *loader) watch(ctx context.Context, publish func(source.Offer)) error {
 			return offer, fmt.Errorf("%s: %w", l, err)
 		}
 		return offer, nil
-	})(ctx, func(offer source.Offer) {
+	}
+	return source.Follow(ctx, l.refresh, load, func(offer source.Offer) {
 		if changed {
 			publish(offer)
 		}
+	}, func(waiting context.Context) error {
+		// The document may be a file, or be served from elsewhere, and then says nothing of the API's health.
+		l.client.probe(ctx, l.probed)
+		<-waiting.Done()
+		return nil
 	})
 }
 
@@ -86,7 +94,9 @@ func (l *loader) load(data []byte, known digests) (source.Offer, error) {
 	if err != nil {
 		return source.Offer{}, err
 	}
-	tools, err := newMapper(l, parsed).tools()
+	mapper := newMapper(l, parsed)
+	tools, err := mapper.tools()
+	l.probed = mapper.firstServer
 	return source.Offer{Tools: tools}, err
 }
 

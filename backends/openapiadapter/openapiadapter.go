@@ -32,12 +32,14 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	l.refresh = options.Refresh
 	l.client = &client{
-		transport: newTransport(options.TLS),
+		transport: source.NewTransport(newTransport(options.TLS), options.Refresh),
+		tls:       options.TLS,
+		health:    source.NewHealth(options.Headers),
 		headers:   options.Headers,
 		limit:     cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 		logger:    cmp.Or(options.Logger, slog.Default()).With("backend", name),
 	}
-	return adapter.New(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections})
+	return adapter.New(name, options, source.Source{Watch: l.watch, Close: l.client.transport.CloseIdleConnections, Health: l.client.health})
 }
 
 func newLoader(config Config) (l *loader, err error) {

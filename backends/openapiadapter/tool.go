@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,8 @@ type mapper struct {
 	hiddenHeaders map[string]bool
 	// share bounds each schema. It is lowered if the tools would not fit one manifest.
 	share int
+	// firstServer is that of the first operation that has one.
+	firstServer *url.URL
 }
 
 func newMapper(l *loader, d *document.Document) *mapper {
@@ -86,6 +89,7 @@ func (m *mapper) mapAll(operations []document.Operation) ([]source.Tool, error) 
 		} else if err = operation.Err; err == nil {
 			err = m.describe(tool.Spec, target, operation)
 		}
+		m.firstServer = cmp.Or(m.firstServer, target.server)
 		if tool.Call = target.call; err != nil {
 			tool.Skip = origin + ": " + err.Error()
 		}

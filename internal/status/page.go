@@ -1,13 +1,16 @@
 package status
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // page is a report, arranged for page.html.
 type page struct {
 	Report
 	Filter filter
 	Tools  int
-	// Down names the backends that cannot take a call.
+	// Down names the backends that have no healthy instance.
 	Down     []string
 	Services []backendRow
 	Missing  paged[missingRow]
@@ -19,6 +22,8 @@ type backendRow struct {
 	Healthy  int
 	Tools    int
 	Warnings int
+	// Cause is that of an instance that is failing.
+	Cause string
 }
 
 // missingRow is an omission or, with no name, a refused registration.
@@ -31,6 +36,7 @@ type offerRow struct {
 	*Offer
 	Backend string
 	Down    bool
+	Cause   string
 	Views   []string
 }
 
@@ -55,6 +61,7 @@ func summarize(backend Backend) backendRow {
 		if instance.Health == "healthy" {
 			row.Healthy++
 		}
+		row.Cause = cmp.Or(row.Cause, instance.Cause)
 	}
 	for _, offer := range backend.Offers {
 		row.Warnings += len(offer.Warnings)
@@ -91,7 +98,7 @@ func offerRows(backends []backendRow, views []View, f filter) (rows []offerRow) 
 	}
 	for _, backend := range backends {
 		for i, offer := range backend.Offers {
-			row := offerRow{Offer: &backend.Offers[i], Backend: backend.Name, Down: backend.Healthy == 0}
+			row := offerRow{Offer: &backend.Offers[i], Backend: backend.Name, Down: backend.Healthy == 0, Cause: backend.Cause}
 			if offer.Kind == "tool" {
 				row.Views = viewsOfTool[offer.Name]
 			}

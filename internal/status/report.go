@@ -48,8 +48,10 @@ type Instance struct {
 	// Address is empty for one inside the frontend's process.
 	Address string `json:"address"`
 	Digest  string `json:"digest"`
-	// Health is "healthy", "connecting", "unreachable" or "lapsed".
+	// Health is "healthy", "connecting", "unreachable" or "lapsed"; or "failing" if the
+	// instance answers, but reports an outage. Cause is then what it says of that.
 	Health   string `json:"health"`
+	Cause    string `json:"cause,omitzero"`
 	InFlight int64  `json:"inFlight"`
 }
 

@@ -62,3 +62,9 @@ func (a *Adapted) WantRoomTaken(tool, smallArguments, largeArguments string) {
 	r.Call(tool, largeArguments).Succeeded()
 	r.WaitBytes(0, 0)
 }
+
+// Health returns what the status page says of the adapter's instance: its health, and any cause.
+func (a *Adapted) Health() string {
+	instance := a.Replica.Status().Backends[0].Instances[0]
+	return instance.Health + " " + instance.Cause
+}

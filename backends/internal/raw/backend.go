@@ -34,7 +34,10 @@ type Backend struct {
 	skipped []*pb.Omission
 	timeout time.Duration
 	traits  Traits
-	// version is derived from the four above when it is first needed.
+	// condition and lacksOffers are an adapter's.
+	condition   Condition
+	lacksOffers bool
+	// version is derived from the fields above when it is first needed.
 	version *version
 }
 
@@ -50,9 +53,10 @@ func (h Handle) Backend() *Backend { return h.backend }
 
 // version is what is derived from one state of the offers.
 type version struct {
-	manifest *pb.Manifest
-	digest   string
-	readers  readers
+	manifest    *pb.Manifest
+	digest      string
+	readers     readers
+	lacksOffers bool
 	// stale is closed at the next change.
 	stale chan struct{}
 }
@@ -101,7 +105,13 @@ type Traits struct {
 
 // Replace swaps all offers in one step. One that is invalid joins skipped.
 func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission, traits Traits) {
-	valid, omitted := make(map[Key]Offer, len(offers)), []*pb.Omission{}
+	valid, omitted := sift(offers, skipped)
+	b.change(func() { b.offers, b.skipped, b.traits, b.lacksOffers = valid, omitted, traits, false })
+}
+
+// sift returns the valid offers, and skipped with an omission for each of the others.
+func sift(offers []Offer, skipped []*pb.Omission) (valid map[Key]Offer, omitted []*pb.Omission) {
+	valid = make(map[Key]Offer, len(offers))
 	omit := func(name, reason string) {
 		omitted = append(omitted, &pb.Omission{Name: ValidText(name), Reason: ValidText(reason)})
 	}
@@ -117,7 +127,7 @@ func (b *Backend) Replace(offers []Offer, skipped []*pb.Omission, traits Traits)
 			omit(key.Name, fmt.Sprintf("invalid %s: %v", key.Kind, err))
 		}
 	}
-	b.change(func() { b.offers, b.skipped, b.traits = valid, omitted, traits })
+	return valid, omitted
 }
 
 // Update lets edit change a draft, and adopts that in one step unless edit fails.
@@ -173,8 +183,8 @@ func (b *Backend) current() *version {
 }
 
 func (b *Backend) derive() *version {
-	v := &version{stale: make(chan struct{}), manifest: &pb.Manifest{
-		Skipped: b.skipped, Timeout: Duration(b.timeout),
+	v := &version{stale: make(chan struct{}), lacksOffers: b.lacksOffers, manifest: &pb.Manifest{
+		Skipped: append(b.condition.omissions(b.name), b.skipped...), Outage: ValidText(b.condition.Outage), Timeout: Duration(b.timeout),
 		Instructions: ValidText(b.traits.Instructions), CallerAffinity: b.traits.CallerAffinity,
 	}}
 	v.readers.apps = map[string]ReadFunc{}

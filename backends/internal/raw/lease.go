@@ -11,6 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 const (
@@ -55,7 +57,7 @@ func (l *lease) keep(ctx context.Context) error {
 	for ctx.Err() == nil {
 		batch := l.take()
 		current := l.backend.current()
-		err := l.register(registering, current.digest)
+		err := l.register(registering, current)
 		if err == nil {
 			err = l.notify(ctx, batch)
 		}
@@ -99,22 +101,29 @@ func (l *lease) limit(ctx context.Context) (context.Context, context.CancelFunc)
 	return context.WithTimeout(ctx, min(usual<<min(l.timeouts/len(l.frontends.all), 2), maxRPCTime))
 }
 
-func (l *lease) register(ctx context.Context, digest string) error {
+func (l *lease) register(ctx context.Context, current *version) error {
 	sent := time.Now()
-	if digest == l.digest && sent.Before(l.renewAt) {
+	if current.digest == l.digest && sent.Before(l.renewAt) {
 		return nil
 	}
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
-	granted, err := l.frontend().client.Register(ctx, &pb.RegisterRequest{Instance: l.identity, Address: l.address, ManifestDigest: digest})
-	if err != nil {
+	granted, err := l.frontend().client.Register(ctx, &pb.RegisterRequest{
+		Instance: l.identity, Address: l.address, ManifestDigest: current.digest, LacksOffers: current.lacksOffers,
+	})
+	if lent := granted.GetLentManifest(); lent != nil && current.lacksOffers {
+		// That changes the manifest, so the registration that counts follows at once.
+		l.backend.borrow(lent)
+		return nil
+	}
+	if hosting.From(ctx).Registered(err); err != nil {
 		return err
 	}
 	if l.term == 0 && l.address != InProcessAddress {
 		l.logger.Info("registered", "frontend", l.frontend().address, "address", l.address)
 	}
 	l.term = cmp.Or(max(granted.GetLease().AsDuration(), 0), assumedLease)
-	l.digest, l.renewAt = digest, sent.Add(l.term/3)
+	l.digest, l.renewAt = current.digest, sent.Add(l.term/3)
 
 	refused := map[string]string{}
 	for _, omission := range granted.GetRefused() {

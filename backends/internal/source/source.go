@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -17,6 +18,11 @@ const (
 	// LoadTimeout bounds one such question.
 	LoadTimeout = 30 * time.Second
 )
+
+// FirstLoadTimeout bounds the first question of a Watch. It lasts as long as readiness waits for the answer.
+func FirstLoadTimeout(ctx context.Context) time.Duration {
+	return max(LoadTimeout, hosting.From(ctx).LoadTimeout)
+}
 
 // Source is an adapter's view of its service.
 type Source struct {
@@ -28,6 +34,8 @@ type Source struct {
 	Close func()
 	// HasResources says that such a service can have resources.
 	HasResources bool
+	// Health, if set, is told by calls and probes of the faults that Watch does not see.
+	Health *Health
 }
 
 // Offer is all that a service has, before the operator's choices.
@@ -37,6 +45,8 @@ type Offer struct {
 	// Skipped is listed as it is.
 	Skipped []*mcpfrontv1.Omission
 	Traits  raw.Traits
+	// Unreachable, if set, says why calls fail although the offer could be loaded.
+	Unreachable error
 }
 
 // Tool is one operation of a service.
@@ -64,22 +74,11 @@ type Other struct {
 	Offer raw.Offer
 }
 
-// Poll returns a Watch that loads at once and then at every interval, by
-// default [DefaultRefresh].
-func Poll(every time.Duration, load func(context.Context) (Offer, error)) func(context.Context, func(Offer)) error {
-	return func(ctx context.Context, publish func(Offer)) error {
-		return Follow(ctx, every, load, publish, func(ctx context.Context) error {
-			<-ctx.Done()
-			return nil
-		})
-	}
-}
-
-// Follow is a Watch for a service that hints at its changes. It loads, and does
-// so again whenever wait returns nil, which it must when its context ends.
+// Follow is the loop of a Watch. It loads, and does so again whenever wait returns nil,
+// which it must when its context ends. That is after every, by default [DefaultRefresh].
 func Follow(ctx context.Context, every time.Duration, load func(context.Context) (Offer, error), publish func(Offer), wait func(context.Context) error) error {
-	for ctx.Err() == nil {
-		loading, cancel := context.WithTimeout(ctx, LoadTimeout)
+	for limit := FirstLoadTimeout(ctx); ctx.Err() == nil; limit = LoadTimeout {
+		loading, cancel := context.WithTimeout(ctx, limit)
 		offer, err := load(loading)
 		cancel()
 		if err != nil {

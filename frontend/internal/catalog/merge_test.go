@@ -43,6 +43,21 @@ func listed(snapshot *catalog.Snapshot) (lines []string) {
 	return lines
 }
 
+func TestEntryOfTheConfigBeatsABackendThatCameByItself(t *testing.T) {
+	policy := &catalog.Policy{Backends: map[string]catalog.BackendPolicy{"shop": {}, "market": {}}}
+	snapshot := catalog.Merge(nil, []catalog.Source{
+		source("stray", 1, "sell", "own", "shop://a"), source("shop", 2, "sell", "shop://*"), source("market", 3, "sell"),
+	}, policy)
+	if got, want := listed(snapshot), []string{"own stray [1]", "sell shop [2]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for backend, want := range map[string]string{"stray": "has an entry in the config", "market": `claimed the tool "sell" first`} {
+		if got := fmt.Sprint(snapshot.Omitted()[backend]); !strings.Contains(got, want) {
+			t.Errorf("%s is told %s, want %q", backend, got, want)
+		}
+	}
+}
+
 func TestMergeGivesEachNameOneOwner(t *testing.T) {
 	successor := source("shop", 3, "sell=v2", "buy")
 	successor.Inherited = catalog.Inherit(successor.Manifest, []catalog.Source{source("shop", 1, "sell")})

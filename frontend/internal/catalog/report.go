@@ -17,8 +17,11 @@ import (
 const clientToolLimit = 128
 
 func conflict(entry, owner *Entry) status.Omission {
-	reason := fmt.Sprintf("backend %q cannot offer the %s %q: backend %q claimed the %s %q first",
-		entry.Backend, entry.Kind, entry.Key, owner.Backend, owner.Kind, owner.Key)
+	claim := fmt.Sprintf("claimed the %s %q first", owner.Kind, owner.Key)
+	if owner.since > entry.since {
+		claim = fmt.Sprintf("has the %s %q, and comes first because it has an entry in the config", owner.Kind, owner.Key)
+	}
+	reason := fmt.Sprintf("backend %q cannot offer the %s %q: backend %q %s", entry.Backend, entry.Kind, entry.Key, owner.Backend, claim)
 	if entry.Kind == Tool || entry.Kind == Prompt {
 		reason += "; rename it, or give a backend a prefix"
 	}

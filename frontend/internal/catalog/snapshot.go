@@ -10,7 +10,7 @@ import (
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
-// Age says how old a manifest's claims are, in Unix microseconds. The older of two claims to a name wins.
+// Age says how old a manifest's claims are, in Unix microseconds. Of two claims with the same standing, the older wins.
 type Age struct {
 	// Created is when the fleet first saw the manifest.
 	Created int64
@@ -179,9 +179,11 @@ func union(sources []Source, policy *Policy) []*Entry {
 	return entries
 }
 
-// settleClaims returns, oldest first, the entries that no other backend claimed earlier.
+// settleClaims returns the entries to which no other backend has a better claim, the best first.
 func (s *Snapshot) settleClaims(entries []*Entry) []*Entry {
-	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.since, b.since) })
+	slices.SortStableFunc(entries, func(a, b *Entry) int {
+		return cmp.Or(cmp.Compare(s.policy.standing(a), s.policy.standing(b)), cmp.Compare(a.since, b.since))
+	})
 	owners := make(map[string]*Entry, len(entries))
 	var prefixes []*Entry
 	return slices.DeleteFunc(entries, func(entry *Entry) bool {

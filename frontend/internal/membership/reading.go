@@ -38,6 +38,7 @@ func (t *Table) ReadFailed() { t.redisUp = false }
 // Read brings the table in line with Redis, and takes note of what Redis lacks.
 func (t *Table) Read(reading *Reading) {
 	t.lastRead, t.redisUp = time.Now(), true
+	t.readEmbedded(reading)
 	if reading.Full {
 		t.fullRead = t.nextStep()
 		for _, m := range t.members {

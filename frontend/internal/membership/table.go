@@ -47,6 +47,8 @@ func (i Instance) hasSecret(secret string) bool {
 type Manifest struct {
 	catalog.Source
 	Body []byte
+	// Outage, if set, says why the instances that have this manifest are not healthy.
+	Outage string
 }
 
 // Member is an instance in the table.
@@ -92,6 +94,8 @@ type Table struct {
 	step      step
 	members   map[Key]*member
 	manifests map[ManifestKey]*Manifest
+	// embedded holds what Redis says of the instances inside replicas, by backend and id.
+	embedded map[string]map[string]embeddedRecord
 	// lastRead is when Redis was last read, and redisUp says whether the last try succeeded.
 	lastRead time.Time
 	redisUp  bool
@@ -102,7 +106,10 @@ type Table struct {
 
 // New returns an empty table.
 func New(timing Timing) *Table {
-	return &Table{timing: timing, members: map[Key]*member{}, manifests: map[ManifestKey]*Manifest{}}
+	return &Table{
+		timing: timing, members: map[Key]*member{}, manifests: map[ManifestKey]*Manifest{},
+		embedded: map[string]map[string]embeddedRecord{},
+	}
 }
 
 func (t *Table) nextStep() step {

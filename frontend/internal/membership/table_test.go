@@ -150,3 +150,33 @@ func TestInstanceThatMovesIsRoutedToItsNewAddress(t *testing.T) {
 		}
 	})
 }
+
+func TestManifestsInsideOtherReplicasAreKnownButNotListed(t *testing.T) {
+	table := New(timing)
+	inside := func(id, digest string, created int64) Record {
+		return Record{Instance: Instance{Key: Key{Backend: "shop", ID: id}, Secret: id, Digest: digest}, Created: created}
+	}
+	want := func(digests ...string) {
+		t.Helper()
+		var got []string
+		for _, key := range table.Elsewhere("shop") {
+			got = append(got, key.Digest)
+		}
+		if !slices.Equal(got, digests) {
+			t.Errorf("the manifests elsewhere are %q, want %q", got, digests)
+		}
+	}
+	own, old, twin, newer := inside("own", "own", 1), inside("a", "old", 2), inside("b", "old", 2), inside("c", "new", 3)
+	wantError(t, join(table, own.Instance), nil)
+	table.Read(&Reading{Full: true, Records: []Record{own, old, twin, newer}})
+	want("new", "old")
+	if listed := table.Listed(); len(listed) != 1 {
+		t.Errorf("it lists %v, want only its own", listed)
+	}
+	table.Read(&Reading{Left: map[Key]time.Time{newer.Key: time.Now(), twin.Key: time.Now()}})
+	want("old")
+	table.Read(&Reading{Records: []Record{inside("a", "changed", 4)}})
+	want("changed")
+	table.Read(&Reading{Full: true})
+	want()
+}

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/proto"
@@ -53,8 +54,9 @@ func (r *Registry) compiling(key membership.ManifestKey, body []byte) (result co
 	return r.compiler.share(key, func() (*membership.Manifest, error) {
 		var known *membership.Manifest
 		var others []catalog.Source
+		var elsewhere []membership.ManifestKey
 		err := r.withTable(context.Background(), func(table *membership.Table) {
-			known, others = table.Manifest(key), table.ManifestsOf(key.Backend)
+			known, others, elsewhere = table.Manifest(key), table.ManifestsOf(key.Backend), table.Elsewhere(key.Backend)
 		})
 		if known != nil || err != nil {
 			return known, err
@@ -64,9 +66,13 @@ func (r *Registry) compiling(key membership.ManifestKey, body []byte) (result co
 			return nil, fmt.Errorf("decode the manifest: %w", err)
 		}
 		source := catalog.Source{Backend: key.Backend, Digest: key.Digest, Manifest: catalog.Compile(declared, others)}
-		source.Inherited = catalog.Inherit(source.Manifest, others)
+		if source.IsEmpty() || slices.Contains(elsewhere, key) {
+			// It claims nothing, or Redis has its age already.
+			elsewhere = nil
+		}
+		source.Inherited = r.inherit(source.Manifest, others, elsewhere)
 		r.options.Logger.Debug("manifest compiled", "backend", key.Backend, "digest", key.Digest)
-		return &membership.Manifest{Source: source, Body: body}, nil
+		return &membership.Manifest{Source: source, Body: body, Outage: declared.GetOutage()}, nil
 	})
 }
 

@@ -22,6 +22,7 @@ func (r *Registry) follow(ctx context.Context) {
 	ticker := time.NewTicker(r.tick)
 	defer ticker.Stop()
 	markSynced := sync.OnceFunc(func() { close(r.synced) })
+	markTried := sync.OnceFunc(func() { close(r.triedRedis) })
 	var at cursor
 	var waiting []chan<- error
 	for {
@@ -34,6 +35,7 @@ func (r *Registry) follow(ctx context.Context) {
 			return
 		}
 		r.noteReading(err)
+		markTried()
 		if whole {
 			markSynced()
 		}

@@ -10,7 +10,8 @@ import (
 )
 
 // InProcess returns the registry as a backend inside this process sees it.
-// dial connects to that backend, and registered is called after each registration.
+// dial connects to that backend, and registered is called after each registration, unless the
+// backend was lent a manifest, and so is about to register again.
 func (r *Registry) InProcess(dial func(context.Context) (net.Conn, error), registered func()) pb.RegistryServiceClient {
 	return inProcess{r, dial, registered}
 }
@@ -22,10 +23,17 @@ type inProcess struct {
 }
 
 func (c inProcess) Register(ctx context.Context, request *pb.RegisterRequest, _ ...grpc.CallOption) (response *pb.RegisterResponse, err error) {
-	defer c.registered()
+	// Only after a reading of Redis is it known what the same backend has inside other replicas.
+	select {
+	case <-c.registry.triedRedis:
+	case <-ctx.Done():
+	}
 	instance, err := identify(request.GetInstance())
-	if instance.Digest = request.GetManifestDigest(); err == nil {
-		response, err = c.registry.register(ctx, instance, c.dial)
+	if err == nil {
+		response, err = c.registry.register(ctx, instance, request, c.dial)
+	}
+	if response.GetLentManifest() == nil {
+		c.registered()
 	}
 	return response, c.registry.registrationStatus(ctx, instance, err)
 }

@@ -18,7 +18,8 @@ import (
 )
 
 // register takes or renews an instance's lease.
-func (r *Registry) register(ctx context.Context, instance membership.Instance, inProcess pipe) (*pb.RegisterResponse, error) {
+func (r *Registry) register(ctx context.Context, instance membership.Instance, request *pb.RegisterRequest, inProcess pipe) (*pb.RegisterResponse, error) {
+	instance.Digest = request.GetManifestDigest()
 	if err := contract.CheckName(instance.Digest, contract.MaxName); err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "manifest_digest: %v", err)
 	}
@@ -39,6 +40,9 @@ func (r *Registry) register(ctx context.Context, instance membership.Instance, i
 	response := &pb.RegisterResponse{Lease: durationpb.New(r.options.Lease)}
 	for _, omitted := range r.options.Live.Catalog().Refused(instance.Backend, instance.Digest) {
 		response.Refused = append(response.Refused, &pb.Omission{Name: omitted.Name, Reason: omitted.Reason})
+	}
+	if request.GetLacksOffers() {
+		response.LentManifest = r.lend(ctx, instance.Backend)
 	}
 	return response, nil
 }

@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,8 +66,10 @@ type Registry struct {
 	requests chan request
 	// stopped is closed when the owner has ended, and synced as [Registry.Synced] says.
 	stopped, synced chan struct{}
+	// triedRedis is closed once the first reading has ended, well or not.
+	triedRedis chan struct{}
 	// roster is the owner's latest list of the routed members, for the status page.
-	roster atomic.Pointer[[]connection]
+	roster atomic.Pointer[[]rosterEntry]
 
 	// Only the owner uses these two.
 	table       *membership.Table
@@ -88,12 +88,13 @@ func New(options Options) *Registry {
 	r := &Registry{
 		options: options, timing: timing, tick: min(time.Second/2, options.Lease/4),
 		probing: semaphore.NewWeighted(parallelProbes), refusals: refusals{logger: options.Logger},
-		requests: make(chan request), stopped: make(chan struct{}), synced: make(chan struct{}),
+		requests: make(chan request), stopped: make(chan struct{}), synced: make(chan struct{}), triedRedis: make(chan struct{}),
 		table: membership.New(timing), connections: newConnections(options.Dialer),
 	}
-	r.roster.Store(new([]connection))
+	r.roster.Store(new([]rosterEntry))
 	if options.Redis == nil {
 		close(r.synced)
+		close(r.triedRedis)
 	} else {
 		r.mirror = newMirror(options)
 	}
@@ -161,8 +162,7 @@ func (r *Registry) carryOut(ctx context.Context, workers *sync.WaitGroup) {
 	if changes.Reroute {
 		unused := r.connections.match(r.table.Routed())
 		r.options.Live.Update(r.table.Listed(), r.connections.routes, changes.Since)
-		roster := slices.Collect(maps.Values(r.connections.open))
-		r.roster.Store(&roster)
+		r.updateRoster()
 		r.connections.retire(unused)
 	}
 	r.logMoves(changes.Moves)

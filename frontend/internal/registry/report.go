@@ -10,6 +10,7 @@ import (
 
 	grpcstatus "google.golang.org/grpc/status"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
@@ -51,18 +52,40 @@ func (r *Registry) Refusals() []status.Refusal {
 	return slices.DeleteFunc(slices.Clone(r.refusals.list), old)
 }
 
+// rosterEntry is a routed member, and the outage that its manifest reports.
+type rosterEntry struct {
+	connection
+	outage string
+}
+
+// updateRoster is for the owner alone.
+func (r *Registry) updateRoster() {
+	roster := make([]rosterEntry, 0, len(r.connections.open))
+	for _, open := range r.connections.open {
+		roster = append(roster, rosterEntry{open, r.table.Manifest(open.ManifestKey()).Outage})
+	}
+	r.roster.Store(&roster)
+}
+
+func (e rosterEntry) status() status.Instance {
+	health := e.conn.Health()
+	instance := status.Instance{ID: e.ID, Address: e.Address, Digest: e.Digest, Health: string(health), InFlight: e.conn.InFlight()}
+	if e.outage != "" && (health == instances.Healthy || health == instances.Connecting) {
+		instance.Health, instance.Cause = "failing", e.outage
+	}
+	return instance
+}
+
 // Backends lists the backends with their instances and calls, but not their offers.
 func (r *Registry) Backends() []status.Backend {
-	instances := map[string][]status.Instance{}
+	byBackend := map[string][]status.Instance{}
 	for _, m := range *r.roster.Load() {
-		instances[m.Backend] = append(instances[m.Backend], status.Instance{
-			ID: m.ID, Address: m.Address, Digest: m.Digest, Health: string(m.conn.Health()), InFlight: m.conn.InFlight(),
-		})
+		byBackend[m.Backend] = append(byBackend[m.Backend], m.status())
 	}
 	var backends []status.Backend
 	routes := r.options.Live.Current().Routes
-	for _, name := range slices.Sorted(maps.Keys(instances)) {
-		backend := status.Backend{Name: name, Instances: instances[name]}
+	for _, name := range slices.Sorted(maps.Keys(byBackend)) {
+		backend := status.Backend{Name: name, Instances: byBackend[name]}
 		slices.SortFunc(backend.Instances, func(a, b status.Instance) int { return strings.Compare(a.ID, b.ID) })
 		if route, found := routes[name]; found {
 			backend.Calls = route.Backend.Calls()

@@ -43,11 +43,11 @@ type remote struct {
 
 func (s remote) Register(ctx context.Context, request *pb.RegisterRequest) (response *pb.RegisterResponse, err error) {
 	instance, err := s.authenticate(ctx, request.GetInstance())
-	if instance.Digest = request.GetManifestDigest(); err == nil {
+	if err == nil {
 		instance.Address, err = address(ctx, request.GetAddress())
 	}
 	if err == nil {
-		response, err = s.registry.register(ctx, instance, nil)
+		response, err = s.registry.register(ctx, instance, request, nil)
 	}
 	return response, s.registry.registrationStatus(ctx, instance, err)
 }

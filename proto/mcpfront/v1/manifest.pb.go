@@ -44,8 +44,12 @@ type Manifest struct {
 	// The instance keeps state for each caller. Frontends then send one caller's
 	// calls to the same instance, for as long as that is healthy.
 	CallerAffinity bool `protobuf:"varint,9,opt,name=caller_affinity,json=callerAffinity,proto3" json:"caller_affinity,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// If set, why the instance cannot do its work just now, such as that the service
+	// behind it is down. It then does not count as healthy, and operators see this
+	// sentence. Its entries stay listed, and it still gets calls.
+	Outage        string `protobuf:"bytes,10,opt,name=outage,proto3" json:"outage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -139,6 +143,13 @@ func (x *Manifest) GetCallerAffinity() bool {
 		return x.CallerAffinity
 	}
 	return false
+}
+
+func (x *Manifest) GetOutage() string {
+	if x != nil {
+		return x.Outage
+	}
+	return ""
 }
 
 // Tool is a function that a model can call.
@@ -792,7 +803,7 @@ var File_mcpfront_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\xd3\x03\n" +
+	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\xeb\x03\n" +
 	"\bManifest\x12'\n" +
 	"\x05tools\x18\x01 \x03(\v2\x11.mcpfront.v1.ToolR\x05tools\x123\n" +
 	"\tresources\x18\x02 \x03(\v2\x15.mcpfront.v1.ResourceR\tresources\x12L\n" +
@@ -802,7 +813,9 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12/\n" +
 	"\askipped\x18\a \x03(\v2\x15.mcpfront.v1.OmissionR\askipped\x12\"\n" +
 	"\finstructions\x18\b \x01(\tR\finstructions\x12'\n" +
-	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\"\xff\x03\n" +
+	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\x12\x16\n" +
+	"\x06outage\x18\n" +
+	" \x01(\tR\x06outage\"\xff\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +

@@ -99,8 +99,11 @@ type RegisterRequest struct {
 	// the manifest does, and are equal for instances with equal manifests: for
 	// example a SHA-256 of it, in hex.
 	ManifestDigest string `protobuf:"bytes,3,opt,name=manifest_digest,json=manifestDigest,proto3" json:"manifest_digest,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The instance does not know yet what it offers, because the service that it
+	// stands in for has never answered. It asks for RegisterResponse.lent_manifest.
+	LacksOffers   bool `protobuf:"varint,4,opt,name=lacks_offers,json=lacksOffers,proto3" json:"lacks_offers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RegisterRequest) Reset() {
@@ -154,12 +157,23 @@ func (x *RegisterRequest) GetManifestDigest() string {
 	return ""
 }
 
+func (x *RegisterRequest) GetLacksOffers() bool {
+	if x != nil {
+		return x.LacksOffers
+	}
+	return false
+}
+
 // RegisterResponse grants a lease.
 type RegisterResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Lease *durationpb.Duration   `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
 	// The manifest's entries that are not published. Log them.
-	Refused       []*Omission `protobuf:"bytes,2,rep,name=refused,proto3" json:"refused,omitempty"`
+	Refused []*Omission `protobuf:"bytes,2,rep,name=refused,proto3" json:"refused,omitempty"`
+	// With lacks_offers, the manifest of another instance of the backend, if the
+	// fleet has one with entries. The instance may register those as its own, and
+	// refuse their calls as unavailable, so that they stay listed during the outage.
+	LentManifest  *Manifest `protobuf:"bytes,3,opt,name=lent_manifest,json=lentManifest,proto3" json:"lent_manifest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +218,13 @@ func (x *RegisterResponse) GetLease() *durationpb.Duration {
 func (x *RegisterResponse) GetRefused() []*Omission {
 	if x != nil {
 		return x.Refused
+	}
+	return nil
+}
+
+func (x *RegisterResponse) GetLentManifest() *Manifest {
+	if x != nil {
+		return x.LentManifest
 	}
 	return nil
 }
@@ -462,14 +483,16 @@ const file_mcpfront_v1_registry_proto_rawDesc = "" +
 	"\bInstance\x12\x18\n" +
 	"\abackend\x18\x01 \x01(\tR\abackend\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\tR\x06secret\"\x87\x01\n" +
+	"\x06secret\x18\x03 \x01(\tR\x06secret\"\xaa\x01\n" +
 	"\x0fRegisterRequest\x121\n" +
 	"\binstance\x18\x01 \x01(\v2\x15.mcpfront.v1.InstanceR\binstance\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12'\n" +
-	"\x0fmanifest_digest\x18\x03 \x01(\tR\x0emanifestDigest\"t\n" +
+	"\x0fmanifest_digest\x18\x03 \x01(\tR\x0emanifestDigest\x12!\n" +
+	"\flacks_offers\x18\x04 \x01(\bR\vlacksOffers\"\xb0\x01\n" +
 	"\x10RegisterResponse\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12/\n" +
-	"\arefused\x18\x02 \x03(\v2\x15.mcpfront.v1.OmissionR\arefused\"F\n" +
+	"\arefused\x18\x02 \x03(\v2\x15.mcpfront.v1.OmissionR\arefused\x12:\n" +
+	"\rlent_manifest\x18\x03 \x01(\v2\x15.mcpfront.v1.ManifestR\flentManifest\"F\n" +
 	"\x11DeregisterRequest\x121\n" +
 	"\binstance\x18\x01 \x01(\v2\x15.mcpfront.v1.InstanceR\binstance\"\x14\n" +
 	"\x12DeregisterResponse\"\xb1\x01\n" +
@@ -512,26 +535,28 @@ var file_mcpfront_v1_registry_proto_goTypes = []any{
 	(*NotifyResponse)(nil),      // 7: mcpfront.v1.NotifyResponse
 	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
 	(*Omission)(nil),            // 9: mcpfront.v1.Omission
+	(*Manifest)(nil),            // 10: mcpfront.v1.Manifest
 }
 var file_mcpfront_v1_registry_proto_depIdxs = []int32{
 	0,  // 0: mcpfront.v1.RegisterRequest.instance:type_name -> mcpfront.v1.Instance
 	8,  // 1: mcpfront.v1.RegisterResponse.lease:type_name -> google.protobuf.Duration
 	9,  // 2: mcpfront.v1.RegisterResponse.refused:type_name -> mcpfront.v1.Omission
-	0,  // 3: mcpfront.v1.DeregisterRequest.instance:type_name -> mcpfront.v1.Instance
-	0,  // 4: mcpfront.v1.NotifyRequest.instance:type_name -> mcpfront.v1.Instance
-	6,  // 5: mcpfront.v1.NotifyRequest.resources:type_name -> mcpfront.v1.ResourceChange
-	9,  // 6: mcpfront.v1.NotifyResponse.refused:type_name -> mcpfront.v1.Omission
-	1,  // 7: mcpfront.v1.RegistryService.Register:input_type -> mcpfront.v1.RegisterRequest
-	3,  // 8: mcpfront.v1.RegistryService.Deregister:input_type -> mcpfront.v1.DeregisterRequest
-	5,  // 9: mcpfront.v1.RegistryService.Notify:input_type -> mcpfront.v1.NotifyRequest
-	2,  // 10: mcpfront.v1.RegistryService.Register:output_type -> mcpfront.v1.RegisterResponse
-	4,  // 11: mcpfront.v1.RegistryService.Deregister:output_type -> mcpfront.v1.DeregisterResponse
-	7,  // 12: mcpfront.v1.RegistryService.Notify:output_type -> mcpfront.v1.NotifyResponse
-	10, // [10:13] is the sub-list for method output_type
-	7,  // [7:10] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	10, // 3: mcpfront.v1.RegisterResponse.lent_manifest:type_name -> mcpfront.v1.Manifest
+	0,  // 4: mcpfront.v1.DeregisterRequest.instance:type_name -> mcpfront.v1.Instance
+	0,  // 5: mcpfront.v1.NotifyRequest.instance:type_name -> mcpfront.v1.Instance
+	6,  // 6: mcpfront.v1.NotifyRequest.resources:type_name -> mcpfront.v1.ResourceChange
+	9,  // 7: mcpfront.v1.NotifyResponse.refused:type_name -> mcpfront.v1.Omission
+	1,  // 8: mcpfront.v1.RegistryService.Register:input_type -> mcpfront.v1.RegisterRequest
+	3,  // 9: mcpfront.v1.RegistryService.Deregister:input_type -> mcpfront.v1.DeregisterRequest
+	5,  // 10: mcpfront.v1.RegistryService.Notify:input_type -> mcpfront.v1.NotifyRequest
+	2,  // 11: mcpfront.v1.RegistryService.Register:output_type -> mcpfront.v1.RegisterResponse
+	4,  // 12: mcpfront.v1.RegistryService.Deregister:output_type -> mcpfront.v1.DeregisterResponse
+	7,  // 13: mcpfront.v1.RegistryService.Notify:output_type -> mcpfront.v1.NotifyResponse
+	11, // [11:14] is the sub-list for method output_type
+	8,  // [8:11] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_mcpfront_v1_registry_proto_init() }

@@ -1,0 +1,45 @@
+// Package hosting is how the command follows the adapters and backends that it
+// runs. It travels in contexts, so that none of it is part of the public packages.
+package hosting
+
+import (
+	"context"
+	"time"
+)
+
+// Link joins an adapter, or a backend's instance, to the code that runs it. Every field may be unset.
+type Link struct {
+	// LoadTimeout is how long an adapter's first reading of its service may take, if that is longer than usual.
+	LoadTimeout time.Duration
+	// Loaded is called after each attempt of an adapter to read its service.
+	Loaded func(error)
+	// Registered is called after each attempt of an instance to register. A
+	// success means that the frontend lists all that the instance has to offer.
+	Registered func(error)
+	// Notices carries a sentence that an adapter shows on the status page, in place
+	// of the one before. An empty one shows nothing.
+	Notices <-chan string
+}
+
+type key struct{}
+
+// With returns a context for an adapter's Run or a backend's Serve.
+func With(ctx context.Context, link Link) context.Context { return context.WithValue(ctx, key{}, link) }
+
+// From returns the link of a context. Its functions are never nil.
+func From(ctx context.Context) Link {
+	link, _ := ctx.Value(key{}).(Link)
+	if link.Loaded == nil {
+		link.Loaded = func(error) {}
+	}
+	if link.Registered == nil {
+		link.Registered = func(error) {}
+	}
+	return link
+}
+
+// Group is an embedded backend that does not register itself, but runs other backends.
+type Group interface {
+	// MembersJoined is closed once those have registered. The frontend's readiness waits for it.
+	MembersJoined() <-chan struct{}
+}
