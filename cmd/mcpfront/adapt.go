@@ -9,14 +9,17 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpfront/mcpfront/backends"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/adapters"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 type adaptCommand struct {
@@ -44,38 +47,30 @@ func (c adaptCommand) Run(ctx context.Context) error {
 
 func (p *process) adapt(ctx context.Context) error {
 	dropFrontendKeys(p.settings)
-	adapters, err := newAdapterSet(p.settings, servePatience)
+	first, err := p.settings.Adapters()
 	if err != nil {
 		return err
 	}
-	if len(adapters.byName) == 0 {
+	if len(first) == 0 {
 		return errors.New("there is nothing to adapt: use --grpc, --openapi, or a --config whose backends have grpc, openapi or mcp")
 	}
 	host, err := newBackendHost(p.settings)
 	if err != nil {
 		return err
 	}
-	serve := func(ctx context.Context, a *runningAdapter) error {
-		return a.run(ctx, func(ctx context.Context) error { return host.serve(ctx, a.Backend()) })
-	}
 	limits := p.settings.Core.Limits
 	ctx = budget.With(ctx, budget.New(cmp.Or(limits.MaxBytesInFlight, budget.Default()), cmp.Or(limits.MaxCallsPerBackend, contract.MaxCalls)))
-	group, ctx := errgroup.WithContext(ctx)
-	for _, adapter := range adapters.byName {
-		group.Go(func() error { return serve(ctx, adapter) })
-	}
-	host.announce(len(adapters.byName))
-	defer adapters.added.Wait()
+	set := adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout})
+	host.announce(len(first))
 	defer p.follow(ctx, func(next *config.Settings) error {
 		dropFrontendKeys(next)
-		made, err := next.Adapters()
+		wanted, err := next.Adapters()
 		if err == nil {
-			adapters.update(ctx, made, serve)
+			set.Update(wanted)
 		}
 		return err
 	})()
-	<-ctx.Done()
-	return group.Wait()
+	return set.Run(ctx, host.serve)
 }
 
 // dropFrontendKeys clears the settings that only a frontend applies. The frontends
@@ -127,11 +122,22 @@ func (h *backendHost) serve(ctx context.Context, backend *backends.Backend) erro
 	return err
 }
 
-// serveAll ends them all when one fails.
-func (h *backendHost) serveAll(ctx context.Context, all []*backends.Backend) error {
+// serveAll ends them all when one fails. It calls registered once each of them has registered.
+func (h *backendHost) serveAll(ctx context.Context, all []*backends.Backend, registered func()) error {
 	group, ctx := errgroup.WithContext(ctx)
+	var joined atomic.Int64
 	for _, backend := range all {
-		group.Go(func() error { return h.serve(ctx, backend) })
+		count := sync.OnceFunc(func() {
+			if joined.Add(1) == int64(len(all)) {
+				registered()
+			}
+		})
+		link := hosting.Link{Registered: func(err error) {
+			if err == nil {
+				count()
+			}
+		}}
+		group.Go(func() error { return h.serve(hosting.With(ctx, link), backend) })
 	}
 	return group.Wait()
 }

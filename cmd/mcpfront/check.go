@@ -7,23 +7,19 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"net"
 	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/client"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
-
-// checkPatience lets an adapter finish its first attempt, which has 30 s.
-const checkPatience = 35 * time.Second
 
 var errUnread = errors.New("the config is valid, but these services could not be read")
 
@@ -79,7 +75,7 @@ func (c checkCommand) Run(ctx context.Context) error {
 }
 
 // checkedFrontend validates all the settings, and returns a frontend that leaves the fleet alone.
-func (p *process) checkedFrontend() (*frontend.Frontend, *adapterSet, error) {
+func (p *process) checkedFrontend() (*frontend.Frontend, []config.Adapter, error) {
 	c, err := p.settings.Frontend()
 	if err != nil {
 		return nil, nil, err
@@ -90,19 +86,18 @@ func (p *process) checkedFrontend() (*frontend.Frontend, *adapterSet, error) {
 	if _, err := frontend.New(c); err != nil {
 		return nil, nil, p.settings.Locate(err)
 	}
-	adapters, err := newAdapterSet(p.settings, checkPatience)
+	adapters, err := p.settings.Adapters()
 	if err != nil {
 		return nil, nil, err
 	}
-	c.Embedded = adapters.embedded()
 	standAlone(&c)
-	front, err := frontend.New(c)
+	front, err := p.embeddedSet(adapters).NewFrontend(c)
 	return front, adapters, err
 }
 
 // rehearse serves on ports that only claim their addresses, so that what a
 // start would refuse is refused. It also names the adapters that read nothing.
-func (p *process) rehearse(ctx context.Context, front *frontend.Frontend, adapters *adapterSet) (report status.Report, unread []string, err error) {
+func (p *process) rehearse(ctx context.Context, front *frontend.Frontend, adapters []config.Adapter) (report status.Report, unread []string, err error) {
 	ports, err := openPorts(p.settings, pretendToListen)
 	if err != nil {
 		return report, nil, err
@@ -114,13 +109,23 @@ func (p *process) rehearse(ctx context.Context, front *frontend.Frontend, adapte
 		return report, nil, cmp.Or(p.settings.Locate(err), context.Cause(ctx))
 	case <-front.Ready():
 	}
-	for _, name := range slices.Sorted(maps.Keys(adapters.byName)) {
-		if !adapters.byName[name].hasRead() {
-			unread = append(unread, name)
+	for _, adapter := range adapters {
+		if !hasRead(adapter) {
+			unread = append(unread, adapter.Name)
 		}
 	}
-	report, err = statusOf(ctx, front)
-	return report, unread, err
+	slices.Sort(unread)
+	return front.Status(), unread, nil
+}
+
+// hasRead reports whether an adapter's latest attempt to read its service succeeded.
+func hasRead(adapter config.Adapter) bool {
+	select {
+	case <-adapter.Loaded():
+		return adapter.Err() == nil
+	default:
+		return false
+	}
 }
 
 type pretendListener struct {

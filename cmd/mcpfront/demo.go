@@ -73,7 +73,7 @@ func (p *process) serveExamples(ctx context.Context, examples []*backends.Backen
 		return err
 	}
 	host.announce(len(examples))
-	return host.serveAll(ctx, examples)
+	return host.serveAll(ctx, examples, func() {})
 }
 
 // serveDemo runs a frontend, and the examples as backends that register with it like any other.
@@ -86,7 +86,7 @@ func (p *process) serveDemo(ctx context.Context, examples []*backends.Backend) e
 		own.Backends = append(own.Backends, example.Name())
 	}
 	var guarded bool
-	r, err := p.newReplica(os.Stdout, servePatience, func(c *frontend.Config) {
+	r, err := p.newReplica(os.Stdout, func(c *frontend.Config) {
 		if guarded = guarded || c.RegistryTokens != nil; guarded {
 			c.RegistryTokens = append(slices.Clone(c.RegistryTokens), own)
 		}
@@ -105,18 +105,17 @@ func (p *process) serveDemo(ctx context.Context, examples []*backends.Backend) e
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return host.serveAll(delayed(ctx, settings.Core.Limits.DrainDelay), examples) })
 	// Neither a client nor a probe sees the demo before its tools are there.
 	starting, started := context.WithTimeout(ctx, demoPatience)
 	defer started()
+	group.Go(func() error { return host.serveAll(delayed(ctx, settings.Core.Limits.DrainDelay), examples, started) })
 	ports.MCP = heldListener{ports.MCP, starting.Done()}
 	if ports.Admin != nil {
 		ports.Admin = heldListener{ports.Admin, starting.Done()}
 	}
 	group.Go(func() error {
 		return r.serve(ctx, ports, func(context.Context) {
-			awaitBackends(starting, r.Frontend, own.Backends)
-			started()
+			<-starting.Done()
 			if settings.LogFormat != "json" && ctx.Err() == nil {
 				printFirstSteps(where)
 			}

@@ -4,16 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"time"
 
 	"github.com/mcpfront/mcpfront/frontend"
 )
 
 // frontendService is a frontend's service.name in OpenTelemetry.
 const frontendService = "mcpfront"
-
-// servePatience keeps a service that hangs from holding up readiness for long.
-const servePatience = 2 * time.Second
 
 type serveCommand struct {
 	Config   configFlags   `embed:""`
@@ -36,7 +32,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return p.run(ctx, frontendService, func() error {
-		r, err := p.newReplica(os.Stdout, servePatience, func(*frontend.Config) {})
+		r, err := p.newReplica(os.Stdout, func(*frontend.Config) {})
 		if err != nil {
 			return err
 		}

@@ -8,9 +8,8 @@ import (
 	"github.com/mcpfront/mcpfront/frontend"
 )
 
-// stdioPatience is longer than servePatience, as many clients list the tools only
-// once, and shorter than the default lease, for which a request waits for readiness.
-const stdioPatience = 8 * time.Second
+// joiningTime is what stdio allows the adapters for registering, once they have read their services.
+const joiningTime = 10 * time.Second
 
 type stdioCommand struct {
 	Config configFlags `embed:""`
@@ -35,8 +34,10 @@ func (c stdioCommand) Run(ctx context.Context) error {
 
 func (p *process) serveStdio(ctx context.Context, more []frontend.Backend) error {
 	return p.run(ctx, frontendService, func() error {
-		r, err := p.newReplica(os.Stderr, stdioPatience, func(c *frontend.Config) {
+		r, err := p.newReplica(os.Stderr, func(c *frontend.Config) {
 			standAlone(c)
+			// A request waits one lease for readiness, and a client on stdio has no other replica to turn to.
+			c.Limits.Lease = p.settings.ReadyTimeout + joiningTime
 			c.Embedded = append(c.Embedded, more...)
 		})
 		if err != nil {

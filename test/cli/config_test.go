@@ -24,6 +24,8 @@ func TestBadConfigIsRefusedWithItsLine(t *testing.T) {
 		"name: a\npage_sise: 3":                              `line 2: unknown key "page_sise"; the nearest valid key is "page_size"`,
 		"backends:\n- name: a\n  grpc: {traget: b}":          `line 3: backends[0].grpc: unknown key "traget"; the nearest valid key is "target"`,
 		"\npage_size: many":                                  "line 2: page_size: expected a whole number",
+		"\nready_timeout: -1s":                               "line 2: ready_timeout: it must not be negative",
+		"drain: -1s\nlease: 1ms":                             "line 2: lease must be at least",
 		"drain: 25":                                          "line 1: drain: expected a duration with its unit",
 		"secrets: hunter2":                                   "line 1: secrets: expected a list",
 		"secrets: [hunter2]":                                 "line 1: secrets",

@@ -31,6 +31,10 @@ const healthTool = "Health_Check"
 // startHealthService runs grpc-go's health service, as one that knows nothing
 // of MCP. It is in a package of its own, as adapters pass over gRPC's.
 func startHealthService(t *testing.T, options ...grpc.ServerOption) string {
+	return serveGRPC(t, newHealthService(t, options...))
+}
+
+func newHealthService(t *testing.T, options ...grpc.ServerOption) *grpc.Server {
 	file := protodesc.ToFileDescriptorProto(healthpb.File_grpc_health_v1_health_proto)
 	file = &descriptorpb.FileDescriptorProto{
 		Name: new("clinic.proto"), Package: new("clinic"), Syntax: file.Syntax, Dependency: []string{file.GetName()}, Service: file.GetService(),
@@ -44,7 +48,7 @@ func startHealthService(t *testing.T, options ...grpc.ServerOption) string {
 	moved.ServiceName = "clinic.Health"
 	service.RegisterService(&moved, health.NewServer())
 	reflectionpb.RegisterServerReflectionServer(service, reflection.NewServerV1(reflection.ServerOptions{Services: service, DescriptorResolver: files}))
-	return serveGRPC(t, service)
+	return service
 }
 
 const petsDocument = `openapi: 3.0.3

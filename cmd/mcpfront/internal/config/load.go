@@ -68,6 +68,7 @@ func (source Source) parse(content []byte) (_ *Settings, err error) {
 	if err := s.override(source.Flags); err != nil {
 		return nil, err
 	}
+	s.ReadyTimeout = cmp.Or(s.ReadyTimeout, defaultReadyTimeout)
 	for _, target := range source.GRPC {
 		s.addService("grpc", Service{GRPC: &grpcadapter.Config{Target: target}})
 	}
@@ -149,6 +150,9 @@ func (s *Settings) check() error {
 	}
 	if _, _, err := s.BackendAddress(); err != nil {
 		return s.errorAt("backend_listen", err)
+	}
+	if s.ReadyTimeout < 0 {
+		return s.errorAt("ready_timeout", errors.New("it must not be negative"))
 	}
 	for i, backend := range s.Backends {
 		if err := backend.check(s.Backends[:i]); err != nil {

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
@@ -19,6 +20,8 @@ import (
 
 // Off is the address of a port that is not opened.
 const Off = "off"
+
+const defaultReadyTimeout = time.Minute
 
 // Settings are the keys of the config file.
 type Settings struct {
@@ -29,6 +32,7 @@ type Settings struct {
 	LegacyClients  bool            `yaml:"legacy_clients"`
 	Auth           Auth            `yaml:"auth"`
 	Backends       []Backend       `yaml:"backends"`
+	ReadyTimeout   time.Duration   `yaml:"ready_timeout"`
 
 	TLS         *certs.Server `yaml:"tls"`
 	RegistryTLS *certs.Server `yaml:"registry_tls"`
