@@ -151,9 +151,6 @@ func (s *Settings) check() error {
 	if _, _, err := s.BackendAddress(); err != nil {
 		return s.errorAt("backend_listen", err)
 	}
-	if s.ReadyTimeout < 0 {
-		return s.errorAt("ready_timeout", errors.New("it must not be negative"))
-	}
 	for i, backend := range s.Backends {
 		if err := backend.check(s.Backends[:i]); err != nil {
 			return s.errorAt(backendPath(i), err)
