@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
@@ -62,8 +63,21 @@ func (f *Frontend) Status() status.Report {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
-	report.Warnings = append(report.Warnings, f.unmatched(snapshot)...)
+	report.Warnings = slices.Concat(report.Warnings, f.unmatched(snapshot), f.splitState())
 	return report
+}
+
+// splitState names the backends that keep state for each caller, and run in every replica of a fleet.
+func (f *Frontend) splitState() (warnings []string) {
+	now, inProcess := f.live.Current(), func(i *instances.Instance) bool { return i.InProcess }
+	for _, tool := range now.Catalog.View("").Entries(catalog.Tool) {
+		if f.redis != nil && tool.CallerAffinity && slices.ContainsFunc(now.Routes[tool.Backend].ByDigest[tool.Digests[0]], inProcess) {
+			warnings = append(warnings, fmt.Sprintf(
+				`backend %q runs inside each replica, so a caller has a separate session in each; run it with "mcpfront adapt"`, tool.Backend))
+		}
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
 }
 
 // unmatched shows typos: one in a rule leaves a tool unprotected.

@@ -2,6 +2,7 @@ package mcpadapter_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -94,6 +95,15 @@ func TestCallerKeepsToOneOfSeveralInstancesThroughEveryReplica(t *testing.T) {
 	if len(processes) != 2 {
 		t.Errorf("all callers went to the instances %v", processes)
 	}
+}
+
+func TestStatusWarnsOfSessionsThatEachReplicaKeepsApart(t *testing.T) {
+	t.Parallel()
+	server := newQuirky(t, false, func(http.ResponseWriter, seen) bool { return false }).config
+	server.Sessions = "per_caller"
+	backend, _ := runAdapter(t, server)
+	fronttest.Contains(t, fmt.Sprint(fronttest.Start(t, fleetConfig(t), backend).Status().Warnings), "mcpfront adapt")
+	fronttest.Lacks(t, fmt.Sprint(fronttest.Start(t, frontend.Config{}, backend).Status().Warnings), "mcpfront adapt")
 }
 
 func TestHeldQuestionGoesBackToItsOwnInstance(t *testing.T) {

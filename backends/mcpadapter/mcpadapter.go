@@ -64,9 +64,9 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	s := &server{name: name, config: config, options: options, logger: cmp.Or(options.Logger, slog.Default()).With("backend", name)}
 	dial := config.dial(options)
-	dial.Logger, dial.Updated = s.logger, s.updated
+	dial.Logger, dial.Updated, dial.Health = s.logger, s.updated, source.NewHealth(options.Headers)
 	s.upstream = upstream.New(dial)
-	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch, Close: s.upstream.Close, HasResources: true})
+	adapted, err := adapter.New(name, options, source.Source{Watch: s.watch, Close: s.upstream.Close, Health: dial.Health, HasResources: true})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (c Config) dial(options adapter.Options) upstream.Config {
 	maxSessions := defaultMaxProcesses
 	if c.URL != "" {
 		endpoint, _ := url.Parse(c.URL) // It has been validated.
-		dial.Web, maxSessions = rpc.NewWeb(endpoint, options.Headers, options.TLS), defaultMaxSessions
+		dial.Web, maxSessions = rpc.NewWeb(endpoint, options.Headers, options.TLS, options.Refresh), defaultMaxSessions
 	}
 	if c.Sessions == perCaller {
 		dial.MaxSessions = cmp.Or(c.MaxSessions, maxSessions)

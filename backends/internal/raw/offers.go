@@ -62,8 +62,11 @@ func (t Tool) key() Key { return Key{KindTool, t.Declared.GetName()} }
 
 func (t Tool) addTo(v *version) {
 	v.manifest.Tools = append(v.manifest.Tools, t.Declared)
-	if t.ReadApp != nil {
-		v.readers.apps[mcpapps.ParseTool(t.Declared.GetMeta()).URI] = t.ReadApp
+	if t.ReadApp == nil {
+		return
+	}
+	if uri := mcpapps.ParseTool(t.Declared.GetMeta()).URI; uri != "" {
+		v.readers.apps[uri] = t.ReadApp
 	}
 }
 

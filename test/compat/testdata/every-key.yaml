@@ -44,9 +44,6 @@ backends:
   - {name: billing, openapi: {spec: billing.yaml, base_url: "http://billing"}}
   - {name: wiki, mcp: {url: "https://wiki.example.com/mcp", transport: http}}
   - {name: old-wiki, mcp: {url: "https://wiki.example.com/sse", transport: sse}}
-  - name: notes
-    mcp: {url: "https://notes.example.com/mcp", sessions: per_caller, max_sessions: 10, session_idle_timeout: 5m, omit_instructions: true}
-    uri_prefixes: ["report://"]
   - {name: files, mcp: {command: [some-server, --root, /data], env: {MODE: quiet}, dir: .}}
 
 tls: {cert: "${CERT_FILE}", key: "${KEY_FILE}", client_ca: "${CERT_FILE}"}
@@ -60,7 +57,6 @@ max_calls_per_backend: 100
 max_listeners: 1000
 max_listeners_per_caller: 10
 max_listener_uris: 10
-max_sessions_per_caller: 10
 max_manifest_entries: 100
 call_timeout: 30s
 read_timeout: 10s

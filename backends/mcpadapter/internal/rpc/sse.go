@@ -8,14 +8,16 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 )
 
 // sse is the HTTP+SSE transport of 2024-11-05. All of the server's messages come on one stream, whose end is that of the session.
 type sse struct {
 	conn *Conn
 	web  *Web
-	// endpoint takes the client's messages. It is set before the connection is used.
+	// endpoint takes the client's messages, which go through pinned. Both are set before the connection is used.
 	endpoint *url.URL
+	pinned   atomic.Pointer[Web]
 }
 
 // OpenSSE returns a connection over HTTP+SSE, once the server has said where messages go.
@@ -38,6 +40,7 @@ func (w *Web) OpenSSE(ctx context.Context, options Options) (*Conn, error) {
 }
 
 func (t *sse) read(ctx context.Context, announced chan<- struct{}) error {
+	ctx, pinned := t.web.pinning(ctx)
 	response, err := t.web.do(ctx, http.MethodGet, t.web.url, t.conn.header(nil, eventStream), nil)
 	if err != nil {
 		return err
@@ -61,17 +64,22 @@ func (t *sse) read(ctx context.Context, announced chan<- struct{}) error {
 				return
 			}
 			t.endpoint = endpoint
+			t.pinned.Store(pinned())
 			close(announced)
 		}
 	})
 }
 
 func (t *sse) send(ctx context.Context, message []byte, p *Pending) error {
-	response, err := t.web.do(ctx, http.MethodPost, t.endpoint, t.conn.postHeader(p), message)
+	response, err := t.pinned.Load().do(ctx, http.MethodPost, t.endpoint, t.conn.postHeader(p), message)
 	if err == nil {
 		discard(response)
 	}
 	return err
 }
 
-func (*sse) close() {}
+func (t *sse) close() {
+	if pinned := t.pinned.Load(); pinned != nil {
+		pinned.Close()
+	}
+}

@@ -24,8 +24,14 @@ const (
 type streamable struct {
 	conn *Conn
 	web  *Web
-	// session is the id that came with the answer to initialize, or nil.
-	session atomic.Pointer[string]
+	// session is nil unless the answer to initialize came with an id.
+	session atomic.Pointer[session]
+}
+
+// session is a session's id, and the way to the address that has it.
+type session struct {
+	id  string
+	web *Web
 }
 
 // Streamable returns a connection over Streamable HTTP. It sends nothing yet.
@@ -42,19 +48,31 @@ func (c *Conn) HasSession() bool {
 }
 
 func (t *streamable) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
-	if session := t.session.Load(); session != nil {
-		header.Set(sessionHeader, *session)
+	web := t.web
+	if s := t.session.Load(); s != nil {
+		header.Set(sessionHeader, s.id)
+		web = s.web
 	}
-	return t.web.do(ctx, method, t.web.url, header, body)
+	return web.do(ctx, method, web.url, header, body)
+}
+
+// post sends a message, and takes note of the session that the answer to initialize opens.
+func (t *streamable) post(ctx context.Context, message []byte, p *Pending) (*http.Response, error) {
+	if p == nil || p.method != "initialize" {
+		return t.do(ctx, http.MethodPost, t.conn.postHeader(p), message)
+	}
+	ctx, pinned := t.web.pinning(ctx)
+	response, err := t.do(ctx, http.MethodPost, t.conn.postHeader(p), message)
+	if err == nil && response.Header.Get(sessionHeader) != "" {
+		t.session.Store(&session{response.Header.Get(sessionHeader), pinned()})
+	}
+	return response, err
 }
 
 func (t *streamable) send(ctx context.Context, message []byte, p *Pending) error {
-	response, err := t.do(ctx, http.MethodPost, t.conn.postHeader(p), message)
+	response, err := t.post(ctx, message, p)
 	if err != nil {
 		return err
-	}
-	if session := response.Header.Get(sessionHeader); session != "" && p != nil && p.method == "initialize" {
-		t.session.Store(&session)
 	}
 	switch {
 	case p == nil, response.StatusCode == http.StatusAccepted && !t.conn.modern():
@@ -127,9 +145,11 @@ func (t *streamable) read(response *http.Response, at *position, p *Pending) err
 }
 
 func (t *streamable) close() {
-	if t.session.Load() == nil {
+	s := t.session.Load()
+	if s == nil {
 		return
 	}
+	defer s.web.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
 	// A server that refuses lets the session expire by itself.

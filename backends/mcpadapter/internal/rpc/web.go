@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 )
 
 const (
@@ -27,20 +29,29 @@ const (
 	maxRedirects = 5
 )
 
-// Web makes the HTTP requests of all connections to one server.
+var dialer = &net.Dialer{Timeout: 5 * time.Second}
+
+// Web makes HTTP requests to one server.
 type Web struct {
 	url    *url.URL
 	fixed  map[string]string
+	tls    *tls.Config
 	client *http.Client
 }
 
-// NewWeb returns the way to the server at a URL. Each request gets the fixed headers, in place of any others of their names.
-func NewWeb(endpoint *url.URL, fixed map[string]string, config *tls.Config) *Web {
-	w := &Web{url: endpoint, fixed: fixed}
-	w.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: &http.Transport{
+// NewWeb returns the way to the server at a URL. Each request gets the fixed headers, in place of any others
+// of their names. Its connections take turns among the host's addresses, and are replaced at each refresh.
+func NewWeb(endpoint *url.URL, fixed map[string]string, config *tls.Config, refresh time.Duration) *Web {
+	w := &Web{url: endpoint, fixed: fixed, tls: config}
+	w.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: source.NewTransport(w.newTransport(), refresh)}
+	return w
+}
+
+func (w *Web) newTransport() *http.Transport {
+	return &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-		TLSClientConfig:        config.Clone(),
+		DialContext:            dialer.DialContext,
+		TLSClientConfig:        w.tls.Clone(),
 		TLSHandshakeTimeout:    10 * time.Second,
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
@@ -48,8 +59,25 @@ func NewWeb(endpoint *url.URL, fixed map[string]string, config *tls.Config) *Web
 		MaxResponseHeaderBytes: 1 << 20,
 		// Node closes an idle connection after 5 s, and a POST sent just then cannot be repeated.
 		IdleConnTimeout: 4 * time.Second,
-	}}
-	return w
+	}
+}
+
+// pinning returns a context for the request that opens a session, and a function for once that has succeeded. The
+// Web that it returns keeps to the address which has the session, for as long as that takes connections. It must be closed.
+func (w *Web) pinning(ctx context.Context) (_ context.Context, pinned func() *Web) {
+	var address string
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { address = got.Conn.RemoteAddr().String() }})
+	return ctx, func() *Web {
+		transport, own := w.newTransport(), *w
+		transport.DialContext = func(ctx context.Context, network, host string) (net.Conn, error) {
+			if conn, err := dialer.DialContext(ctx, network, address); err == nil {
+				return conn, nil
+			}
+			return dialer.DialContext(ctx, network, host)
+		}
+		own.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: transport}
+		return &own
+	}
 }
 
 // Close closes the HTTP connections that are idle.

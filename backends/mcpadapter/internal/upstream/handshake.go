@@ -13,16 +13,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 )
 
 const (
 	lastLegacyVersion = "2025-11-25"
 	// discoveryPatience is how long a server has for server/discover, before it is tried as an older one. Some never answer it.
-	discoveryPatience = 5 * time.Second
-	// handshakeTimeout ends before the time for loading does, so that the handshake's own error is the one reported.
-	handshakeTimeout       = source.LoadTimeout - time.Second
+	discoveryPatience      = 5 * time.Second
 	codeUnsupportedVersion = -32022
 
 	clientInfo = `{"name":"mcpfront","version":"1"}`
@@ -75,8 +72,8 @@ func readGreeting(result jsontext.Value) (g greeting) {
 }
 
 // open opens a session in the newest way that the server understands. A private seat uses the way that the shared one found.
-func (s *seat) open() (*session, error) {
-	ctx, cancel := context.WithTimeout(s.life, handshakeTimeout)
+func (s *seat) open(limit time.Duration) (*session, error) {
+	ctx, cancel := context.WithTimeout(s.life, limit)
 	defer cancel()
 	config := s.server.config
 	try := dialect{sse: config.Transport == "sse", modern: config.Transport != "sse" && !s.skipDiscovery.Swap(false)}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 )
 
@@ -86,7 +87,8 @@ func (s *seat) session(ctx context.Context) (*session, error) {
 		s.latest = next
 	}
 	s.mu.Unlock()
-	if next != previous && !s.server.spawn(func() { s.run(next, previous) }) {
+	// The handshake ends before the time for loading does, so that its own error is the one reported.
+	if next != previous && !s.server.spawn(func() { s.run(next, previous, source.FirstLoadTimeout(ctx)-time.Second) }) {
 		next.err = errStopped
 		close(next.done)
 	}
@@ -102,11 +104,11 @@ func (s *seat) session(ctx context.Context) (*session, error) {
 }
 
 // run makes an attempt, and looks after its session for as long as that lasts.
-func (s *seat) run(next, previous *attempt) {
+func (s *seat) run(next, previous *attempt, limit time.Duration) {
 	if previous != nil {
 		time.Sleep(time.Until(previous.began.Add(reopenPause)))
 	}
-	next.session, next.err = s.open()
+	next.session, next.err = s.open(limit)
 	close(next.done)
 	if next.err == nil {
 		next.session.last(s.life)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -35,6 +36,8 @@ type Config struct {
 	Logger          *slog.Logger
 	// Updated is told of each resource that may have changed. It must not block.
 	Updated func(uri string)
+	// Health is told whether the server accepts the credentials of calls.
+	Health *source.Health
 }
 
 // Server is an MCP server. It opens each session when that is first needed, and again after it is lost.
@@ -163,6 +166,9 @@ func (s *Server) Relay(ctx context.Context, round *pb.Call, request Request) ([]
 	if session != nil && session.isGone(ctx, err) {
 		// The request did not run, so a new session can have it.
 		result, _, err = s.start(ctx, round, request)
+	}
+	if _, answered := errors.AsType[*rpc.Error](err); err == nil || answered || rpc.Status(err) != 0 {
+		s.config.Health.Answered(round, rpc.Status(err) == http.StatusUnauthorized)
 	}
 	return result, err
 }
