@@ -14,7 +14,7 @@ AGAINST ?= $(lastword $(RELEASES))
 
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 MODULES := . test/bench
-RACE_PACKAGES := ./subscribe/... ./frontend/... ./internal/...
+RACE_PACKAGES := ./subscribe/... ./frontend/... ./internal/... ./backends/mcpadapter/... ./cmd/mcpfront/internal/adapters
 
 # Each is program:conda-forge package. Those missing from PATH go into .tools.
 TEST_TOOLS := redis-server:redis-server=8.8.0 nginx:nginx=1.31.1 node:nodejs=26.10.0 \
@@ -44,7 +44,7 @@ test: ## Run the tests (of PACKAGES), and name any that lack a program
 
 .PHONY: race
 race: ## Run the concurrent core's tests with the race detector (needs a C compiler)
-	@$(MAKE) tools WANTED='$(filter redis-server:%,$(TEST_TOOLS))'
+	@$(MAKE) tools WANTED='$(filter redis-server:% node:%,$(TEST_TOOLS))'
 	CGO_ENABLED=1 go test -count=1 -race $(RACE_PACKAGES)
 
 .PHONY: fuzz

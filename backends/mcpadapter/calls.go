@@ -13,7 +13,6 @@ import (
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
-	"github.com/mcpfront/mcpfront/internal/glob"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -55,8 +54,8 @@ func (s *server) callTool(ctx context.Context, call *pb.Call, request upstream.R
 }
 
 func (s *server) readResource(ctx context.Context, request *pb.ReadResourceRequest) (*pb.ResourceResult, error) {
-	// A template could otherwise reach a resource that is excluded.
-	if glob.Any(s.options.Exclude, request.GetUri()) {
+	// A template or prefix could otherwise reach a resource that is excluded.
+	if s.excludes(request.GetUri()) {
 		return nil, raw.Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no resource %q", request.GetUri()))
 	}
 	result, err := relay[translate.ResourceResult](ctx, s, request.GetCall(), upstream.Request{Method: "resources/read", URI: request.GetUri()})

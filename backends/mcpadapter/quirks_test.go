@@ -3,6 +3,7 @@ package mcpadapter_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -139,6 +140,7 @@ func TestOneCallsTroubleIsThatCallsAlone(t *testing.T) {
 		want   string
 	}{
 		"a plain 400":       {status(http.StatusBadRequest), "refused the request: HTTP 400 Bad Request: no such region"},
+		"a 404":             {status(http.StatusNotFound), "Not Found"},
 		"a 429":             {status(http.StatusTooManyRequests), "Too Many Requests"},
 		"a 502":             {status(http.StatusBadGateway), unknown},
 		"a page":            {func(w http.ResponseWriter, _ seen) { fmt.Fprint(w, "<html>Sign in</html>") }, unknown},
@@ -165,7 +167,8 @@ func TestOneCallsTroubleIsThatCallsAlone(t *testing.T) {
 			before, wantItEnds := front.Call("run", "{}"), server.holdACall(t, front)
 			front.Fails("bad", "{}", c.want)
 			front.Succeeds("run", "{}", sessionOf(before))
-			if wantItEnds(); attempts.Load() != 1 {
+			// A call that got a 404 did not run, so it is sent once more.
+			if wantItEnds(); attempts.Load() != 1 && (name != "a 404" || attempts.Load() != 2) {
 				t.Errorf("the call was sent %d times", attempts.Load())
 			}
 		})
@@ -199,6 +202,45 @@ func TestCallInALostSessionIsSentAgainInANewOne(t *testing.T) {
 			wantItEnds()
 			fronttest.Lacks(t, front.Skipped()+".", "cannot load")
 		})
+	}
+}
+
+func TestSessionThatHasBrokenIsReplaced(t *testing.T) {
+	t.Parallel()
+	for _, sessions := range []string{"shared", "per_caller"} {
+		var broken atomic.Value
+		server := newQuirky(t, false, func(w http.ResponseWriter, r seen) bool {
+			isBroken := broken.Load() == r.Header.Get("Mcp-Session-Id")+"."
+			if isBroken {
+				http.Error(w, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32603,"message":"Error handling POST"}}`, http.StatusInternalServerError)
+			}
+			return isBroken
+		})
+		server.config.Sessions = sessions
+		front := server.adapt(t)
+		broken.Store(sessionOf(front.Call("run", "{}")))
+		fronttest.Await(t, func() string { return front.Call("run", "{}") }, "run 2")
+	}
+}
+
+func TestNoSpellingOfAURIGetsPastARuleOrExclude(t *testing.T) {
+	t.Parallel()
+	server := newQuirky(t, false, func(w http.ResponseWriter, r seen) bool {
+		return r.Method == "resources/read" && r.answer(w, `{"contents":[{"text":"the contents"}]}`)
+	})
+	config := withCallers("ann")
+	config.Auth.Rules = []frontend.Rule{{Selector: frontend.Selector{Resources: []string{"file:///data/ruled"}}, Scopes: []string{"admin"}}}
+	options := adapter.Options{URIPrefixes: []string{"file:///"}, Exclude: []string{"file:///data/excluded"}}
+	ann := as(adapt(t, server.config, options, config).Replica, "ann")
+	read := func(uri string) fronttest.Message {
+		encoded := "=?base64?" + base64.StdEncoding.EncodeToString([]byte(uri)) + "?="
+		return ann.With("Mcp-Name", encoded).Send("resources/read", fmt.Sprintf(`"uri":%q`, uri)).Answer()
+	}
+	read("file:///data/open file?a").Succeeded("the contents")
+	for _, name := range []string{"ruled", "excluded"} {
+		for _, spelling := range []string{"/NAME", "/NAME ", "/\tNAME", "/x/.\t./NAME", "/NAME?a", "/NAME#a", "\\NAME", "%2FNAME"} {
+			read("file:///data"+strings.Replace(spelling, "NAME", name, 1)).Has(`"error"`).Lacks("the contents", "-32020")
+		}
 	}
 }
 

@@ -2,12 +2,14 @@ package mcpadapter
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/glob"
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -27,6 +29,12 @@ func (s *server) published() (uris []string) {
 	return uris
 }
 
+// excludes reports whether exclude leaves a URI out, in any form in which the server may read it.
+func (s *server) excludes(uri string) bool {
+	forms := []string{uri, uritemplate.Unescape(uri), uritemplate.Plainest(uri)}
+	return slices.ContainsFunc(forms, func(form string) bool { return glob.Any(s.options.Exclude, form) })
+}
+
 // prefixes claims the URIs that the operator says the server can read without listing them.
 func (s *server) prefixes() (claims []source.Other) {
 	for _, prefix := range s.options.URIPrefixes {
@@ -39,7 +47,7 @@ func (s *server) prefixes() (claims []source.Other) {
 // of what was subscribed to, so those of file:///dir/ are told of a change to file:///dir/a.txt.
 func (s *server) updated(uri string) {
 	notify := func(uri string) {
-		if s.backend.Reads(uri) && !glob.Any(s.options.Exclude, uri) {
+		if s.backend.Reads(uri) && !s.excludes(uri) {
 			s.backend.NotifyResource(context.Background(), uri)
 		}
 	}

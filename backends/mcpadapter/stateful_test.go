@@ -125,10 +125,13 @@ func TestSessionAndCallsOutlastAHundredCutsOfTheGetStream(t *testing.T) {
 
 func TestChangeOfAPartReachesTheListenerOfTheWhole(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, server mcpadapter.Config) {
-		front := adapt(t, server, adapter.Options{}, frontend.Config{}).Replica
-		listener, _ := front.Listen(`"resourceSubscriptions":["file:///dir/"]`)
-		front.Call("touch", `{"uri":"file:///dir/deep/a.txt"}`).Succeeded()
-		listener.Hear(updated, "file:///dir/")
+		for _, server.Sessions = range []string{"shared", "per_caller"} {
+			front := adapt(t, server, adapter.Options{}, frontend.Config{}).Replica
+			listener, _ := front.Listen(`"resourceSubscriptions":["file:///dir/"]`)
+			// The adapter subscribes once it has published the list, and a caller's session starts with that.
+			fronttest.Await(t, func() string { return front.Call("touch", `{"uri":"file:///dir/deep/a.txt"}`).Text }, "touched")
+			listener.Hear(updated, "file:///dir/")
+		}
 	})
 }
 
@@ -193,6 +196,20 @@ func TestQuestionInASharedSessionReachesItsCallerOnceTheOtherCallHasEnded(t *tes
 		ask(bob, "bob", "").answer(bob, "blue").Answer().Succeeded("bob is blue")
 		waiting.Answer().Succeeded("waited")
 	})
+}
+
+func TestOneCallerCannotHoldAllTheRoomForQuestions(t *testing.T) {
+	t.Parallel()
+	server := statefulURL(t)
+	server.Sessions = "per_caller"
+	front := adapt(t, server, adapter.Options{MaxMessageBytes: 100_000}, withCallers("ann", "bob")).Replica
+	ann, padding := as(front, "ann"), `,"padding":"`+strings.Repeat("x", 60_000)+`"`
+	first := ask(ann, "one", padding)
+	ask(ann, "two", padding)
+	ann.Call("ask", `{"about":"three"}`).ToolError("too many questions")
+	ask(as(front, "bob"), "bob", padding)
+	first.answer(ann, "done").Answer().Succeeded("one is done")
+	ask(ann, "four", padding)
 }
 
 func TestSignInURLReachesEachClientInItsOwnForm(t *testing.T) {

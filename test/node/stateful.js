@@ -24,6 +24,7 @@ function newServer() {
   );
   const session = randomUUID();
   let count = 0;
+  let subscribed = false;
   const tool = (name, inputSchema, run) => server.registerTool(name, { inputSchema }, run);
 
   tool("count", {}, () => text(`${++count} in ${session} of ${process.pid}`));
@@ -64,11 +65,15 @@ function newServer() {
     return text("outlasted");
   });
   tool("touch", { uri: z.string() }, async ({ uri }) => {
+    if (!subscribed) return text("nobody has subscribed");
     await server.server.sendResourceUpdated({ uri });
     return text("touched");
   });
   server.registerResource("dir", "file:///dir/", {}, (uri) => ({ contents: [{ uri: uri.href, text: "a.txt" }] }));
-  server.server.setRequestHandler(SubscribeRequestSchema, () => ({}));
+  server.server.setRequestHandler(SubscribeRequestSchema, () => {
+    subscribed = true;
+    return {};
+  });
   return server;
 }
 

@@ -15,7 +15,9 @@ type Health struct {
 	// unreachable holds the first error of an outage, so that its text stays the same.
 	unreachable  atomic.Pointer[error]
 	unauthorized atomic.Bool
-	changed      chan struct{}
+	// callersBringOwn says that some call has had a forwarded header which may be a credential.
+	callersBringOwn atomic.Bool
+	changed         chan struct{}
 }
 
 // NewHealth returns the health of a service that gets these headers with every request.
@@ -38,7 +40,11 @@ func (h *Health) Dialed(err error) {
 // that it did so with HTTP's 401, or gRPC's Unauthenticated.
 func (h *Health) Answered(call *mcpfrontv1.Call, unauthorized bool) {
 	h.Dialed(nil)
-	if unauthorized && h.mayHaveOwnCredential(call) {
+	if h.mayHaveOwnCredential(call) {
+		h.callersBringOwn.Store(true)
+	}
+	// Where callers bring credentials, one who brings none gets a 401 too.
+	if unauthorized && h.callersBringOwn.Load() {
 		return
 	}
 	if h.unauthorized.Swap(unauthorized) != unauthorized {

@@ -49,3 +49,11 @@ func TestOnlyA401ForTheAdaptersOwnCredentialCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestCallerWhoLeavesOutTheirOwnCredentialDoesNotCount(t *testing.T) {
+	health := source.NewHealth(nil)
+	health.Answered(&pb.Call{Headers: []*pb.Header{{Name: "X-Token", Value: []byte("b")}}}, false)
+	if health.Answered(&pb.Call{}, true); health.Cause() != "" {
+		t.Errorf("the cause is %q", health.Cause())
+	}
+}

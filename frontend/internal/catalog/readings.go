@@ -61,6 +61,9 @@ func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scope
 		}
 		scopes = s.policy.appendRuled(scopes, r.entry, r.uri)
 	}
+	if owner.Kind == Prefix && len(s.policy.Rules) > 0 {
+		scopes = s.policy.appendRuled(scopes, owner, uritemplate.Plainest(uri))
+	}
 	if owner.Kind == Template && len(s.policy.Rules) > 0 {
 		// The reader gets the same variables from the normal form, so the rules for that apply too.
 		if normal, matches := owner.template.Normalize(uri); matches {
@@ -83,6 +86,10 @@ func (s *Snapshot) strictReadings(owner *Entry, uri string) []reading {
 		all = append(all, reading{entry: templates[chosen], uri: uri})
 	}
 	if owner.Kind == Prefix {
+		// A prefix says nothing of how the rest is read.
+		if plainest := uritemplate.Plainest(uri); plainest != uri {
+			all = s.appendOther(all, owner, plainest)
+		}
 		return all
 	}
 	// A server that is lenient from the start may prefer a template that the owner was chosen over.

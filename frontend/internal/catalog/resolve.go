@@ -19,7 +19,7 @@ func (s *Snapshot) resolveStrictly(uri string) *Entry {
 	if entry := s.byKey[Resource][uri]; entry != nil {
 		return entry
 	}
-	if climbs(uri) {
+	if climbs(uri) || hasDropped(uri) {
 		return nil
 	}
 	// A prefix yields to its own backend's template, which may need more scopes.
@@ -43,7 +43,7 @@ func (s *Snapshot) resolveLeniently(uri string) *Entry {
 			continue
 		}
 		if normal, matches := entry.template.Normalize(uri); matches {
-			if climbs(uri) || climbs(normal) {
+			if climbs(uri) || hasDropped(uri) || climbs(normal) {
 				return nil
 			}
 			return entry
@@ -57,3 +57,8 @@ var dotSegment = regexp.MustCompile(`(?i)(/|\\|%2f|%5c)(\.|%2e){1,2}($|/|\\|%2f|
 
 // climbs reports whether a backend might read uri as another one, to which other rules apply.
 func climbs(uri string) bool { return strings.ContainsAny(uri, ".%") && dotSegment.MatchString(uri) }
+
+// hasDropped reports whether uri has characters that a parser of URLs drops, which would make it another one too.
+func hasDropped(uri string) bool {
+	return strings.HasSuffix(uri, " ") || strings.ContainsFunc(uri, func(r rune) bool { return r < ' ' })
+}

@@ -30,6 +30,8 @@ const (
 	binding = "handoff 1"
 	// offerLife allows for replicas whose clocks differ.
 	offerLife = time.Minute
+	// The replica that runs a round says something at each beatInterval. After maxSilence it counts as gone.
+	beatInterval, maxSilence = 2 * time.Second, 10 * time.Second
 )
 
 // Desk hands rounds to other replicas, and takes those that are for this one. Its exported fields are set once, before use.
@@ -94,7 +96,8 @@ func (d *Desk) Open(ctx context.Context, backend, instanceID string, deadline ti
 func (r *Round) Next() (reply instances.Reply, err error) {
 	hold := r.desk.Budget.Hold()
 	defer hold.Release()
-	message, err := receive(r.ctx, r.replies, hold.Growing(budget.Result, r.desk.MaxMessageBytes), r.desk.MaxMessageBytes, time.Until(r.deadline))
+	limit := r.desk.MaxMessageBytes
+	message, err := receive(r.ctx, r.replies, hold.Growing(budget.Result, limit), limit, min(time.Until(r.deadline), maxSilence))
 	if err != nil {
 		return reply, lost(err)
 	}

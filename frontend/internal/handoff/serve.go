@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/parcel"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 const offerQueueBytes = 1 << 20
@@ -82,10 +84,10 @@ func (d *Desk) run(ctx context.Context, instance *instances.Instance, requests, 
 	}
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
 	defer cancel()
-	watcher.Go(func() {
+	watchers.Go(func() {
 		requests.AwaitBreak(ctx, time.Until(deadline))
 		cancel()
 	})
@@ -95,15 +97,34 @@ func (d *Desk) run(ctx context.Context, instance *instances.Instance, requests, 
 		return err
 	}
 	defer stream.Close()
+	var sending sync.Mutex
+	reply := func(message proto.Message) error {
+		sending.Lock()
+		defer sending.Unlock()
+		return send(ctx, replies, message, time.Until(deadline))
+	}
+	watchers.Go(func() { beat(ctx, reply) })
 	for {
 		mark := hold.Mark()
-		reply, err := stream.Next()
-		hold.Received(budget.Result, reply.Bytes)
-		if err := send(ctx, replies, messageOf(reply, err), time.Until(deadline)); err != nil {
+		next, err := stream.Next()
+		hold.Received(budget.Result, next.Bytes)
+		if err := reply(messageOf(next, err)); err != nil {
 			return err
 		}
-		if hold.ReturnSince(mark); err != nil || reply.IsOutcome() {
+		if hold.ReturnSince(mark); err != nil || next.IsOutcome() {
 			return nil
+		}
+	}
+}
+
+// beat sends an empty event now and then until ctx ends, so that the other replica can tell a slow call from a replica that has died.
+func beat(ctx context.Context, reply func(proto.Message) error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(beatInterval):
+			_ = reply(&pb.Event{}) // If the parcel is broken, the next reply fails too.
 		}
 	}
 }

@@ -18,8 +18,6 @@ import (
 const (
 	// grace is how long a child has to end after its input is closed, and again after SIGTERM.
 	grace = 2 * time.Second
-	// writeTimeout gives up on a child that has stopped reading.
-	writeTimeout = time.Minute
 	// maxLogLine cuts what a child prints.
 	maxLogLine = 500
 )
@@ -126,16 +124,13 @@ func (c *child) send(ctx context.Context, message []byte, _ *Pending) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
 	}
-	_ = c.stdin.SetWriteDeadline(time.Now().Add(writeTimeout)) // Not every system has deadlines for pipes.
-	_, err := c.stdin.Write(append(message, '\n'))
-	if err == nil {
-		return nil
+	// The write has no time limit, since half a line would spoil the next one too. Its
+	// request ends on time all the same, and closing the connection to a child that hangs ends it.
+	if _, err := c.stdin.Write(append(message, '\n')); err != nil {
+		c.stop()
+		return fmt.Errorf("%w: %w", ErrNotSent, c.failure())
 	}
-	// Half a line would spoil the next one too.
-	if c.stop(); errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("%w: the command has stopped reading its input", ErrNotSent)
-	}
-	return fmt.Errorf("%w: %w", ErrNotSent, c.failure())
+	return nil
 }
 
 func (c *child) close() {

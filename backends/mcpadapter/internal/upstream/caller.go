@@ -20,7 +20,8 @@ var ownHeaders = []string{
 // caller tells apart those who must not see each other's state or questions.
 type caller struct {
 	digest [sha256.Size]byte
-	// verified says that the frontend knows who it is. Otherwise it may be several people behind one address.
+	// verified says that the frontend knows who it is, or that it is the one client of a frontend on stdio.
+	// Otherwise it may be several people behind one address.
 	verified bool
 }
 
@@ -37,7 +38,7 @@ func callerOf(round *pb.Call, header http.Header) caller {
 			fmt.Fprintf(hash, "%q%q", name, header[name])
 		}
 	}
-	return caller{[sha256.Size]byte(hash.Sum(nil)), who.GetSubject() != ""}
+	return caller{[sha256.Size]byte(hash.Sum(nil)), who.GetSubject() != "" || who.GetAddress() == ""}
 }
 
 // forwarded returns the client's headers that go on to the server.

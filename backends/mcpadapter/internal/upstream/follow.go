@@ -12,6 +12,8 @@ import (
 
 const (
 	maxFollowed = 1000
+	// maxListedForCaller is how many of the listed resources a caller's own session follows before they are read.
+	maxListedForCaller = 100
 	// maxFollowedURI is the longest URI that a client can listen to.
 	maxFollowedURI = 2048
 	// parallelSubscribes is how many resources/subscribe go to a server at once.

@@ -36,7 +36,11 @@ var (
 )
 
 // dialect is the way in which a server is spoken to.
-type dialect struct{ sse, modern bool }
+type dialect struct {
+	sse, modern bool
+	// sessionless says that it keeps nothing for a connection.
+	sessionless bool
+}
 
 // greeting is a server's answer to server/discover or initialize.
 type greeting struct {
@@ -97,10 +101,13 @@ func (s *seat) open(limit time.Duration) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.private {
+	if opened.dialect.sessionless = !opened.conn.HasSession(); !s.private {
 		s.server.dialect.Store(&opened.dialect)
 	}
 	opened.begin(ctx)
+	if listed := s.server.shared.followed.all(); s.private {
+		opened.follow(ctx, listed[:min(len(listed), maxListedForCaller)]...)
+	}
 	return opened, nil
 }
 

@@ -45,12 +45,13 @@ func (s *Server) List(ctx context.Context) (Lists, error) {
 			return Lists{}, err
 		}
 		lists, err := current.list(ctx)
-		switch {
+		if errors.Is(err, budget.ErrNoRoom) {
+			err = ErrBusy
+		}
+		switch current.noteCheck(err); {
 		case err == nil:
 			return lists, nil
-		case errors.Is(err, budget.ErrNoRoom):
-			return Lists{}, ErrBusy
-		case first && current.isGone(ctx, err):
+		case first && current.mayResend(ctx, err):
 			continue
 		case !current.conn.HasSession() && !errors.Is(err, ErrBusy):
 			// Nothing is lost with it, and the server may have been replaced by one of another revision.

@@ -53,16 +53,15 @@ func (q *question) suits(client clientCapabilities) bool {
 // asked handles a request of the server. c is the call on whose own stream it came, or nil.
 func (s *session) asked(m rpc.Message, c *call) {
 	all := &s.seat.server.questions
-	refuse := func(code int, message string) { s.conn.Reply(m.ID, nil, &rpc.Error{Code: code, Message: message}) }
 	switch {
 	case m.Method == "ping":
 		s.conn.Reply(m.ID, jsontext.Value("{}"), nil)
 		return
 	case m.Method != methodElicit && m.Method != methodSample:
-		refuse(rpc.CodeMethodNotFound, "the client does not support this method")
+		s.conn.Reply(m.ID, nil, &rpc.Error{Code: rpc.CodeMethodNotFound, Message: "the client does not support this method"})
 		return
 	case !all.admit(len(m.Params)):
-		refuse(rpc.CodeInternalError, "too many questions are waiting for an answer; try again later")
+		s.conn.Reply(m.ID, nil, errTooMany)
 		return
 	}
 	open, forget := s.calls.noteQuestion(s.seat.life, string(m.ID))
@@ -86,6 +85,7 @@ func (s *session) asked(m rpc.Message, c *call) {
 }
 
 var (
+	errTooMany   = &rpc.Error{Code: rpc.CodeInternalError, Message: "too many questions are waiting for an answer; try again later"}
 	errCallEnded = &rpc.Error{Code: rpc.CodeInternalError, Message: "the call has ended"}
 	errNoAsker   = &rpc.Error{Code: rpc.CodeInternalError, Message: "mcpfront cannot tell which call this request belongs to; " +
 		"try again when no other call is running, or ask the operator for sessions: per_caller"}
@@ -147,15 +147,29 @@ func (qs *questions) release(size int) {
 	qs.count, qs.bytes = qs.count-1, qs.bytes-size
 }
 
-// hold keeps a call for its next round, and returns the outcome of this one.
+// hold keeps a call for its next round, and returns the outcome of this one, or nil if there is no room for the call.
 // Each question gets an id of its own, so that the answer to one cannot be sent again for the next.
 func (qs *questions) hold(ctx context.Context, c *call, q *question) error {
 	id := rand.Text()
-	c.held.Store(true)
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
+	if !qs.hasRoom(c) {
+		return nil
+	}
+	c.held.Store(true)
 	qs.held[id] = &heldCall{call: c, question: q, expiry: time.AfterFunc(holdTimeout, func() { qs.drop(id) })}
 	return q.outcome(ctx, id)
+}
+
+// hasRoom reports whether another call can be held. One caller may use a quarter of each limit. It needs mu.
+func (qs *questions) hasRoom(c *call) bool {
+	all, own, ownCount := c.size, 0, 0
+	for _, h := range qs.held {
+		if all += h.size; h.caller == c.caller {
+			own, ownCount = own+h.size+len(h.question.Params), ownCount+1
+		}
+	}
+	return all <= qs.maxBytes && own < qs.maxBytes/4 && ownCount < maxQuestions/4
 }
 
 func (q *question) outcome(ctx context.Context, id string) error {
@@ -209,7 +223,8 @@ func (qs *questions) resume(ctx context.Context, round *pb.Call) (*call, error) 
 		return nil, h.question.outcome(ctx, id)
 	}
 	if h = qs.take(id); h == nil {
-		return nil, public("the question was answered already or has expired, or the instance that asked it has stopped; make the call again")
+		return nil, public("the question was answered already or has expired, or the instance that asked it has stopped; " +
+			"the call may have run in part, so check that before you make the call again")
 	}
 	if seat := h.session.seat; seat.private {
 		seat.header.Store(new(forwarded(round)))

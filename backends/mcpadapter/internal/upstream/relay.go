@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,7 +35,9 @@ type call struct {
 	began   time.Time
 	session *session
 	// uri is the resource that it reads, if it does.
-	uri     string
+	uri string
+	// size is that of its arguments, which stay in memory for as long as an HTTP request is open.
+	size    int
 	pending *rpc.Pending
 	// close cancels it if it is still in flight, and gives its seat back.
 	close func()
@@ -62,7 +65,7 @@ func (s *Server) start(ctx context.Context, round *pb.Call, request Request) ([]
 	}
 	header := forwarded(round)
 	c := &call{
-		token: rand.Text(), caller: callerOf(round, header), uri: request.URI,
+		token: rand.Text(), caller: callerOf(round, header), uri: request.URI, size: len(request.Arguments),
 		events: make(chan *pb.Event, maxEvents), questions: make(chan *question), over: make(chan struct{}),
 	}
 	seat, giveBack, err := s.take(c.caller, header)
@@ -123,7 +126,10 @@ func (c *call) await(ctx context.Context, round *pb.Call) ([]byte, error) {
 				continue
 			}
 			c.flush(ctx)
-			return nil, c.session.seat.server.questions.hold(ctx, c, q)
+			if outcome := c.session.seat.server.questions.hold(ctx, c, q); outcome != nil {
+				return nil, outcome
+			}
+			q.reply(nil, errTooMany)
 		case <-c.pending.Done():
 			defer c.close()
 			c.flush(ctx)
@@ -149,9 +155,11 @@ func (c *call) result(ctx context.Context, round *pb.Call) ([]byte, error) {
 	switch {
 	case answered && answer.Code == codeSignIn:
 		return nil, askToSignIn(answer, capabilitiesOf(round))
-	case answered && answer.Code == codeHeaderMismatch, errors.Is(err, rpc.ErrNotSent), errors.Is(err, rpc.ErrLost):
-		// The server may have changed, or gone. Listing finds out.
+	case answered && answer.Code == codeHeaderMismatch, errors.Is(err, rpc.ErrNotSent), errors.Is(err, rpc.ErrLost),
+		rpc.Status(err) >= http.StatusInternalServerError:
+		// The server may have changed or gone, or the session may have broken.
 		c.session.relist()
+		c.session.checkLater()
 	}
 	if err != nil {
 		return nil, err

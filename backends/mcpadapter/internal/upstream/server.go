@@ -70,8 +70,8 @@ func New(config Config) *Server {
 
 // take returns the seat for a client's request, and a function that gives it back.
 func (s *Server) take(who caller, header http.Header) (_ *seat, giveBack func(), err error) {
-	// Over the HTTP of 2026-07-28 there are no sessions, and each request brings its own credentials.
-	if found := s.dialect.Load(); s.config.MaxSessions == 0 || found != nil && found.modern && s.config.Web != nil {
+	// A server without sessions keeps no caller's state in one, and each request brings its own credentials.
+	if found := s.dialect.Load(); s.config.MaxSessions == 0 || found != nil && found.sessionless {
 		return s.shared, func() {}, nil
 	}
 	s.mu.Lock()
@@ -163,8 +163,7 @@ func (s *Server) Relay(ctx context.Context, round *pb.Call, request Request) ([]
 		return c.await(ctx, round)
 	}
 	result, session, err := s.start(ctx, round, request)
-	if session != nil && session.isGone(ctx, err) {
-		// The request did not run, so a new session can have it.
+	if session != nil && session.mayResend(ctx, err) {
 		result, _, err = s.start(ctx, round, request)
 	}
 	if _, answered := errors.AsType[*rpc.Error](err); err == nil || answered || rpc.Status(err) != 0 {

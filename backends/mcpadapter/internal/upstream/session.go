@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,8 +17,11 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// shortRequest bounds a request that the server needs no time for, and that a call waits for.
-const shortRequest = 3 * time.Second
+const (
+	// shortRequest bounds a request that the server needs no time for, and that a call waits for.
+	shortRequest    = 3 * time.Second
+	maxFailedChecks = 3
+)
 
 // session is a connection to the server, after its handshake.
 type session struct {
@@ -40,6 +44,8 @@ type session struct {
 	acknowledged chan struct{}
 	// checking says that [session.checkLater] is under way.
 	checking atomic.Bool
+	// failedChecks counts the failures that [session.noteCheck] has seen in a row.
+	failedChecks atomic.Int32
 }
 
 func newSession(seat *seat) *session {
@@ -108,39 +114,72 @@ func (s *session) ask(ctx context.Context, method string, p params) (jsontext.Va
 	return nil, err
 }
 
-// ErrBusy is the error of a list that a server has not given because it does one thing at a time, and is working on a call.
-var ErrBusy = errors.New("the server is busy with a call")
+// notTheSessions are the statuses that a new session would not mend, as they come from a proxy or concern credentials.
+var notTheSessions = []int{
+	http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests,
+	http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+}
 
-// checkLater finds out in the background whether a private session's server hangs. For the shared one, loading the lists does.
-func (s *session) checkLater() {
-	if s.seat.private && !s.checking.Swap(true) {
-		s.conn.Go(func(ctx context.Context) {
-			defer s.checking.Store(false)
-			ctx, cancel := context.WithTimeout(ctx, source.LoadTimeout)
-			defer cancel()
-			_, _ = s.ask(ctx, "ping", params{}) // Any answer will do, also that there is no such method.
-		})
+// noteCheck takes the outcome of a request that any sound session passes, and retires one that keeps failing
+// it. A server may go on answering for a session that has broken, as Python's SDK 1.9 does after a cancellation.
+func (s *session) noteCheck(err error) {
+	switch {
+	case err == nil:
+		s.failedChecks.Store(0)
+	case errors.Is(err, rpc.ErrNotSent), errors.Is(err, ErrBusy), slices.Contains(notTheSessions, rpc.Status(err)):
+	case s.failedChecks.Add(1) >= maxFailedChecks:
+		s.retire()
 	}
 }
 
-// isGone reports whether a request's error shows that it did not run because the session is no more, and if so retires the session.
-func (s *session) isGone(ctx context.Context, err error) bool {
-	switch status := rpc.Status(err); {
+// ErrBusy is the error of a list that a server has not given because it does one thing at a time, and is working on a call.
+var ErrBusy = errors.New("the server is busy with a call")
+
+// checkLater finds out in the background whether a private session is still sound. For the shared one, loading the lists does.
+func (s *session) checkLater() {
+	if !s.seat.private || s.checking.Swap(true) {
+		return
+	}
+	s.conn.Go(func(ctx context.Context) {
+		defer s.checking.Store(false)
+		ctx, cancel := context.WithTimeout(ctx, source.LoadTimeout)
+		defer cancel()
+		for range maxFailedChecks {
+			s.noteCheck(s.ping(ctx))
+		}
+	})
+}
+
+// ping returns nil for any answer from within the session, also that there is no such method.
+func (s *session) ping(ctx context.Context) error {
+	_, err := s.ask(ctx, "ping", params{})
+	if _, answered := errors.AsType[*rpc.Error](err); answered && rpc.Status(err) == 0 || isMethodNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// mayResend reports whether a request's error shows that it did not run, and that the session may be
+// the cause. If the session is no more, it retires it, so that the second attempt opens a new one.
+func (s *session) mayResend(ctx context.Context, err error) bool {
+	status := rpc.Status(err)
+	switch {
 	case errors.Is(err, rpc.ErrNotSent):
 		return !s.usable()
 	case !s.conn.HasSession(), isMethodNotFound(err), status != http.StatusNotFound && status != http.StatusBadRequest:
 		return false
-	case status == http.StatusBadRequest && s.usable():
-		// Many servers say 400 for a session that they do not know. If the fault was this request's alone, a ping passes.
-		ctx, cancel := context.WithTimeout(ctx, shortRequest)
-		defer cancel()
-		if _, err := s.ask(ctx, "ping", params{}); rpc.Status(err) != status || isMethodNotFound(err) {
-			return !s.usable()
-		}
+	case !s.usable():
+		return true
 	}
-	s.retire()
-	s.relist()
-	return true
+	// A 404 says that the session is lost, and so does a 400 with many servers. But one
+	// caller may draw either, and must not cost the others their state. A ping tells which it is.
+	ctx, cancel := context.WithTimeout(ctx, shortRequest)
+	defer cancel()
+	if pinged := s.ping(ctx); pinged != nil && (status == http.StatusNotFound || rpc.Status(pinged) == status) {
+		s.retire()
+		s.relist()
+	}
+	return status == http.StatusNotFound || !s.usable()
 }
 
 func isMethodNotFound(err error) bool {
