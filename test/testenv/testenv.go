@@ -81,10 +81,12 @@ func Address(t testing.TB) string {
 			continue
 		}
 		t.Cleanup(func() { reservation.Close() })
-		if listener, err := net.Listen("tcp", address); err == nil {
-			check(t, listener.Close())
+		// Listening to try the port would not do: a process that is being started just then keeps the listener open for a moment.
+		taken, err := net.Dial("tcp", address)
+		if err != nil {
 			return address
 		}
+		taken.Close()
 	}
 	t.Fatal("found no free port")
 	return ""
@@ -94,10 +96,15 @@ func Address(t testing.TB) string {
 const AnyPort = "127.0.0.1:0"
 
 // Listen returns a listener that is closed when the test ends.
-func Listen(t testing.TB, address string) net.Listener {
+//
+// A process that is being started holds a copy of every listener until it runs its program.
+// So Listen waits for an address whose last listener has been closed here, but is still open there.
+func Listen(t testing.TB, address string) (listener net.Listener) {
 	t.Helper()
-	listener, err := net.Listen("tcp", address)
-	check(t, err)
+	Eventually(t, func() (err error) {
+		listener, err = net.Listen("tcp", address)
+		return err
+	})
 	t.Cleanup(func() { listener.Close() })
 	return listener
 }

@@ -158,7 +158,8 @@ func TestAdaptServesAndEndsThoughStandardErrorIsNotRead(t *testing.T) {
 	c := command(t, "adapt", "--grpc", testenv.Address(t), "--register", front.Registry)
 	_, c.Stderr = fullPipe(t)
 	adapt := testenv.StartCommand(t, c)
-	front.WaitInstances(1)
+	// Nothing listens at the service's address, so the instance is never healthy.
+	front.WaitLog("instance joined")
 	if status := adapt.Stop(); status != 0 {
 		t.Errorf("the exit status is %d", status)
 	}
