@@ -13,7 +13,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 )
 
-const connectTimeout = 10 * time.Second
+var dialer = &net.Dialer{Timeout: 10 * time.Second}
 
 // client is the way to the API.
 type client struct {
@@ -23,21 +23,6 @@ type client struct {
 	headers   map[string]string
 	limit     int
 	logger    *slog.Logger
-}
-
-func newTransport(config *tls.Config) *http.Transport {
-	return &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig:        config.Clone(),
-		TLSHandshakeTimeout:    connectTimeout,
-		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost:    128,
-		MaxResponseHeaderBytes: 1 << 20,
-		// Node closes an idle connection after 5 s, and a POST sent just then cannot be repeated.
-		IdleConnTimeout: 4 * time.Second,
-	}
 }
 
 // send makes one request. Unlike an [http.Client], it follows no redirect, and
@@ -62,7 +47,6 @@ func (c *client) probe(ctx context.Context, server *url.URL) {
 	if proxy, err := http.ProxyFromEnvironment(&http.Request{URL: server}); proxy != nil || err != nil {
 		return
 	}
-	dialer := &net.Dialer{Timeout: connectTimeout}
 	dial, port := dialer.DialContext, "80"
 	if server.Scheme == "https" {
 		dial, port = (&tls.Dialer{NetDialer: dialer, Config: c.tls}).DialContext, "443"

@@ -32,7 +32,7 @@ func New(name string, config Config, options adapter.Options) (*adapter.Adapter,
 	}
 	l.refresh = options.Refresh
 	l.client = &client{
-		transport: source.NewTransport(newTransport(options.TLS), options.Refresh),
+		transport: source.NewTransport(dialer.DialContext, options.TLS, options.Refresh),
 		tls:       options.TLS,
 		health:    source.NewHealth(options.Headers),
 		headers:   options.Headers,

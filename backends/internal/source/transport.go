@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
@@ -27,13 +28,28 @@ type pool struct {
 	until time.Time
 }
 
-// NewTransport returns a transport with the settings of first, which needs a DialContext, and an IdleConnTimeout
-// to close a replaced connection whose request was still running. A zero refresh is [DefaultRefresh].
-func NewTransport(first *http.Transport, refresh time.Duration) *Transport {
+// NewTransport returns a transport that connects with dial. A zero refresh is [DefaultRefresh].
+func NewTransport(dial dialFunc, config *tls.Config, refresh time.Duration) *Transport {
 	t := &Transport{every: cmp.Or(refresh, DefaultRefresh)}
-	first.DialContext = inTurns(first.DialContext)
-	t.current.Store(&pool{first, time.Now().Add(t.every)})
+	t.current.Store(&pool{PlainTransport(inTurns(dial), config), time.Now().Add(t.every)})
 	return t
+}
+
+// PlainTransport has the settings of a [Transport], but leaves the choice of address to dial, and replaces no connection.
+func PlainTransport(dial dialFunc, config *tls.Config) *http.Transport {
+	return &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            dial,
+		TLSClientConfig:        config.Clone(),
+		TLSHandshakeTimeout:    10 * time.Second,
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		MaxIdleConnsPerHost:    128,
+		MaxResponseHeaderBytes: 1 << 20,
+		// Node closes an idle connection after 5 s, and a POST sent just then cannot be repeated.
+		// This also closes a connection whose request was still running when it was replaced.
+		IdleConnTimeout: 4 * time.Second,
+	}
 }
 
 // RoundTrip makes it an [http.RoundTripper].

@@ -43,23 +43,8 @@ type Web struct {
 // of their names. Its connections take turns among the host's addresses, and are replaced at each refresh.
 func NewWeb(endpoint *url.URL, fixed map[string]string, config *tls.Config, refresh time.Duration) *Web {
 	w := &Web{url: endpoint, fixed: fixed, tls: config}
-	w.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: source.NewTransport(w.newTransport(), refresh)}
+	w.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: source.NewTransport(dialer.DialContext, config, refresh)}
 	return w
-}
-
-func (w *Web) newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            dialer.DialContext,
-		TLSClientConfig:        w.tls.Clone(),
-		TLSHandshakeTimeout:    10 * time.Second,
-		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost:    128,
-		MaxResponseHeaderBytes: 1 << 20,
-		// Node closes an idle connection after 5 s, and a POST sent just then cannot be repeated.
-		IdleConnTimeout: 4 * time.Second,
-	}
 }
 
 // pinning returns a context for the request that opens a session, and a function for once that has succeeded. The
@@ -68,14 +53,14 @@ func (w *Web) pinning(ctx context.Context) (_ context.Context, pinned func() *We
 	var address string
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { address = got.Conn.RemoteAddr().String() }})
 	return ctx, func() *Web {
-		transport, own := w.newTransport(), *w
-		transport.DialContext = func(ctx context.Context, network, host string) (net.Conn, error) {
+		dial := func(ctx context.Context, network, host string) (net.Conn, error) {
 			if conn, err := dialer.DialContext(ctx, network, address); err == nil {
 				return conn, nil
 			}
 			return dialer.DialContext(ctx, network, host)
 		}
-		own.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: transport}
+		own := *w
+		own.client = &http.Client{CheckRedirect: w.checkRedirect, Transport: source.PlainTransport(dial, w.tls)}
 		return &own
 	}
 }
