@@ -58,9 +58,7 @@ func (l *Layer) sendToOne(ctx context.Context, message subscribe.Message) error 
 
 // publish sends a message over the bus, even if ctx has ended.
 func (l *Layer) publish(ctx context.Context, message subscribe.Message) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), busTimeout)
-	defer cancel()
-	return l.Hub.Publish(ctx, message.Topic, message.Data)
+	return topic.Publish(context.WithoutCancel(ctx), l.Hub, message.Topic, message.Data)
 }
 
 // inFleet reports whether other replicas can serve this layer's sessions.
