@@ -11,8 +11,11 @@ import (
 // Mend corrects the mistakes that real MCP servers make in a tool's schema, and says what it did. A schema that
 // compiles stays as it is. Where the meaning is unclear the rule is dropped, which leaves it to the server.
 func Mend(raw []byte, compile func([]byte) (*Schema, error)) (mended []byte, notes []string) {
-	root, unreadable := decodeSchema(raw)
-	if _, err := compile(raw); err == nil || unreadable != nil {
+	if _, err := compile(raw); err == nil {
+		return raw, nil
+	}
+	root, err := decodeSchema(raw)
+	if err != nil {
 		return raw, nil
 	}
 	changes := edits{}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"net/http"
+	"slices"
 	"sync/atomic"
 
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -40,7 +41,7 @@ func (h *Health) Dialed(err error) {
 // that it did so with HTTP's 401, or gRPC's Unauthenticated.
 func (h *Health) Answered(call *mcpfrontv1.Call, unauthorized bool) {
 	h.Dialed(nil)
-	if h.mayHaveOwnCredential(call) {
+	if !h.callersBringOwn.Load() && h.mayHaveOwnCredential(call) {
 		h.callersBringOwn.Store(true)
 	}
 	// Where callers bring credentials, one who brings none gets a 401 too.
@@ -54,12 +55,9 @@ func (h *Health) Answered(call *mcpfrontv1.Call, unauthorized bool) {
 
 // mayHaveOwnCredential reports whether a 401 may be meant for the caller, and not for the adapter.
 func (h *Health) mayHaveOwnCredential(call *mcpfrontv1.Call) bool {
-	for name := range Forwarded(call) {
-		if !h.fixed[name] && !h.fixed["Authorization"] {
-			return true
-		}
-	}
-	return false
+	return !h.fixed["Authorization"] && slices.ContainsFunc(call.GetHeaders(), func(line *mcpfrontv1.Header) bool {
+		return !h.fixed[http.CanonicalHeaderKey(line.GetName())]
+	})
 }
 
 func (h *Health) wake() {
