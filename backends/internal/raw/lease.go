@@ -10,9 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
-
 	"github.com/mcpfront/mcpfront/internal/hosting"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 const (

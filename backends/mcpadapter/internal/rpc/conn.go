@@ -161,8 +161,8 @@ func (c *Conn) sendLater(message outgoing) {
 	}
 }
 
-// Find returns the request in flight that has this id, or nil. Some servers give a number back as a string.
-func (c *Conn) Find(id jsontext.Value) *Pending {
+// find returns the request in flight that has this id, or nil. Some servers give a number back as a string.
+func (c *Conn) find(id jsontext.Value) *Pending {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.pending[strings.Trim(string(id), `"`)]
@@ -180,7 +180,7 @@ func (c *Conn) receive(f *frame) bool {
 	for _, m := range messages {
 		if m.Method != "" {
 			c.heard(m, f.via)
-		} else if p := cmp.Or(c.Find(m.ID), f.via); p != nil && (m.Error != nil || p.is(m.ID)) {
+		} else if p := cmp.Or(c.find(m.ID), f.via); p != nil && (m.Error != nil || p.is(m.ID)) {
 			// On a request's own stream, an error is that request's whatever its id says.
 			f.moveRoom(p)
 			p.answer(m)
@@ -195,7 +195,7 @@ func (c *Conn) receiveOutline(f *frame, cause error) bool {
 	for _, m := range messages {
 		if m.Method != "" && m.ID != nil {
 			c.Reply(m.ID, nil, &Error{Code: CodeInvalidRequest, Message: "the request is malformed, or too large for this client"})
-		} else if p := c.Find(m.ID); p != nil {
+		} else if p := c.find(m.ID); p != nil {
 			p.fail(cause)
 		}
 	}

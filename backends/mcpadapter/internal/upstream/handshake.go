@@ -85,11 +85,11 @@ func (s *seat) open(limit time.Duration) (*session, error) {
 		try = *found
 	}
 	opened, err := s.openAs(ctx, try)
-	switch {
+	switch _, unanswered := errors.AsType[unansweredError](err); {
 	case err == nil:
-	case errors.Is(err, errDiscoveryUnanswered) && ctx.Err() != nil:
+	case unanswered && ctx.Err() != nil:
 		s.skipDiscovery.Store(true)
-	case errors.Is(err, errDiscoveryUnanswered):
+	case unanswered:
 		// An unknown request ends some older servers, or breaks them.
 		opened, err = s.openAs(ctx, dialect{})
 	case config.Transport == "" && !try.sse && slices.Contains(notStreamable, rpc.Status(err)):
@@ -143,8 +143,10 @@ func (s *seat) openAs(ctx context.Context, try dialect) (_ *session, err error) 
 	return opened, nil
 }
 
-// errDiscoveryUnanswered is part of the error of a child process that answered neither greeting. It adds no text.
-var errDiscoveryUnanswered = errors.New("")
+// unansweredError is the error of initialize, from a child process that did not answer server/discover either.
+type unansweredError struct{ error }
+
+func (e unansweredError) Unwrap() error { return e.error }
 
 // discover greets the server as one of 2026-07-28, and otherwise as an older one.
 func (s *session) discover(ctx context.Context) error {
@@ -169,7 +171,7 @@ func (s *session) discover(ctx context.Context) error {
 		return nil
 	}
 	if _, answered := errors.AsType[*rpc.Error](err); !answered && s.seat.server.config.Web == nil {
-		return fmt.Errorf("%w%w", errDiscoveryUnanswered, legacyErr)
+		return unansweredError{legacyErr}
 	}
 	return legacyErr
 }
