@@ -24,6 +24,9 @@ BUF_VERSION := 1.66.0
 GOLANGCI_LINT_VERSION := 2.12.2
 PROTOC_GEN_GO_GRPC_VERSION := 1.6.2
 export PATH := $(CURDIR)/.tools/env/bin:$(CURDIR)/.tools/go:$(PATH)
+# golangci-lint caches findings with their absolute paths, and with -trimpath all clones
+# have the same keys. In a shared cache, one clone would get the findings of another's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .PHONY: help
 help: ## List these targets
