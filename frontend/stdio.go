@@ -12,6 +12,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/stdio"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 const (
@@ -125,7 +126,21 @@ func (p *pipe) awaitTurn() *wire.Error {
 		time.Sleep(time.Millisecond)
 	}
 	p.lastTurn = time.Now()
+	p.awaitGroups()
 	return p.awaitReady(p.stop)
+}
+
+// awaitGroups waits for the command's adapters, which join within ready_timeout. That may be
+// longer than a request over HTTP is held, but a client on stdio has no other replica to turn to.
+func (p *pipe) awaitGroups() {
+	for _, backend := range p.config.Embedded {
+		if group, ok := backend.(hosting.Group); ok {
+			select {
+			case <-group.MembersJoined():
+			case <-p.stop.Done():
+			}
+		}
+	}
 }
 
 // start takes a message, or else a batch. A request can be cancelled before the next line is read.

@@ -3,13 +3,9 @@ package main
 import (
 	"context"
 	"os"
-	"time"
 
 	"github.com/mcpfront/mcpfront/frontend"
 )
-
-// joiningTime is what stdio allows the adapters for registering, once they have read their services.
-const joiningTime = 10 * time.Second
 
 type stdioCommand struct {
 	Config configFlags `embed:""`
@@ -36,8 +32,6 @@ func (p *process) serveStdio(ctx context.Context, more []frontend.Backend) error
 	return p.run(ctx, frontendService, func() error {
 		r, err := p.newReplica(os.Stderr, func(c *frontend.Config) {
 			standAlone(c)
-			// A request waits one lease for readiness, and a client on stdio has no other replica to turn to.
-			c.Limits.Lease = p.settings.ReadyTimeout + joiningTime
 			c.Embedded = append(c.Embedded, more...)
 		})
 		if err != nil {
