@@ -105,8 +105,8 @@ func mendSchemas(tool *pb.Tool) {
 	if len(tool.GetOutputSchema()) == 0 {
 		return
 	}
-	tool.OutputSchema, notes = schema.Mend(tool.GetOutputSchema(), schema.Compile)
-	if _, err := schema.Compile(tool.GetOutputSchema()); err != nil {
+	var err error
+	if tool.OutputSchema, notes, err = schema.Mend(tool.GetOutputSchema(), schema.Compile); err != nil {
 		tool.OutputSchema = nil
 		tool.Warnings = append(tool.Warnings, raw.ValidText("the server's output schema was dropped: "+err.Error()))
 	} else {

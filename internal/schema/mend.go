@@ -10,13 +10,14 @@ import (
 
 // Mend corrects the mistakes that real MCP servers make in a tool's schema, and says what it did. A schema that
 // compiles stays as it is. Where the meaning is unclear the rule is dropped, which leaves it to the server.
-func Mend(raw []byte, compile func([]byte) (*Schema, error)) (mended []byte, notes []string) {
-	if _, err := compile(raw); err == nil {
-		return raw, nil
+// The error says why the result still does not compile.
+func Mend(raw []byte, compile func([]byte) (*Schema, error)) (mended []byte, notes []string, err error) {
+	if _, err = compile(raw); err == nil {
+		return raw, nil, nil
 	}
-	root, err := decodeSchema(raw)
-	if err != nil {
-		return raw, nil
+	root, notAnObject := decodeSchema(raw)
+	if notAnObject != nil {
+		return raw, nil, err
 	}
 	changes := edits{}
 	dialect, _ := root["$schema"].(string)
@@ -28,12 +29,14 @@ func Mend(raw []byte, compile func([]byte) (*Schema, error)) (mended []byte, not
 			}
 		}
 	})
-	return changes.apply(raw), notes
+	mended = changes.apply(raw)
+	_, err = compile(mended)
+	return mended, notes, err
 }
 
 // MendInput is [Mend] for the schema of a tool's arguments, which must also say that they are an object.
 func MendInput(raw []byte) (mended []byte, notes []string) {
-	mended, notes = Mend(raw, CompileInput)
+	mended, notes, _ = Mend(raw, CompileInput) // A missing type is mended below, and the backend reports the rest.
 	if root, err := decodeSchema(mended); err == nil && root["type"] == nil {
 		rest := bytes.TrimSpace(mended)[1:]
 		if len(root) > 0 {

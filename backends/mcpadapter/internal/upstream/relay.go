@@ -74,7 +74,7 @@ func (s *Server) start(ctx context.Context, round *pb.Call, request Request) ([]
 	}
 	var encoded rpc.Request
 	if c.session, err = seat.session(ctx); err == nil {
-		encoded, err = c.session.encode(ctx, round, request, c.token)
+		encoded, err = c.session.encode(ctx, round, request, header, c.token)
 	}
 	if err != nil {
 		giveBack()

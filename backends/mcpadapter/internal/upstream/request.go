@@ -101,7 +101,7 @@ func (c clientCapabilities) canElicit(byURL bool) bool {
 }
 
 // encode returns a client's request in the form of the session's revision.
-func (s *session) encode(ctx context.Context, round *pb.Call, request Request, progressToken string) (rpc.Request, error) {
+func (s *session) encode(ctx context.Context, round *pb.Call, request Request, forwarded http.Header, progressToken string) (rpc.Request, error) {
 	var given meta
 	_ = json.Unmarshal(round.GetMeta(), &given, rpc.Verbatim) // It may be absent.
 	p := params{Name: request.Name, URI: request.URI, Arguments: request.Arguments, Completion: request.Completion, Meta: given.Foreign()}
@@ -109,7 +109,7 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, p
 	if source.Propagator.Inject(ctx, texts); round.GetWantsProgress() {
 		texts["progressToken"] = progressToken
 	}
-	header := source.Outgoing(ctx, forwarded(round), nil)
+	header := source.Outgoing(ctx, forwarded, nil)
 	if s.dialect.modern {
 		declared, _ := json.Marshal(capabilitiesOf(round), rpc.Verbatim) // It was decoded from JSON.
 		modernMeta(p.Meta, string(declared))
