@@ -64,9 +64,9 @@ func TestPortInUseIsOneSentence(t *testing.T) {
 			t.Errorf("more than one line: %s", got.stderr)
 		}
 	}
-	taken := testenv.Listen(t, testenv.AnyPort).Addr().String()
-	// The demo takes the next ports too. If another program has one of those, the message may name that.
-	run(t, "demo", "--register", testenv.Address(t), "--backend-listen", taken).want(1, "mcpfront: 127.0.0.1:", " is already in use", "--backend-listen")
+	// The demo's five backends take five ports in a row.
+	taken := testenv.Listen(t, testenv.Addresses(t, 5)[0]).Addr().String()
+	run(t, "demo", "--register", testenv.Address(t), "--backend-listen", taken).want(1, taken+" is already in use", "--backend-listen")
 }
 
 // startSlowCall returns the rest of a call's answer, once the tool is running.

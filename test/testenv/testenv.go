@@ -74,22 +74,41 @@ func Skip(t testing.TB, reason string) {
 // connections. Other tests, in any process, keep off it because its UDP twin is held.
 func Address(t testing.TB) string {
 	t.Helper()
+	return Addresses(t, 1)[0]
+}
+
+// Addresses is [Address] for a number of ports in a row.
+func Addresses(t testing.TB, count int) []string {
+	t.Helper()
 	for range 1000 {
-		address := "127.0.0.1:" + strconv.Itoa(10000+rand.IntN(20000))
-		reservation, err := net.ListenPacket("udp", address)
-		if err != nil {
-			continue
+		var row []string
+		for port := 10000 + rand.IntN(20000); ; port++ {
+			address := "127.0.0.1:" + strconv.Itoa(port)
+			if !reserve(t, address) {
+				break
+			}
+			if row = append(row, address); len(row) == count {
+				return row
+			}
 		}
-		t.Cleanup(func() { reservation.Close() })
-		// Listening to try the port would not do: a process that is being started just then keeps the listener open for a moment.
-		taken, err := net.Dial("tcp", address)
-		if err != nil {
-			return address
-		}
-		taken.Close()
 	}
 	t.Fatal("found no free port")
-	return ""
+	return nil
+}
+
+// reserve reports whether an address was free, and is now the test's.
+func reserve(t testing.TB, address string) bool {
+	reservation, err := net.ListenPacket("udp", address)
+	if err != nil {
+		return false
+	}
+	t.Cleanup(func() { reservation.Close() })
+	// Listening to try the port would not do: a process that is being started just then keeps the listener open for a moment.
+	taken, err := net.Dial("tcp", address)
+	if err == nil {
+		taken.Close()
+	}
+	return err != nil
 }
 
 // AnyPort is the address for a listener that lets the system choose its port.
