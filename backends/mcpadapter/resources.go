@@ -31,7 +31,7 @@ func (s *server) published() (uris []string) {
 
 // excludes reports whether exclude leaves a URI out, in any form in which the server may read it.
 func (s *server) excludes(uri string) bool {
-	forms := []string{uri, uritemplate.Unescape(uri), uritemplate.Plainest(uri)}
+	forms := append(uritemplate.AsFile(uri), uri, uritemplate.Unescape(uri))
 	return slices.ContainsFunc(forms, func(form string) bool { return glob.Any(s.options.Exclude, form) })
 }
 

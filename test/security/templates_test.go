@@ -115,3 +115,17 @@ func TestTemplateThatTheBackendChoosesKeepsItsScopes(t *testing.T) {
 		return nil
 	})
 }
+
+func TestTrailingSlashOrQueryThatAnEntryDeclaresNeedsNoOtherEntrysScopes(t *testing.T) {
+	b := backends.New("files")
+	b.AddPrefix(backends.Prefix{URI: "file:///", Scopes: []string{"admin"}}, namedReader("all"))
+	b.AddPrefix(backends.Prefix{URI: "file:///public/"}, namedReader("public"))
+	for _, template := range []string{"notes://{user}", "notes://{user}/", "find://all{?a}"} {
+		addTemplate(b, template)
+	}
+	b.AddResource(backends.Resource{URI: "find://all"}, namedReader("everything"))
+	client := fronttest.Start(t, guestAndAdmin("notes://{user}", "find://all"), b).Client
+	for _, uri := range []string{"file:///public/", "file:///public/a/", "notes://ann/", "find://all?a=1"} {
+		readURI(client, "guest", uri).Answer().Succeeded()
+	}
+}

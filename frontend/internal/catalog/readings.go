@@ -40,7 +40,23 @@ func (s *Snapshot) readings(uri string) (owner *Entry, all []reading) {
 	} else {
 		return nil, nil
 	}
+	for _, form := range fileForms(owner, uri) {
+		if other := s.otherEntry(owner, form); other != nil {
+			// A prefix's reader gets the whole URI, even in the library. A template's gets the variables.
+			all = append(all, reading{entry: other, uri: form, foreign: owner.Kind == Template})
+		}
+	}
 	return owner, s.withDecoded(owner, all)
+}
+
+// fileForms returns what the owner's backend may take a URI for if it reads it as the URL of a file. It does
+// not read a URI so that it has declared, nor those of a template with its own query, fragment or trailing slash.
+func fileForms(owner *Entry, uri string) []string {
+	declared := owner.Declared
+	if uri == declared || owner.Kind == Template && (strings.ContainsAny(declared, "?#") || strings.HasSuffix(declared, "/")) {
+		return nil
+	}
+	return uritemplate.AsFile(uri)
 }
 
 // withDecoded adds readings for a backend that decodes the URI, and may then take it for another entry of its own.
@@ -61,8 +77,10 @@ func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scope
 		}
 		scopes = s.policy.appendRuled(scopes, r.entry, r.uri)
 	}
-	if owner.Kind == Prefix && len(s.policy.Rules) > 0 {
-		scopes = s.policy.appendRuled(scopes, owner, uritemplate.Plainest(uri))
+	if len(s.policy.Rules) > 0 {
+		for _, form := range fileForms(owner, uri) {
+			scopes = s.policy.appendRuled(scopes, owner, form)
+		}
 	}
 	if owner.Kind == Template && len(s.policy.Rules) > 0 {
 		// The reader gets the same variables from the normal form, so the rules for that apply too.
@@ -86,10 +104,6 @@ func (s *Snapshot) strictReadings(owner *Entry, uri string) []reading {
 		all = append(all, reading{entry: templates[chosen], uri: uri})
 	}
 	if owner.Kind == Prefix {
-		// A prefix says nothing of how the rest is read.
-		if plainest := uritemplate.Plainest(uri); plainest != uri {
-			all = s.appendOther(all, owner, plainest)
-		}
 		return all
 	}
 	// A server that is lenient from the start may prefer a template that the owner was chosen over.
@@ -131,8 +145,16 @@ func (s *Snapshot) lenientReadings(owner *Entry, uri string) (all []reading) {
 
 // appendOther appends the reading of uri, if another entry of the owner's backend has that URI.
 func (s *Snapshot) appendOther(all []reading, owner *Entry, uri string) []reading {
-	if other := s.resolveStrictly(uri); other != nil && other != owner && other.Backend == owner.Backend {
+	if other := s.otherEntry(owner, uri); other != nil {
 		return append(all, reading{entry: other, uri: uri})
 	}
 	return all
+}
+
+// otherEntry returns the entry that has uri if that is another one of the owner's backend, or else nil.
+func (s *Snapshot) otherEntry(owner *Entry, uri string) *Entry {
+	if other := s.resolveStrictly(uri); other != nil && other != owner && other.Backend == owner.Backend {
+		return other
+	}
+	return nil
 }
