@@ -3,6 +3,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -77,7 +78,7 @@ func (c *Client) connect(ctx context.Context, sdk *mcp.Client, notified func(mes
 	// An HTTP+SSE stream lives as long as the context that opened it.
 	ctx, giveUp := context.WithCancelCause(ctx)
 	timeout := fmt.Errorf("%s did not answer within %s", endpoint.Host, connectTimeout)
-	defer time.AfterFunc(connectTimeout, func() { giveUp(timeout) }).Stop()
+	defer time.AfterFunc(connectTimeout, func() { giveUp(cmp.Or(s.http.unavailable(), timeout)) }).Stop()
 	if s.ClientSession, err = sdk.Connect(ctx, &mcp.LoggingTransport{Transport: wire, Writer: s}, nil); err != nil {
 		return nil, s.http.explain(ctx, err)
 	}

@@ -66,6 +66,17 @@ type httpError struct {
 
 func (e *httpError) Error() string { return e.text }
 
+// unavailable returns the latest failure if it was a 503, or else nil. A frontend that is
+// starting holds each request before it answers so, and the SDK then tries an older handshake.
+func (t *transport) unavailable() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if refused, answered := errors.AsType[*httpError](t.failure); answered && refused.status == http.StatusServiceUnavailable {
+		return refused
+	}
+	return nil
+}
+
 // explain turns an error of the SDK into one sentence.
 func (t *transport) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
