@@ -79,6 +79,7 @@ func (c Config) dial(options adapter.Options) upstream.Config {
 	dial := upstream.Config{
 		Transport: c.Transport, Command: rpc.Command{Args: c.Command, Env: c.Env, Dir: c.Dir},
 		IdleTimeout:     cmp.Or(c.SessionIdleTimeout, defaultIdleTimeout),
+		Patience:        source.LoadTimeout,
 		MaxMessageBytes: cmp.Or(options.MaxMessageBytes, contract.MaxMessageBytes),
 	}
 	maxSessions := defaultMaxProcesses

@@ -167,8 +167,7 @@ func TestOneCallsTroubleIsThatCallsAlone(t *testing.T) {
 			before, wantItEnds := front.Call("run", "{}"), server.holdACall(t, front)
 			front.Fails("bad", "{}", c.want)
 			front.Succeeds("run", "{}", sessionOf(before))
-			// A call that got a 404 did not run, so it is sent once more.
-			if wantItEnds(); attempts.Load() != 1 && (name != "a 404" || attempts.Load() != 2) {
+			if wantItEnds(); attempts.Load() != 1 {
 				t.Errorf("the call was sent %d times", attempts.Load())
 			}
 		})
@@ -205,6 +204,21 @@ func TestCallInALostSessionIsSentAgainInANewOne(t *testing.T) {
 	}
 }
 
+func TestPingThatGetsNoAnswerAfterA404EndsNoSession(t *testing.T) {
+	t.Parallel()
+	front := newQuirky(t, false, func(w http.ResponseWriter, r seen) bool {
+		if r.Method == "ping" {
+			<-r.Context().Done()
+		} else if r.Params.Name == "bad" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return r.Method == "ping" || r.Params.Name == "bad"
+	}).adapt(t)
+	before := sessionOf(front.Call("run", "{}"))
+	front.Fails("bad", "{}", "Not Found")
+	front.Succeeds("run", "{}", before)
+}
+
 func TestSessionThatHasBrokenIsReplaced(t *testing.T) {
 	t.Parallel()
 	for _, sessions := range []string{"shared", "per_caller"} {
@@ -225,22 +239,34 @@ func TestSessionThatHasBrokenIsReplaced(t *testing.T) {
 
 func TestNoSpellingOfAURIGetsPastARuleOrExclude(t *testing.T) {
 	t.Parallel()
-	server := newQuirky(t, false, func(w http.ResponseWriter, r seen) bool {
-		return r.Method == "resources/read" && r.answer(w, `{"contents":[{"text":"the contents"}]}`)
-	})
-	config := withCallers("ann")
-	config.Auth.Rules = []frontend.Rule{{Selector: frontend.Selector{Resources: []string{"file:///data/ruled"}}, Scopes: []string{"admin"}}}
-	options := adapter.Options{URIPrefixes: []string{"file:///"}, Exclude: []string{"file:///data/excluded"}}
-	ann := as(adapt(t, server.config, options, config).Replica, "ann")
-	read := func(uri string) fronttest.Message {
-		encoded := "=?base64?" + base64.StdEncoding.EncodeToString([]byte(uri)) + "?="
-		return ann.With("Mcp-Name", encoded).Send("resources/read", fmt.Sprintf(`"uri":%q`, uri)).Answer()
-	}
-	read("file:///data/open file?a").Succeeded("the contents")
-	for _, name := range []string{"ruled", "excluded"} {
-		for _, spelling := range []string{"/NAME", "/NAME ", "/\tNAME", "/x/.\t./NAME", "/NAME?a", "/NAME#a", "\\NAME", "%2FNAME"} {
-			read("file:///data"+strings.Replace(spelling, "NAME", name, 1)).Has(`"error"`).Lacks("the contents", "-32020")
-		}
+	for owner, prefixes := range map[string][]string{"prefix": {"file:///"}, "template": nil} {
+		t.Run(owner, func(t *testing.T) {
+			t.Parallel()
+			server := newQuirky(t, false, func(w http.ResponseWriter, r seen) bool {
+				return r.Method == "resources/read" && r.answer(w, `{"contents":[{"text":"the contents"}]}`)
+			})
+			server.AddResource(&mcp.Resource{Name: "listed", URI: "file:///data/listed"}, nil)
+			if owner == "template" {
+				server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "files", URITemplate: "file:///{+path}"}, nil)
+			}
+			config := withCallers("ann")
+			ruled := frontend.Selector{Resources: []string{"file:///data/ruled", "file:///data/listed"}}
+			config.Auth.Rules = []frontend.Rule{{Selector: ruled, Scopes: []string{"admin"}}}
+			options := adapter.Options{URIPrefixes: prefixes, Exclude: []string{"file:///data/excluded"}}
+			ann := as(adapt(t, server.config, options, config).Replica, "ann")
+			read := func(uri string) fronttest.Message {
+				encoded := "=?base64?" + base64.StdEncoding.EncodeToString([]byte(uri)) + "?="
+				return ann.With("Mcp-Name", encoded).Send("resources/read", fmt.Sprintf(`"uri":%q`, uri)).Answer()
+			}
+			read("file:///data//open file?a").Succeeded("the contents")
+			for _, name := range []string{"ruled", "listed", "excluded"} {
+				for _, spelling := range []string{
+					"/NAME", "/NAME ", "/\tNAME", "/x/.\t./NAME", "/NAME?a", "/NAME#a", "\\NAME", "%2FNAME", "%2FNAME?a", "//NAME", "/NAME/",
+				} {
+					read("file:///data"+strings.Replace(spelling, "NAME", name, 1)).Has(`"error"`).Lacks("the contents", "-32020")
+				}
+			}
+		})
 	}
 }
 

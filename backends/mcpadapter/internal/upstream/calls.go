@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -28,6 +29,9 @@ type calls struct {
 	mu     sync.Mutex
 	flying map[string]*call
 	count  int
+	// silentSince is when the first of the adapter's own requests began that the server
+	// has left unanswered. It is zero if the server has answered anything since.
+	silentSince time.Time
 	// gaveUp says when each caller last left a call on which the server may still be working.
 	gaveUp map[caller]time.Time
 	// questions holds a function that withdraws each of the server's open questions, by its id.
@@ -49,7 +53,9 @@ func (cs *calls) remove(c *call, answered bool) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	delete(cs.flying, c.token)
-	if c.answered = answered; !answered {
+	if c.answered = answered; answered {
+		cs.silentSince = time.Time{}
+	} else {
 		maps.DeleteFunc(cs.gaveUp, func(_ caller, at time.Time) bool { return time.Since(at) > afterlife })
 		cs.gaveUp[c.caller] = time.Now()
 	}
@@ -69,16 +75,30 @@ func (cs *calls) find(token string) *call {
 	return cs.flying[token]
 }
 
-// oldest returns when the oldest call in flight began, or zero if there is none.
-func (cs *calls) oldest() (began time.Time) {
+// none reports whether no call is in flight.
+func (cs *calls) none() bool {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
+	return len(cs.flying) == 0
+}
+
+// noteAnswer takes note that the server has answered one of the adapter's own requests.
+func (cs *calls) noteAnswer() {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.silentSince = time.Time{}
+}
+
+// noteSilence takes note that one of the adapter's own requests got no answer, and reports whether a call may be
+// keeping the server busy. Only a call from before the silence counts, or steady traffic would excuse it for ever.
+func (cs *calls) noteSilence(asked time.Time) (busy bool) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.silentSince = cmp.Or(cs.silentSince, asked)
 	for _, c := range cs.flying {
-		if began.IsZero() || c.began.Before(began) {
-			began = c.began
-		}
+		busy = busy || c.began.Before(cs.silentSince)
 	}
-	return began
+	return busy
 }
 
 // suspects are the calls that a message may belong to, as of the moment when it came.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	"github.com/mcpfront/mcpfront/internal/budget"
 )
@@ -35,6 +36,8 @@ type Lists struct {
 
 // List gets each list that the server says it has. One that it refuses does not cost the others, except that of the tools.
 func (s *Server) List(ctx context.Context) (Lists, error) {
+	// Only the context of a load knows ready_timeout.
+	s.startTime.Store(new(source.FirstLoadTimeout(ctx)))
 	select {
 	case <-s.changed:
 	default:

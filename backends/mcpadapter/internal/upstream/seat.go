@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 )
 
@@ -87,8 +86,7 @@ func (s *seat) session(ctx context.Context) (*session, error) {
 		s.latest = next
 	}
 	s.mu.Unlock()
-	// The handshake ends before the time for loading does, so that its own error is the one reported.
-	if next != previous && !s.server.spawn(func() { s.run(next, previous, source.FirstLoadTimeout(ctx)-time.Second) }) {
+	if next != previous && !s.server.spawn(func() { s.run(next, previous) }) {
 		next.err = errStopped
 		close(next.done)
 	}
@@ -104,14 +102,20 @@ func (s *seat) session(ctx context.Context) (*session, error) {
 }
 
 // run makes an attempt, and looks after its session for as long as that lasts.
-func (s *seat) run(next, previous *attempt, limit time.Duration) {
+func (s *seat) run(next, previous *attempt) {
 	if previous != nil {
 		time.Sleep(time.Until(previous.began.Add(reopenPause)))
 	}
-	next.session, next.err = s.open(limit)
+	// The handshake ends before the time for loading does, so that its own error
+	// is the one reported, unless a child process is slow to stop.
+	next.session, next.err = s.open(*s.server.startTime.Load() - time.Second)
 	close(next.done)
-	if next.err == nil {
+	switch {
+	case next.err == nil:
 		next.session.last(s.life)
+	case s.private && s.life.Err() == nil && errors.Is(handshakeError{next.err}, rpc.ErrNotSent):
+		// The shared seat's failure is logged with the load, and a caller is told of refused credentials.
+		s.server.config.Logger.Warn("cannot open a caller's session", "error", next.err)
 	}
 }
 

@@ -31,6 +31,8 @@ type Config struct {
 	// MaxSessions bounds the callers that have a session of their own. If it is zero, all share one.
 	MaxSessions int
 	IdleTimeout time.Duration
+	// Patience is how long the server may leave a list or a ping unanswered before it counts as silent.
+	Patience time.Duration
 
 	MaxMessageBytes int
 	Logger          *slog.Logger
@@ -47,6 +49,8 @@ type Server struct {
 	shared *seat
 	// dialect is the one that the shared seat last found, or nil.
 	dialect atomic.Pointer[dialect]
+	// startTime is how long the server may take to start and shake hands, whether for a list or for a call.
+	startTime atomic.Pointer[time.Duration]
 	// changed receives when the lists may have changed.
 	changed   chan struct{}
 	questions questions
@@ -64,6 +68,7 @@ func New(config Config) *Server {
 	s := &Server{config: config, changed: make(chan struct{}, 1), seats: map[caller]*seat{}}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.shared = s.newSeat(false)
+	s.startTime.Store(new(source.LoadTimeout))
 	s.questions.maxBytes, s.questions.held = 4*config.MaxMessageBytes, map[string]*heldCall{}
 	return s
 }

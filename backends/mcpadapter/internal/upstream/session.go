@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -84,7 +83,7 @@ func (s *session) last(ctx context.Context) {
 		case <-retired:
 		case <-callEnded:
 		}
-		if callEnded = s.calls.nextEnd(); s.calls.oldest().IsZero() {
+		if callEnded = s.calls.nextEnd(); s.calls.none() {
 			return
 		}
 	}
@@ -104,10 +103,13 @@ func (s *session) ask(ctx context.Context, method string, p params) (jsontext.Va
 	}
 	began := time.Now()
 	result, err := s.conn.Call(ctx, rpc.Request{Method: method, Params: p, Repeatable: true})
-	if !errors.Is(err, context.DeadlineExceeded) || time.Since(began) < source.LoadTimeout/2 {
+	if _, refused := errors.AsType[*rpc.Error](err); err == nil || refused {
+		s.calls.noteAnswer()
+	}
+	if !errors.Is(err, context.DeadlineExceeded) || time.Since(began) < s.seat.server.config.Patience/2 {
 		return result, err
 	}
-	if oldest := s.calls.oldest(); !oldest.IsZero() && oldest.Before(began) {
+	if s.calls.noteSilence(began) {
 		return nil, ErrBusy
 	}
 	s.retire()
@@ -142,16 +144,19 @@ func (s *session) checkLater() {
 	}
 	s.conn.Go(func(ctx context.Context) {
 		defer s.checking.Store(false)
-		ctx, cancel := context.WithTimeout(ctx, source.LoadTimeout)
-		defer cancel()
 		for range maxFailedChecks {
-			s.noteCheck(s.ping(ctx))
+			err := s.ping(ctx, s.seat.server.config.Patience)
+			if s.noteCheck(err); err == nil || errors.Is(err, ErrBusy) || !s.usable() {
+				return
+			}
 		}
 	})
 }
 
 // ping returns nil for any answer from within the session, also that there is no such method.
-func (s *session) ping(ctx context.Context) error {
+func (s *session) ping(ctx context.Context, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	_, err := s.ask(ctx, "ping", params{})
 	if _, answered := errors.AsType[*rpc.Error](err); answered && rpc.Status(err) == 0 || isMethodNotFound(err) {
 		return nil
@@ -172,14 +177,13 @@ func (s *session) mayResend(ctx context.Context, err error) bool {
 		return true
 	}
 	// A 404 says that the session is lost, and so does a 400 with many servers. But one
-	// caller may draw either, and must not cost the others their state. A ping tells which it is.
-	ctx, cancel := context.WithTimeout(ctx, shortRequest)
-	defer cancel()
-	if pinged := s.ping(ctx); pinged != nil && (status == http.StatusNotFound || rpc.Status(pinged) == status) {
+	// caller may draw either, and must not cost the others their state. A ping tells which it is,
+	// if it is refused in the same way. One that gets no answer in time shows nothing.
+	if pinged := rpc.Status(s.ping(ctx, shortRequest)); pinged == status || pinged == http.StatusBadRequest {
 		s.retire()
 		s.relist()
 	}
-	return status == http.StatusNotFound || !s.usable()
+	return !s.usable()
 }
 
 func isMethodNotFound(err error) bool {
