@@ -13,35 +13,18 @@ import (
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 	"google.golang.org/grpc/codes"
+
+	"github.com/mcpfront/mcpfront/internal/h2frame"
 )
 
 // This file follows the HTTP/2 frames (RFC 9113, section 4.1) that pass a gate.
 // It reads only their headers, and can put a frame of its own between two others.
 
 const (
-	frameHeader  = 9
 	prefaceBytes = len(http2.ClientPreface)
 	// updateBytes is the size of a whole WINDOW_UPDATE frame.
-	updateBytes = frameHeader + 4
+	updateBytes = h2frame.HeaderBytes + 4
 )
-
-// frame is a frame's header.
-type frame []byte
-
-func (f frame) length() int           { return int(binary.BigEndian.Uint32(f) >> 8) }
-func (f frame) kind() http2.FrameType { return http2.FrameType(f[3]) }
-func (f frame) flags() http2.Flags    { return http2.Flags(f[4]) }
-func (f frame) stream() uint32        { return binary.BigEndian.Uint32(f[5:]) &^ (1 << 31) }
-
-// continued reports whether the next frame must be the rest of this one's headers.
-func (f frame) continued() bool {
-	return (f.kind() == http2.FrameHeaders || f.kind() == http2.FrameContinuation) && !f.flags().Has(http2.FlagHeadersEndHeaders)
-}
-
-func (f frame) endsStream() bool {
-	return f.kind() == http2.FrameRSTStream ||
-		(f.kind() == http2.FrameHeaders || f.kind() == http2.FrameData) && f.flags().Has(http2.FlagDataEndStream)
-}
 
 // Writing a valid frame to memory cannot fail, so these three drop the error.
 
@@ -108,15 +91,19 @@ func (w *frameWriter) write(p []byte) (int, error) {
 			err = errors.Join(w.send(data[from:at]), w.send(w.inserted))
 			from, w.inserted = at, nil
 		}
-		f := frame(data[at:])
-		if len(f) < frameHeader || f.kind() == http2.FrameWindowUpdate && len(f) < updateBytes {
+		rest := data[at:]
+		if len(rest) < h2frame.HeaderBytes {
 			break
 		}
-		if !w.passes(f) {
+		f := h2frame.Header(rest)
+		if f.Kind() == http2.FrameWindowUpdate && len(rest) < updateBytes {
+			break
+		}
+		if !w.passes(f, rest[h2frame.HeaderBytes:]) {
 			err = errors.Join(err, w.send(data[from:at]))
 			from = at + updateBytes
 		}
-		at, w.continued = at+frameHeader+f.length(), f.continued()
+		at, w.continued = at+h2frame.HeaderBytes+f.Length(), f.Continued()
 	}
 	end := min(at, len(data))
 	w.skip, w.partial = at-end, append([]byte(nil), data[end:]...)
@@ -137,14 +124,14 @@ func (w *frameWriter) send(data []byte) (err error) {
 }
 
 // passes shows a frame to the gate, and reports whether it is to be sent.
-func (w *frameWriter) passes(f frame) bool {
+func (w *frameWriter) passes(f h2frame.Header, payload []byte) bool {
 	switch {
-	case f.kind() == http2.FrameRSTStream:
-		w.gate.streamEnded(f.stream(), 0)
-	case f.kind() == http2.FrameWindowUpdate && f.stream() != 0:
+	case f.Kind() == http2.FrameRSTStream:
+		w.gate.streamEnded(f.Stream(), 0)
+	case f.Kind() == http2.FrameWindowUpdate && f.Stream() != 0:
 		// An update that only refills the window is never larger than it.
-		if size := int(binary.BigEndian.Uint32(f[frameHeader:])); size > window {
-			return w.gate.asks(f.stream(), size)
+		if size := int(binary.BigEndian.Uint32(payload)); size > window {
+			return w.gate.asks(f.Stream(), size)
 		}
 	}
 	return true
@@ -155,10 +142,7 @@ type frameReader struct {
 	conn net.Conn
 	gate *gate
 
-	// header holds the first have bytes of the next frame, which starts after skip more.
-	header     [frameHeader]byte
-	have, skip int
-	continued  bool
+	frames h2frame.Follower
 	// due are the gate's frames, which wait for the end of the current one.
 	due []byte
 
@@ -177,7 +161,7 @@ func (r *frameReader) insert(frame []byte) {
 
 func (r *frameReader) read(p []byte) (int, error) {
 	for {
-		if len(r.due) > 0 && r.have+r.skip == 0 && !r.continued {
+		if len(r.due) > 0 && r.frames.Between() {
 			n := copy(p, r.due)
 			r.due = r.due[n:]
 			return n, nil
@@ -185,7 +169,7 @@ func (r *frameReader) read(p []byte) (int, error) {
 		part := p
 		if len(r.due) > 0 {
 			// Stopping at each frame's end makes the place for the gate's.
-			part = p[:min(len(p), max(r.skip, 1))]
+			part = p[:min(len(p), max(r.frames.Left, 1))]
 		}
 		n, err := r.conn.Read(part)
 		r.follow(part[:n])
@@ -205,15 +189,10 @@ func (r *frameReader) read(p []byte) (int, error) {
 
 // follow tells the gate of the streams that end in data.
 func (r *frameReader) follow(data []byte) {
-	for len(data) > r.skip {
-		n := copy(r.header[r.have:], data[r.skip:])
-		data, r.skip, r.have = data[r.skip+n:], 0, r.have+n
-		if f := frame(r.header[:]); r.have == frameHeader {
-			r.have, r.skip, r.continued = 0, f.length(), f.continued()
-			if f.endsStream() {
-				r.gate.streamEnded(f.stream(), handOver)
-			}
+	for len(data) > 0 {
+		n, begun := r.frames.Advance(data)
+		if data = data[n:]; begun && r.frames.Header.EndsStream() {
+			r.gate.streamEnded(r.frames.Header.Stream(), handOver)
 		}
 	}
-	r.skip -= len(data)
 }

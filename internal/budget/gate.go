@@ -14,13 +14,15 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/mcpfront/mcpfront/internal/contract"
+
+	"github.com/mcpfront/mcpfront/internal/h2frame"
 )
 
 const (
 	// window is how much a gRPC server may send on a stream unasked. It is the least that gRPC takes.
 	window = 64 << 10
 	// readBuffer holds one HTTP/2 frame. A gated connection keeps its buffer while it is idle.
-	readBuffer = 16<<10 + frameHeader
+	readBuffer = 16<<10 + h2frame.HeaderBytes
 	// handOver is how long a message that has arrived keeps its room if its call does not receive it.
 	handOver = time.Second
 	// noRoomTrailer marks an RPC whose answer found no room. gRPC drops the status of one that ends inside a message.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http2"
+
+	"github.com/mcpfront/mcpfront/internal/h2frame"
 )
 
 // A probe waits in buffers behind the large messages that were written before it.
@@ -19,6 +21,9 @@ const (
 	byteTime   = time.Second / (256 << 10)
 	maxBacklog = (4 << 20) * byteTime
 )
+
+// emptySettings is a whole SETTINGS frame that changes nothing.
+const emptySettings = "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
 
 var errLost = errors.New("the connection stopped carrying bytes, and was closed")
 
@@ -45,7 +50,7 @@ type conn struct {
 
 	// writing makes gRPC's writes and the probes take turns, and guards frames.
 	writing sync.Mutex
-	frames  frames
+	frames  h2frame.Follower
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -60,7 +65,7 @@ func (m *moment) store(t time.Duration) { m.nanoseconds.Store(int64(t)) }
 func newConn(secured, raw net.Conn) *conn {
 	c := &conn{
 		Conn: secured, raw: raw, opened: time.Now(), idleQuiet: idleQuiet + rand.N(idleSpread),
-		requested: make(chan struct{}, 1), frames: frames{left: len(http2.ClientPreface)},
+		requested: make(chan struct{}, 1), frames: h2frame.Follower{Left: len(http2.ClientPreface)},
 	}
 	c.probeAt.store(c.idleQuiet)
 	return c
@@ -87,7 +92,7 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	for at := 0; ; {
-		if c.probing.Load() && c.frames.between() {
+		if c.probing.Load() && c.frames.Between() {
 			c.probing.Store(false)
 			if _, err := c.Conn.Write(append(p[written:at:at], emptySettings...)); err != nil {
 				return written, err
@@ -97,9 +102,9 @@ func (c *conn) Write(p []byte) (written int, err error) {
 		if at == len(p) {
 			break
 		}
-		n, begun := c.frames.advance(p[at:])
+		n, begun := c.frames.Advance(p[at:])
 		if at += n; begun {
-			c.note(c.frames.header)
+			c.note(c.frames.Header)
 		}
 	}
 	if written == len(p) {
@@ -111,9 +116,9 @@ func (c *conn) Write(p []byte) (written int, err error) {
 
 // note records that a frame is being sent. A request makes a probe due sooner,
 // and a large frame gives the probes behind it more time.
-func (c *conn) note(frame header) {
+func (c *conn) note(frame h2frame.Header) {
 	switch {
-	case frame.kind() == http2.FrameHeaders:
+	case frame.Kind() == http2.FrameHeaders:
 		if soon := c.now() + requestQuiet; soon < c.probeAt.load() {
 			c.probeAt.store(soon)
 			select {
@@ -121,9 +126,9 @@ func (c *conn) note(frame header) {
 			default:
 			}
 		}
-	case frame.length() >= largeFrame:
+	case frame.Length() >= largeFrame:
 		now := c.now()
-		c.sentBy.store(min(max(c.sentBy.load(), now)+time.Duration(frame.length())*byteTime, now+maxBacklog))
+		c.sentBy.store(min(max(c.sentBy.load(), now)+time.Duration(frame.Length())*byteTime, now+maxBacklog))
 	}
 }
 
