@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 	case "":
 		// The tests mostly wait for other processes.
 		_ = flag.Set("test.parallel", "4")
+		testenv.OwnResolver()
 		goleak.VerifyTestMain(m)
 	case "broken":
 		fmt.Fprint(os.Stderr, "starting\nAPI_KEY ")

@@ -16,6 +16,11 @@ import (
 
 const pets = "testdata/pets.yaml"
 
+func TestMain(m *testing.M) {
+	testenv.OwnResolver()
+	m.Run()
+}
+
 // start returns an adapter that has tried once to load its document.
 func start(t testing.TB, config openapiadapter.Config, options adapter.Options) *adapter.Adapter {
 	t.Helper()

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"sync"
@@ -47,13 +48,26 @@ func StartDNS(t testing.TB, hosts ...string) *DNS {
 // Set replaces the addresses.
 func (d *DNS) Set(hosts ...string) { d.hosts.Store(&hosts) }
 
-// MakeDefault has the whole process ask this server until the test ends. The test must not be parallel.
-func (d *DNS) MakeDefault(t testing.TB) {
-	usual := net.DefaultResolver
-	t.Cleanup(func() { net.DefaultResolver = usual })
+// defaultDNS is the server that the resolver of [OwnResolver] asks, or nil.
+var defaultDNS atomic.Pointer[DNS]
+
+// OwnResolver has the process ask no name server but that of [DNS.MakeDefault]. It is for TestMain:
+// net/http lets a dial outlive its request and its test, so replacing the resolver later is a data race.
+func OwnResolver() {
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		d := defaultDNS.Load()
+		if d == nil {
+			return nil, errors.New("no test runs a name server")
+		}
 		return new(net.Dialer).DialContext(ctx, "udp", d.Address)
 	}}
+}
+
+// MakeDefault has the whole process ask this server until the test ends.
+// The test must not be parallel, and its TestMain must call [OwnResolver].
+func (d *DNS) MakeDefault(t testing.TB) {
+	defaultDNS.Store(d)
+	t.Cleanup(func() { defaultDNS.Store(nil) })
 }
 
 func (d *DNS) answer(query []byte) []byte {

@@ -158,12 +158,6 @@ func Eventually(t testing.TB, attempt func() error) {
 	}
 }
 
-// WaitReady waits until /readyz at a frontend's admin address answers 200.
-func WaitReady(t testing.TB, adminAddress string) {
-	t.Helper()
-	Eventually(t, func() error { return Ready(adminAddress) })
-}
-
 // Ready asks /readyz at a frontend's admin address once.
 func Ready(adminAddress string) error {
 	client := http.Client{Timeout: Patience}
