@@ -17,6 +17,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
@@ -235,8 +236,16 @@ func TestSmallResultsThatNobodyReadsLeaveRoomForSmallerOnes(t *testing.T) {
 	for id := range 100 {
 		items = append(items, fronttest.Envelope(fmt.Sprint(id), "tools/call", `"name":"repeat","arguments":{"text":"x","times":64000}`))
 	}
+	// A socket's buffers would take some of the results, at a moment of their own choosing. These take none.
+	listener, server := bufconn.Listen(16<<10), &http.Server{Handler: r.Frontend}
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { _ = server.Close() })
 	for range 3 {
-		postUnread(t, r, "["+strings.Join(items, ",")+"]")
+		conn, err := listener.Dial()
+		fronttest.Check(t, err)
+		request := httptest.NewRequest(http.MethodPost, "http://"+r.MCP+"/mcp", strings.NewReader("["+strings.Join(items, ",")+"]"))
+		request.Header.Set("Content-Type", "application/json")
+		fronttest.Check(t, request.Write(conn))
 	}
 	r.WaitBytes(4*mib, 8*mib)
 	r.Call("repeat", `{"text":"x","times":4000}`).Succeeded()
