@@ -31,6 +31,9 @@ func (s *server) published() (uris []string) {
 
 // excludes reports whether exclude leaves a URI out, in any form in which the server may read it.
 func (s *server) excludes(uri string) bool {
+	if len(s.options.Exclude) == 0 {
+		return false
+	}
 	forms := append(uritemplate.AsFile(uri), uri, uritemplate.Unescape(uri))
 	return slices.ContainsFunc(forms, func(form string) bool { return glob.Any(s.options.Exclude, form) })
 }

@@ -77,12 +77,13 @@ func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scope
 		}
 		scopes = s.policy.appendRuled(scopes, r.entry, r.uri)
 	}
-	if len(s.policy.Rules) > 0 {
-		for _, form := range fileForms(owner, uri) {
-			scopes = s.policy.appendRuled(scopes, owner, form)
-		}
+	if len(s.policy.Rules) == 0 {
+		return scopes
 	}
-	if owner.Kind == Template && len(s.policy.Rules) > 0 {
+	for _, form := range fileForms(owner, uri) {
+		scopes = s.policy.appendRuled(scopes, owner, form)
+	}
+	if owner.Kind == Template {
 		// The reader gets the same variables from the normal form, so the rules for that apply too.
 		if normal, matches := owner.template.Normalize(uri); matches {
 			scopes = s.policy.appendRuled(scopes, owner, normal)

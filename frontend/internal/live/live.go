@@ -98,7 +98,9 @@ func (b *Builder) swap(since time.Time, edit func(*Snapshot)) {
 		b.announcer.changed(previous.Catalog, next.Catalog, since)
 	}
 	b.mu.Unlock()
-
+	if next.Catalog == previous.Catalog {
+		return
+	}
 	known := previous.Catalog.Warnings(b.options.PageSize)
 	for _, warning := range next.Catalog.Warnings(b.options.PageSize) {
 		if !slices.Contains(known, warning) {

@@ -28,7 +28,6 @@ type calls struct {
 
 	mu     sync.Mutex
 	flying map[string]*call
-	count  int
 	// silentSince is when the first of the adapter's own requests began that the server
 	// has left unanswered. It is zero if the server has answered anything since.
 	silentSince time.Time
@@ -59,8 +58,8 @@ func (cs *calls) remove(c *call, answered bool) {
 		maps.DeleteFunc(cs.gaveUp, func(_ caller, at time.Time) bool { return time.Since(at) > afterlife })
 		cs.gaveUp[c.caller] = time.Now()
 	}
-	cs.count++
-	cs.ended.raise(cs.count)
+	count, _ := cs.ended.get()
+	cs.ended.raise(count + 1)
 }
 
 // nextEnd returns a channel that is closed when a call next ends.

@@ -74,7 +74,7 @@ func (s *session) follow(ctx context.Context, uris ...string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, shortRequest)
 	defer cancel()
-	for s.canSubscribe() && s.usable() && ctx.Err() == nil {
+	for s.greeting.CanSubscribe && s.usable() && ctx.Err() == nil {
 		subscribed, more := s.subscribed.get()
 		if subscribed >= count {
 			return
@@ -85,8 +85,6 @@ func (s *session) follow(ctx context.Context, uris ...string) {
 		}
 	}
 }
-
-func (s *session) canSubscribe() bool { return s.greeting.Capabilities.can("resources", "subscribe") }
 
 // missed is for after a time in which the server could not report its changes. Anything may have changed.
 func (s *session) missed() {
@@ -104,7 +102,7 @@ func (s *session) changedUnheard(uris []string) {
 func (s *session) subscribe(ctx context.Context) {
 	// What the seat followed before this session may have changed in between.
 	inherited := s.inherited
-	if !s.canSubscribe() {
+	if !s.greeting.CanSubscribe {
 		s.changedUnheard(inherited)
 		return
 	}
@@ -149,7 +147,7 @@ func (s *session) filter() (f filter) {
 	if can := s.greeting.Capabilities.can; !s.seat.private {
 		f = filter{Tools: can("tools", "listChanged"), Prompts: can("prompts", "listChanged"), Resources: can("resources", "listChanged")}
 	}
-	if s.canSubscribe() {
+	if s.greeting.CanSubscribe {
 		f.URIs = s.seat.followed.all()
 	}
 	return f
@@ -183,7 +181,7 @@ func (s *session) listen(ctx context.Context) {
 			s.changedUnheard(unheard)
 			unheard = nil
 		}
-		if !s.canSubscribe() {
+		if !s.greeting.CanSubscribe {
 			more = nil
 		}
 		select {

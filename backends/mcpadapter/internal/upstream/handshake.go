@@ -48,6 +48,8 @@ type greeting struct {
 	Version      string
 	Capabilities capabilities
 	Instructions string
+	// CanSubscribe says that the server reports the changes of single resources.
+	CanSubscribe bool
 }
 
 // capabilities are a server's. PHP writes an empty object as [], so each is read leniently.
@@ -72,6 +74,7 @@ func readGreeting(result jsontext.Value) (g greeting) {
 	_ = json.Unmarshal(members["protocolVersion"], &g.Version)
 	_ = json.Unmarshal(members["capabilities"], &g.Capabilities, rpc.Verbatim)
 	_ = json.Unmarshal(members["instructions"], &g.Instructions)
+	g.CanSubscribe = g.Capabilities.can("resources", "subscribe")
 	return g
 }
 

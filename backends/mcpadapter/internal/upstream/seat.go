@@ -126,9 +126,8 @@ func (e handshakeError) Error() string { return e.cause.Error() }
 
 // Unwrap keeps a refusal of credentials, which may be the caller's own.
 func (e handshakeError) Unwrap() error {
-	refusal, _ := errors.AsType[*rpc.StatusError](e.cause)
 	if status := rpc.Status(e.cause); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return &rpc.StatusError{Status: refusal.Status}
+		return &rpc.StatusError{Status: status}
 	}
 	return rpc.ErrNotSent
 }
