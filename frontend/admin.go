@@ -59,13 +59,13 @@ func (f *Frontend) Status() status.Report {
 		backend := &report.Backends[i]
 		backend.Offers, backend.Omitted = offers[backend.Name], omitted[backend.Name]
 	}
-	guard := f.live.Current().Guard
-	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !guard.Enabled() {
+	door := f.live.Current().Door
+	if scopes := snapshot.View("").Scopes(); len(scopes) > 0 && !door.Enabled() {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
-	report.Issuers = guard.Issuers.Report()
-	report.Warnings = slices.Concat(report.Warnings, f.issuerWarnings(guard), f.unmatched(snapshot), f.splitState(), f.forwardingWarnings(), f.callerWarnings(len(report.Issuers)))
+	report.Issuers = door.Issuers.Report()
+	report.Warnings = slices.Concat(report.Warnings, f.issuerWarnings(door), f.unmatched(snapshot), f.splitState(), f.forwardingWarnings(), f.callerWarnings(len(report.Issuers)))
 	return report
 }
 

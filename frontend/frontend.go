@@ -68,7 +68,7 @@ type Frontend struct {
 	reloading sync.Mutex
 	reloaded  Config
 	exposed   exposure
-	// foreignHosts lifts the Host guard, for a listener that is not on loopback.
+	// foreignHosts lifts the check of the Host header, for a listener that is not on loopback.
 	foreignHosts atomic.Bool
 }
 

@@ -64,11 +64,11 @@ func (f *Frontend) checkBrowser(w http.ResponseWriter, r *http.Request) (answere
 func (f *Frontend) serveMetadata(w http.ResponseWriter, r *http.Request) bool {
 	now := f.live.Current()
 	at, found := f.site.LocateMetadata(r.URL.Path)
-	if !found || !now.Guard.UsesOAuth() || r.Method != http.MethodGet {
+	if !found || !now.Door.UsesOAuth() || r.Method != http.MethodGet {
 		return false
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(now.Guard.Metadata(r, at, f.config.Name, now.Catalog.View(at.View).Scopes())) // The client has gone.
+	_, _ = w.Write(now.Door.Metadata(r, at, f.config.Name, now.Catalog.View(at.View).Scopes())) // The client has gone.
 	return true
 }
 
@@ -82,8 +82,8 @@ func (f *Frontend) identify(r *http.Request, from *call.Sender) (refusal *wire.E
 		return wire.Refuse(http.StatusNotFound, "unknown_path", "nothing is served at this path; MCP is at %s (path)", f.config.Path)
 	}
 	now := f.live.Current()
-	from.Endpoint, from.Authenticated = at, now.Guard.Enabled()
-	if from.Caller, refusal = now.Guard.Authenticate(r, from.Address, at); refusal == nil && !now.Catalog.HasView(at.View) {
+	from.Endpoint, from.Authenticated = at, now.Door.Enabled()
+	if from.Caller, refusal = now.Door.Authenticate(r, from.Address, at); refusal == nil && !now.Catalog.HasView(at.View) {
 		refusal = wire.Refuse(http.StatusNotFound, "unknown_path", "there is no view %s (views)", wire.Quote(at.View))
 	}
 	return refusal

@@ -45,7 +45,7 @@ var tenantPattern = regexp.MustCompile(`^[0-9A-Za-z-]+$`)
 
 // FetchKeys asks each issuer for its keys now, where a frontend otherwise waits
 // for that issuer's first token. [Frontend.Status] then has what each answered.
-func (f *Frontend) FetchKeys(ctx context.Context) { f.live.Current().Guard.Issuers.FetchKeys(ctx) }
+func (f *Frontend) FetchKeys(ctx context.Context) { f.live.Current().Door.Issuers.FetchKeys(ctx) }
 
 // issuers returns all the issuers, with the key of each in the config file.
 func (a *Auth) issuers() (keys []string, issuers []Issuer) {
@@ -144,8 +144,8 @@ func (i Issuer) terms() (all []auth.Terms) {
 }
 
 // issuerWarnings names the issuers that are down or unsafe, such as one at which a user may get a group's scope by asking for it.
-func (f *Frontend) issuerWarnings(guard *auth.Guard) (warnings []string) {
-	for _, issuer := range guard.Issuers.Report() {
+func (f *Frontend) issuerWarnings(door *auth.Door) (warnings []string) {
+	for _, issuer := range door.Issuers.Report() {
 		if issuer.Error != "" {
 			warnings = append(warnings, fmt.Sprintf("the keys of the issuer %s cannot be fetched: %s", issuer.URL, issuer.Error))
 		}
@@ -157,7 +157,7 @@ func (f *Frontend) issuerWarnings(guard *auth.Guard) (warnings []string) {
 	f.reloading.Lock()
 	_, issuers := f.reloaded.Auth.issuers()
 	f.reloading.Unlock()
-	granted := guard.Grants.Direct()
+	granted := door.Grants.Direct()
 	for _, issuer := range issuers {
 		if issuer.ScopeClaims == nil && len(granted) > 0 {
 			warnings = append(warnings, fmt.Sprintf(

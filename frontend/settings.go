@@ -30,7 +30,7 @@ func (f *Frontend) Reload(config Config) error {
 	f.reloading.Lock()
 	defer f.reloading.Unlock()
 	f.stayClosed(&config)
-	next, err := f.compile(config, f.live.Current().Guard.Issuers)
+	next, err := f.compile(config, f.live.Current().Door.Issuers)
 	if err != nil {
 		return err
 	}
@@ -45,12 +45,12 @@ func (f *Frontend) Reload(config Config) error {
 
 // compile checks the parts of a config that can change. inUse holds the issuers that tokens are checked with now, or nil.
 func (f *Frontend) compile(config Config, inUse *auth.Issuers) (*settings.Settings, error) {
-	s := &settings.Settings{Policy: &catalog.Policy{}}
+	s := &settings.Settings{Overlay: &catalog.Overlay{}}
 	var errs [7]error
-	s.Guard, errs[0] = f.compileGuard(config.Auth, inUse)
-	s.Policy.Rules, errs[1] = compileRules(config.Auth.Rules)
-	s.Policy.Views, errs[2] = compileViews(config.Views, f.site)
-	s.Policy.Backends, errs[3] = compileBackends(config.Backends)
+	s.Door, errs[0] = f.compileDoor(config.Auth, inUse)
+	s.Overlay.Rules, errs[1] = compileRules(config.Auth.Rules)
+	s.Overlay.Views, errs[2] = compileViews(config.Views, f.site)
+	s.Overlay.Backends, errs[3] = compileBackends(config.Backends)
 	s.RegistryTokens, errs[4] = compileRegistryTokens(config.RegistryTokens)
 	s.Rates, errs[5] = compileRates(config.RateLimits)
 	s.Vouchers, errs[6] = f.compileVouchers(config.Backends)
@@ -73,10 +73,10 @@ func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 	return compiled, nil
 }
 
-func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.ViewPolicy, error) {
-	compiled := map[string]catalog.ViewPolicy{}
+func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.ViewSettings, error) {
+	compiled := map[string]catalog.ViewSettings{}
 	for _, name := range slices.Sorted(maps.Keys(views)) {
-		view := catalog.ViewPolicy{Selector: catalog.Selector(views[name].Selector), Instructions: views[name].Instructions}
+		view := catalog.ViewSettings{Selector: catalog.Selector(views[name].Selector), Instructions: views[name].Instructions}
 		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), view.Check())
 		if at, _ := site.Locate(site.Path() + "/" + name); at.SSE || name == auth.MessageName || strings.Trim(name, ".") == "" {
 			err = cmp.Or(err, errors.New("the name is reserved"))
@@ -91,12 +91,12 @@ func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.Vi
 	return compiled, nil
 }
 
-func compileBackends(backends map[string]BackendSettings) (map[string]catalog.BackendPolicy, error) {
-	compiled := map[string]catalog.BackendPolicy{}
+func compileBackends(backends map[string]BackendSettings) (map[string]catalog.BackendSettings, error) {
+	compiled := map[string]catalog.BackendSettings{}
 	for _, name := range slices.Sorted(maps.Keys(backends)) {
 		backend := backends[name]
-		policy := catalog.BackendPolicy{Prefix: backend.Prefix, Timeout: backend.Timeout, AddsHeaders: len(backend.CallerHeaders) > 0 || backend.Credentials != nil}
-		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), fill(&policy.Timeout, "timeout", 0))
+		settings := catalog.BackendSettings{Prefix: backend.Prefix, Timeout: backend.Timeout, AddsHeaders: len(backend.CallerHeaders) > 0 || backend.Credentials != nil}
+		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), fill(&settings.Timeout, "timeout", 0))
 		if invalid := contract.CheckName(backend.Prefix, contract.MaxBackendName); invalid != nil && backend.Prefix != "" {
 			err = fmt.Errorf("prefix: %w", invalid)
 		}
@@ -104,13 +104,13 @@ func compileBackends(backends map[string]BackendSettings) (map[string]catalog.Ba
 			if !httpguts.ValidHeaderFieldName(header) {
 				err = fmt.Errorf("forward_headers: %q is not a header's name", header)
 			}
-			policy.ForwardHeaders = append(policy.ForwardHeaders, http.CanonicalHeaderKey(header))
+			settings.ForwardHeaders = append(settings.ForwardHeaders, http.CanonicalHeaderKey(header))
 		}
 		if err != nil {
 			return nil, setting.WrapEntry("backends", name, err)
 		}
-		policy.ForwardHeaders = slices.Compact(slices.Sorted(slices.Values(policy.ForwardHeaders)))
-		compiled[name] = policy
+		settings.ForwardHeaders = slices.Compact(slices.Sorted(slices.Values(settings.ForwardHeaders)))
+		compiled[name] = settings
 	}
 	return compiled, nil
 }

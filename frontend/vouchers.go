@@ -81,11 +81,11 @@ func (f *Frontend) tokensInUse(backend string) *oauth.Source {
 // forwardingWarnings names the forward_headers that pass a token on, or that have no effect.
 func (f *Frontend) forwardingWarnings() (warnings []string) {
 	now := f.live.Current()
-	for _, backend := range slices.Sorted(maps.Keys(now.Policy.Backends)) {
-		for _, name := range now.Policy.Backends[backend].ForwardHeaders {
+	for _, backend := range slices.Sorted(maps.Keys(now.Overlay.Backends)) {
+		for _, name := range now.Overlay.Backends[backend].ForwardHeaders {
 			if v := now.Vouchers[backend]; v != nil && v.Reserves(name) {
 				warnings = append(warnings, fmt.Sprintf("backend %q does not get the client's %s (forward_headers), as it has caller_headers or credentials", backend, name))
-			} else if name == "Authorization" && now.Guard.Enabled() {
+			} else if name == "Authorization" && now.Door.Enabled() {
 				warnings = append(warnings, fmt.Sprintf("backend %q gets the tokens with which clients sign in here (forward_headers: Authorization). "+
 					"MCP forbids passing them on, since the service could use them here as those clients; use credentials or caller_headers", backend))
 			}
@@ -104,7 +104,7 @@ func (f *Frontend) callerWarnings(issuers int) (warnings []string) {
 		switch {
 		case v.Tokens != nil && v.Tokens.PerCaller() && issuers == 0:
 			warnings = append(warnings, fmt.Sprintf("no call to backend %q can run: its credentials exchange an issuer's token, and auth has no issuer", backend))
-		case namesCaller && !now.Guard.Enabled():
+		case namesCaller && !now.Door.Enabled():
 			warnings = append(warnings, fmt.Sprintf("backend %q has caller_headers, but without auth no caller has a subject or claims", backend))
 		case namesCaller && !namesIssuer && issuers > 1:
 			warnings = append(warnings, fmt.Sprintf("backend %q cannot tell the users of one issuer from those of another; have its caller_headers read caller.issuer", backend))

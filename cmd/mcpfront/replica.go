@@ -49,7 +49,7 @@ func (r *replica) reload(next *config.Settings) error {
 	if err != nil {
 		return err
 	}
-	c, err := next.Policy()
+	c, err := next.Reloadable()
 	if err != nil {
 		return err
 	}

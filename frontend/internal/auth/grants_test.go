@@ -20,7 +20,7 @@ func TestGrantsRunOnceForATokenUntilAReloadChangesThem(t *testing.T) {
 		if err := grants.Add(when, []string{"ops"}); err != nil {
 			t.Fatal(err)
 		}
-		f.guard.Grants, f.guard.Issuers = grants, NewIssuers(f.guard.Issuers.list, grants, f.guard.Issuers)
+		f.door.Grants, f.door.Issuers = grants, NewIssuers(f.door.Issuers.list, grants, f.door.Issuers)
 	}
 	r := f.request("alice")
 	for i, when := range []string{"'sre' in caller.claims.groups", "'sre' in caller.claims.groups", "'dev' in caller.claims.groups"} {

@@ -20,10 +20,10 @@ const (
 	publicURL = "https://mcp.example.com/mcp"
 )
 
-// fixture is a guard whose issuer answers without a network, so that time can be faked.
+// fixture is a door whose issuer answers without a network, so that time can be faked.
 type fixture struct {
 	testing.TB
-	guard     *Guard
+	door      *Door
 	key       ed25519.PrivateKey
 	keysDown  bool
 	downloads int
@@ -32,7 +32,7 @@ type fixture struct {
 func newFixture(t testing.TB) *fixture {
 	site, _ := NewSite("/mcp", publicURL)
 	issuer := NewIssuer(Terms{URL: issuerURL, AudienceClaim: "aud"}, nil, slog.New(slog.DiscardHandler))
-	f := &fixture{TB: t, guard: &Guard{Site: site, Issuers: NewIssuers([]*Issuer{issuer}, nil, nil)}}
+	f := &fixture{TB: t, door: &Door{Site: site, Issuers: NewIssuers([]*Issuer{issuer}, nil, nil)}}
 	issuer.keys.client = &http.Client{Transport: f}
 	f.replaceKey()
 	return f
@@ -65,7 +65,7 @@ func (f *fixture) request(subject string) *http.Request {
 func (f *fixture) want(r *http.Request, want int) {
 	f.Helper()
 	status, detail := http.StatusOK, ""
-	if _, refusal := f.guard.Authenticate(r, "", Endpoint{}); refusal != nil {
+	if _, refusal := f.door.Authenticate(r, "", Endpoint{}); refusal != nil {
 		status, detail = refusal.Status, refusal.Detail
 	}
 	if status != want {
@@ -141,7 +141,7 @@ func TestForgedTokensDoNotFloodTheIssuer(t *testing.T) {
 func TestRememberedTokenAllocatesNothing(t *testing.T) {
 	f := newFixture(t)
 	r := f.request("alice")
-	if allocations := testing.AllocsPerRun(100, func() { _, _ = f.guard.Authenticate(r, "", Endpoint{}) }); allocations > 0 {
+	if allocations := testing.AllocsPerRun(100, func() { _, _ = f.door.Authenticate(r, "", Endpoint{}) }); allocations > 0 {
 		t.Errorf("%v allocations for each request", allocations)
 	}
 }
@@ -150,7 +150,7 @@ func BenchmarkRememberedToken(b *testing.B) {
 	f := newFixture(b)
 	r := f.request("alice")
 	for b.Loop() {
-		if _, refusal := f.guard.Authenticate(r, "", Endpoint{}); refusal != nil {
+		if _, refusal := f.door.Authenticate(r, "", Endpoint{}); refusal != nil {
 			b.Fatal(refusal.Detail)
 		}
 	}

@@ -25,8 +25,8 @@ func (s Source) IsEmpty() bool { return len(s.Manifest.offers) == 0 }
 
 // standing orders the claims to a name before their ages do: a backend that has
 // an entry in the config comes before one that came by itself.
-func (p *Policy) standing(entry *Entry) int {
-	if _, configured := p.Backends[entry.Backend]; configured {
+func (o *Overlay) standing(entry *Entry) int {
+	if _, configured := o.Backends[entry.Backend]; configured {
 		return 0
 	}
 	return 1

@@ -38,7 +38,7 @@ func (s *Snapshot) addInstructions() {
 			continue
 		}
 		heading := fmt.Sprintf("## Backend %q", source.Backend)
-		if prefix := s.policy.Backends[source.Backend].Prefix; prefix != "" {
+		if prefix := s.overlay.Backends[source.Backend].Prefix; prefix != "" {
 			heading += fmt.Sprintf(", whose tools and prompts have the prefix %q", prefix)
 		}
 		text := "\n\n" + heading + "\n\n" + source.Manifest.instructions
@@ -76,8 +76,8 @@ func (v *View) scopesToSee(backend string) (sets [][]string) {
 // them those of the backends of which may allows something. A backend that no longer fits is left out.
 func (v *View) Instructions(server string, may func(scopes []string) bool) string {
 	parts, room := []string{server}, maxAllInstructions
-	if v.policy != nil && v.policy.Instructions != "" {
-		parts[0] = v.policy.Instructions
+	if v.settings != nil && v.settings.Instructions != "" {
+		parts[0] = v.settings.Instructions
 	}
 	for _, section := range v.sections {
 		if len(section.text) <= room && slices.ContainsFunc(section.scopes, may) {

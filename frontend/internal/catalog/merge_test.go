@@ -30,7 +30,7 @@ func source(backend string, created int64, offers ...string) catalog.Source {
 }
 
 func merge(sources ...catalog.Source) *catalog.Snapshot {
-	return catalog.Merge(nil, sources, &catalog.Policy{})
+	return catalog.Merge(nil, sources, &catalog.Overlay{})
 }
 
 // listed gives "key backend [digests]" for each tool and resource.
@@ -44,10 +44,10 @@ func listed(snapshot *catalog.Snapshot) (lines []string) {
 }
 
 func TestEntryOfTheConfigBeatsABackendThatCameByItself(t *testing.T) {
-	policy := &catalog.Policy{Backends: map[string]catalog.BackendPolicy{"shop": {}, "market": {}}}
+	overlay := &catalog.Overlay{Backends: map[string]catalog.BackendSettings{"shop": {}, "market": {}}}
 	snapshot := catalog.Merge(nil, []catalog.Source{
 		source("stray", 1, "sell", "own", "shop://a"), source("shop", 2, "sell", "shop://*"), source("market", 3, "sell"),
-	}, policy)
+	}, overlay)
 	if got, want := listed(snapshot), []string{"own stray [1]", "sell shop [2]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -151,13 +151,13 @@ func TestMergeOfRandomManifestsIgnoresTheirOrder(t *testing.T) {
 }
 
 func TestMergeChangesAListsVersionOnlyForThoseWhoSeeTheChange(t *testing.T) {
-	policy := &catalog.Policy{
+	overlay := &catalog.Overlay{
 		Rules: []catalog.Rule{{Selector: catalog.Selector{Tools: []string{"secret"}}, Scopes: []string{"admin"}}},
-		Views: map[string]catalog.ViewPolicy{"shop": {Selector: catalog.Selector{Backends: []string{"shop"}}}},
+		Views: map[string]catalog.ViewSettings{"shop": {Selector: catalog.Selector{Backends: []string{"shop"}}}},
 	}
 	admin, guest := func([]string) bool { return true }, func(scopes []string) bool { return len(scopes) == 0 }
-	before := catalog.Merge(nil, []catalog.Source{source("shop", 1, "sell"), source("vault", 2, "secret")}, policy)
-	after := catalog.Merge(before, []catalog.Source{source("shop", 3, "sell")}, policy)
+	before := catalog.Merge(nil, []catalog.Source{source("shop", 1, "sell"), source("vault", 2, "secret")}, overlay)
+	after := catalog.Merge(before, []catalog.Source{source("shop", 3, "sell")}, overlay)
 
 	for _, c := range []struct {
 		who, view string

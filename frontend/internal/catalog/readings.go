@@ -75,18 +75,18 @@ func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scope
 		if !r.foreign {
 			scopes = append(scopes, r.entry.scopes...)
 		}
-		scopes = s.policy.appendRuled(scopes, r.entry, r.uri)
+		scopes = s.overlay.appendRuled(scopes, r.entry, r.uri)
 	}
-	if len(s.policy.Rules) == 0 {
+	if len(s.overlay.Rules) == 0 {
 		return scopes
 	}
 	for _, form := range fileForms(owner, uri) {
-		scopes = s.policy.appendRuled(scopes, owner, form)
+		scopes = s.overlay.appendRuled(scopes, owner, form)
 	}
 	if owner.Kind == Template {
 		// The reader gets the same variables from the normal form, so the rules for that apply too.
 		if normal, matches := owner.template.Normalize(uri); matches {
-			scopes = s.policy.appendRuled(scopes, owner, normal)
+			scopes = s.overlay.appendRuled(scopes, owner, normal)
 		}
 	}
 	return scopes

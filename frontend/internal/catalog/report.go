@@ -75,7 +75,7 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 // Views lists the named views of an endpoint at path.
 func (s *Snapshot) Views(path string) []status.View {
 	var views []status.View
-	for _, name := range slices.Sorted(maps.Keys(s.policy.Views)) {
+	for _, name := range slices.Sorted(maps.Keys(s.overlay.Views)) {
 		view := status.View{Name: name, Path: path + "/" + name}
 		for _, entry := range s.views[name].entries[Tool] {
 			view.Tools = append(view.Tools, entry.Key)
@@ -102,7 +102,7 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 		}
 	}
 	for _, source := range s.sources {
-		if s.policy.shuns(source) {
+		if s.overlay.shuns(source) {
 			warnings = append(warnings, Outdated(source.Backend))
 		}
 	}

@@ -91,7 +91,7 @@ func (e *Entry) Equal(other *Entry) bool { return e.Backend == other.Backend && 
 
 // Snapshot is the catalog at one moment.
 type Snapshot struct {
-	policy     *Policy
+	overlay    *Overlay
 	generation uint64
 	byKey      [kinds]map[string]*Entry
 	// matchers are the templates and prefixes, the best match first.
@@ -112,19 +112,19 @@ type Snapshot struct {
 }
 
 // Merge builds the snapshot that follows previous, which may be nil.
-func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
+func Merge(previous *Snapshot, sources []Source, overlay *Overlay) *Snapshot {
 	if previous == nil {
 		previous = &Snapshot{}
 	}
-	s := &Snapshot{policy: policy, generation: previous.generation + 1, sources: sources, conflicts: map[string][]status.Omission{}}
+	s := &Snapshot{overlay: overlay, generation: previous.generation + 1, sources: sources, conflicts: map[string][]status.Omission{}}
 	for kind := range kinds {
 		s.byKey[kind] = map[string]*Entry{}
 	}
 	var all [kinds][]*Entry
-	declared := union(sources, policy)
+	declared := union(sources, overlay)
 	s.templates = templatesByBackend(declared)
 	for _, entry := range s.settleClaims(slices.Clone(declared)) {
-		entry.Scopes = policy.scopes(entry, "")
+		entry.Scopes = overlay.scopes(entry, "")
 		s.byKey[entry.Kind][entry.Key] = entry
 		all[entry.Kind] = append(all[entry.Kind], entry)
 		if entry.Kind == Template || entry.Kind == Prefix {
@@ -138,17 +138,17 @@ func Merge(previous *Snapshot, sources []Source, policy *Policy) *Snapshot {
 	}
 	s.views = map[string]*View{}
 	s.addView("", nil, all, previous)
-	for _, name := range slices.Sorted(maps.Keys(policy.Views)) {
-		s.addView(name, new(policy.Views[name]), all, previous)
+	for _, name := range slices.Sorted(maps.Keys(overlay.Views)) {
+		s.addView(name, new(overlay.Views[name]), all, previous)
 	}
 	s.addInstructions()
 	return s
 }
 
 // union merges each backend's manifests. Where an offer differs, the newest wins of those whose instances get calls.
-func union(sources []Source, policy *Policy) []*Entry {
+func union(sources []Source, overlay *Overlay) []*Entry {
 	recency := func(source Source) int64 {
-		if policy.shuns(source) {
+		if overlay.shuns(source) {
 			return source.Created - math.MaxInt64
 		}
 		return source.Created
@@ -162,7 +162,7 @@ func union(sources []Source, policy *Policy) []*Entry {
 		if i > 0 && source.Backend != sources[i-1].Backend {
 			clear(ofBackend)
 		}
-		settings := policy.Backends[source.Backend]
+		settings := overlay.Backends[source.Backend]
 		for _, offer := range source.Manifest.offers {
 			claim := offer.declaredClaim()
 			entry := ofBackend[claim]
@@ -179,7 +179,7 @@ func union(sources []Source, policy *Policy) []*Entry {
 				entries = append(entries, entry)
 			}
 			entry.since = min(entry.since, source.since(claim))
-			if offer.hash == entry.hash && !policy.shuns(source) {
+			if offer.hash == entry.hash && !overlay.shuns(source) {
 				entry.Digests = append(entry.Digests, source.Digest)
 			}
 		}
@@ -190,7 +190,7 @@ func union(sources []Source, policy *Policy) []*Entry {
 // settleClaims returns the entries to which no other backend has a better claim, the best first.
 func (s *Snapshot) settleClaims(entries []*Entry) []*Entry {
 	slices.SortStableFunc(entries, func(a, b *Entry) int {
-		return cmp.Or(cmp.Compare(s.policy.standing(a), s.policy.standing(b)), cmp.Compare(a.since, b.since))
+		return cmp.Or(cmp.Compare(s.overlay.standing(a), s.overlay.standing(b)), cmp.Compare(a.since, b.since))
 	})
 	owners := make(map[string]*Entry, len(entries))
 	var prefixes []*Entry
@@ -221,7 +221,7 @@ func (s *Snapshot) View(name string) *View {
 	if view := s.views[name]; view != nil {
 		return view
 	}
-	return &View{snapshot: s, policy: &ViewPolicy{}}
+	return &View{snapshot: s, settings: &ViewSettings{}}
 }
 
 // Generation grows with each snapshot.

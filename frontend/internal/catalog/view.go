@@ -24,10 +24,10 @@ func (l List) String() string { return Kind(l).String() + "s" }
 // View is the part of a snapshot that one endpoint serves.
 type View struct {
 	snapshot *Snapshot
-	// name is empty, and policy is nil, for the whole catalog.
-	name    string
-	policy  *ViewPolicy
-	entries [kinds][]*Entry
+	// name is empty, and settings is nil, for the whole catalog.
+	name     string
+	settings *ViewSettings
+	entries  [kinds][]*Entry
 	// groups is keyed by the joined scopes. A group that has become empty
 	// stays, to remember when that happened.
 	groups [Lists]map[string]group
@@ -47,12 +47,12 @@ type group struct {
 }
 
 // addView builds a view. The whole catalog must come first, as it settles the scopes of the apps' resources.
-func (s *Snapshot) addView(name string, policy *ViewPolicy, all [kinds][]*Entry, previous *Snapshot) {
-	v := &View{snapshot: s, name: name, policy: policy}
+func (s *Snapshot) addView(name string, settings *ViewSettings, all [kinds][]*Entry, previous *Snapshot) {
+	v := &View{snapshot: s, name: name, settings: settings}
 	s.views[name] = v
 	v.addApps()
 	for uri, access := range v.apps {
-		if policy == nil && s.byKey[Resource][uri] == access.entry {
+		if settings == nil && s.byKey[Resource][uri] == access.entry {
 			access.entry.Scopes, access.entry.anyScopes = access.scopes[0], access.scopes
 		}
 	}
@@ -116,7 +116,7 @@ func (e *Entry) fingerprint() uint64 {
 
 // holds passes over a former name that another backend has published, so that no tool gets into a view under another's name.
 func (v *View) holds(entry *Entry, uri string) bool {
-	return v.policy == nil || v.policy.selects(entry, uri, v.snapshot.unclaimedFormerNames(entry))
+	return v.settings == nil || v.settings.selects(entry, uri, v.snapshot.unclaimedFormerNames(entry))
 }
 
 func (v *View) holdsAll(readings []reading) bool {

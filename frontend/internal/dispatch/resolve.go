@@ -56,7 +56,7 @@ func (d *Dispatcher) Find(c *call.Call) (Target, *wire.Error) {
 	case t.Entry == nil:
 		return t, wire.NotFound(kind.String(), name)
 	case !c.Caller.May(t.scopes):
-		return t, now.Guard.Forbidden(c.Caller, c.Authority, c.Endpoint, t.scopes)
+		return t, now.Door.Forbidden(c.Caller, c.Authority, c.Endpoint, t.scopes)
 	}
 	return t, nil
 }

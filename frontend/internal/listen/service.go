@@ -129,7 +129,7 @@ func (s *Service) Recheck() {
 
 func (s *Service) endIfDisallowed(w *Watch) {
 	now, to := s.Live.Current(), w.to
-	if !now.Catalog.HasView(to.Endpoint.View) || to.OverHTTP() && !now.Guard.Confirms(to.Header, to.Address, to.Endpoint, to.Caller) {
+	if !now.Catalog.HasView(to.Endpoint.View) || to.OverHTTP() && !now.Door.Confirms(to.Header, to.Address, to.Endpoint, to.Caller) {
 		w.end(errAccess)
 	}
 }

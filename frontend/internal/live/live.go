@@ -57,7 +57,7 @@ type prefixing struct {
 // New returns a builder whose catalog is empty.
 func New(options Options, first *settings.Settings) *Builder {
 	b := &Builder{options: options}
-	b.current.Store(&Snapshot{Settings: first, Catalog: catalog.Merge(nil, nil, first.Policy)})
+	b.current.Store(&Snapshot{Settings: first, Catalog: catalog.Merge(nil, nil, first.Overlay)})
 	b.announcer = newAnnouncer(options.Hub, b.Catalog(), options.Fleet)
 	return b
 }
@@ -68,7 +68,7 @@ func (b *Builder) Run(ctx context.Context) error { return b.announcer.run(ctx) }
 // Configure replaces the operator's settings and the catalog in one step.
 func (b *Builder) Configure(next *settings.Settings) {
 	// Other replicas may have had the new settings for any length of time.
-	b.swap(time.Time{}, func(s *Snapshot) { s.Settings, s.Catalog = next, b.merge(next.Policy) })
+	b.swap(time.Time{}, func(s *Snapshot) { s.Settings, s.Catalog = next, b.merge(next.Overlay) })
 }
 
 // Update replaces the listed manifests and the routes in one step. Other
@@ -82,7 +82,7 @@ func (b *Builder) Update(listed []catalog.Source, routes map[string]instances.Ro
 		s.Routes = routes
 		if !maps.EqualFunc(sources, b.sources, func(x, y catalog.Source) bool { return x.Created == y.Created }) {
 			b.sources = sources
-			s.Catalog = b.merge(s.Policy)
+			s.Catalog = b.merge(s.Overlay)
 		}
 	})
 }
@@ -110,18 +110,18 @@ func (b *Builder) swap(since time.Time, edit func(*Snapshot)) {
 }
 
 // merge builds the catalog that follows the current one. The caller holds mu.
-func (b *Builder) merge(policy *catalog.Policy) *catalog.Snapshot {
+func (b *Builder) merge(overlay *catalog.Overlay) *catalog.Snapshot {
 	prefixed := make(map[prefixing]*catalog.Manifest, len(b.sources))
 	sources := make([]catalog.Source, 0, len(b.sources))
 	for manifest, source := range b.sources {
-		key := prefixing{manifest, policy.Backends[source.Backend].Prefix}
+		key := prefixing{manifest, overlay.Backends[source.Backend].Prefix}
 		if source.Manifest = b.prefixed[key]; source.Manifest == nil {
 			source.Manifest = manifest.WithPrefix(key.prefix)
 		}
 		prefixed[key], sources = source.Manifest, append(sources, source)
 	}
 	b.prefixed = prefixed
-	return catalog.Merge(b.Catalog(), sources, policy)
+	return catalog.Merge(b.Catalog(), sources, overlay)
 }
 
 // Current returns the current snapshot.

@@ -287,7 +287,7 @@ func (r *replica) callable() map[Key]string {
 // owners returns the backend of each name in a replica's catalog.
 func (r *replica) owners() map[string]string {
 	owners := map[string]string{}
-	for _, entry := range catalog.Merge(nil, r.Listed(), &catalog.Policy{}).View("").Entries(catalog.Prompt) {
+	for _, entry := range catalog.Merge(nil, r.Listed(), &catalog.Overlay{}).View("").Entries(catalog.Prompt) {
 		if other, taken := owners[entry.Key]; taken {
 			r.t.Fatalf("%s belongs to %s and to %s", entry.Key, other, entry.Backend)
 		}

@@ -14,8 +14,8 @@ import (
 // Settings are never changed. A reload makes new ones, and they take effect
 // together with the catalog that was built under them.
 type Settings struct {
-	Guard          *auth.Guard
-	Policy         *catalog.Policy
+	Door           *auth.Door
+	Overlay        *catalog.Overlay
 	Rates          []ratelimit.Limit
 	RegistryTokens RegistryTokens
 	// Vouchers has the backends with caller_headers, forward_claims or credentials.

@@ -88,8 +88,8 @@ func (f *LogFormat) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Policy is [Settings.Frontend] for a reload. Of the certificates, it reads only the issuers'.
-func (s *Settings) Policy() (config frontend.Config, err error) {
+// Reloadable is [Settings.Frontend] for a reload. Of the certificates, it reads only the issuers'.
+func (s *Settings) Reloadable() (config frontend.Config, err error) {
 	config = s.Core
 	if config.Auth, err = s.auth(); err != nil {
 		return config, err
@@ -105,7 +105,7 @@ func (s *Settings) Policy() (config frontend.Config, err error) {
 
 // Frontend reads the certificates, and returns a frontend's settings.
 func (s *Settings) Frontend() (frontend.Config, error) {
-	config, err := s.Policy()
+	config, err := s.Reloadable()
 	if err != nil {
 		return config, err
 	}

@@ -18,8 +18,8 @@ var (
 	errExpired      = errors.New("the token has expired")
 )
 
-// Guard authenticates requests. The zero value lets everybody in.
-type Guard struct {
+// Door authenticates requests. The zero value lets everybody in.
+type Door struct {
 	Site *Site
 	// Tokens holds the callers of static tokens, by the token's SHA-256.
 	Tokens map[[sha256.Size]byte]*Caller
@@ -34,70 +34,70 @@ type Guard struct {
 }
 
 // Enabled reports whether callers must authenticate.
-func (g *Guard) Enabled() bool { return g.Tokens != nil || g.UsesOAuth() }
+func (d *Door) Enabled() bool { return d.Tokens != nil || d.UsesOAuth() }
 
 // Authenticate returns the caller of a request that came from an address to an endpoint.
-func (g *Guard) Authenticate(r *http.Request, address string, at Endpoint) (*Caller, *wire.Error) {
-	caller, err := g.callerOf(r, address, at, fetchKeys)
+func (d *Door) Authenticate(r *http.Request, address string, at Endpoint) (*Caller, *wire.Error) {
+	caller, err := d.callerOf(r, address, at, fetchKeys)
 	if err != nil {
-		return nil, g.unauthenticated(r, at, err)
+		return nil, d.unauthenticated(r, at, err)
 	}
 	return caller, nil
 }
 
-// Confirms reports whether the guard would let in the same caller, with the same
+// Confirms reports whether the door would let in the same caller, with the same
 // scopes, for the header of a request that was let in before.
-func (g *Guard) Confirms(header http.Header, address string, at Endpoint, before *Caller) bool {
-	if g.Verify != nil {
+func (d *Door) Confirms(header http.Header, address string, at Endpoint, before *Caller) bool {
+	if d.Verify != nil {
 		// A program's own check has seen the request once, and may not expect it again.
 		return true
 	}
 	// A reload asks this for each listener in turn, and must not wait for an issuer each time.
-	caller, err := g.callerOf(&http.Request{Header: header}, address, at, heldKeysOnly)
+	caller, err := d.callerOf(&http.Request{Header: header}, address, at, heldKeysOnly)
 	return err == nil && caller.Key == before.Key && slices.Equal(caller.Scopes, before.Scopes)
 }
 
-func (g *Guard) callerOf(r *http.Request, address string, at Endpoint, unknownKey keyPolicy) (*Caller, error) {
-	if !g.Enabled() {
+func (d *Door) callerOf(r *http.Request, address string, at Endpoint, unknownKey keyPolicy) (*Caller, error) {
+	if !d.Enabled() {
 		return Anonymous, nil
 	}
 	now := time.Now()
-	caller, err := g.identify(r, at, now, unknownKey)
+	caller, err := d.identify(r, at, now, unknownKey)
 	if err != nil {
 		return nil, err
 	}
 	if !caller.Expires.IsZero() && !now.Before(caller.Expires) {
 		return nil, errExpired
 	}
-	return g.Grants.forRequest(caller, address), nil
+	return d.Grants.forRequest(caller, address), nil
 }
 
-func (g *Guard) identify(r *http.Request, at Endpoint, now time.Time, unknownKey keyPolicy) (*Caller, error) {
+func (d *Door) identify(r *http.Request, at Endpoint, now time.Time, unknownKey keyPolicy) (*Caller, error) {
 	if len(r.Header["Authorization"]) > 1 {
 		// A backend with forward_headers would get the unchecked one too.
 		return nil, errTwoTokens
 	}
-	if g.Verify != nil {
-		return g.Verify(r)
+	if d.Verify != nil {
+		return d.Verify(r)
 	}
 	token := Bearer(r.Header)
 	if token == "" {
 		return nil, errNoToken
 	}
-	verified := g.Issuers.recall(token, now)
+	verified := d.Issuers.recall(token, now)
 	if verified == nil {
-		if caller := g.Tokens[sha256.Sum256([]byte(token))]; caller != nil {
+		if caller := d.Tokens[sha256.Sum256([]byte(token))]; caller != nil {
 			return caller, nil
 		}
-		if g.Issuers == nil {
+		if d.Issuers == nil {
 			return nil, errUnknownToken
 		}
 		var err error
-		if verified, err = g.Issuers.verify(token, now, unknownKey); err != nil {
+		if verified, err = d.Issuers.verify(token, now, unknownKey); err != nil {
 			return nil, err
 		}
 	}
-	return verified.caller, g.Issuers.named(verified.caller.Issuer).checkAudience(verified.audience, g.Site, at)
+	return verified.caller, d.Issuers.named(verified.caller.Issuer).checkAudience(verified.audience, d.Site, at)
 }
 
 // Bearer returns the bearer token of a request, or is empty.

@@ -20,7 +20,7 @@ func (a *Auth) enabled() bool {
 	return a.Tokens != nil || a.OIDC != nil || a.Issuers != nil || a.Verify != nil
 }
 
-func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuers) (*auth.Guard, error) {
+func (f *Frontend) compileDoor(config Auth, inUse *auth.Issuers) (*auth.Door, error) {
 	if config.None && config.enabled() {
 		return nil, setting.Wrap("auth", errors.New("none leaves no room for tokens, oidc or issuers"))
 	}
@@ -31,15 +31,15 @@ func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuers) (*auth.Guard, 
 	if err != nil {
 		return nil, err
 	}
-	guard := &auth.Guard{Site: f.site, Grants: grants, LoginScopes: slices.Clone(config.LoginScopes)}
+	door := &auth.Door{Site: f.site, Grants: grants, LoginScopes: slices.Clone(config.LoginScopes)}
 	// An empty list, of tokens or of issuers, admits nobody.
 	if config.enabled() {
-		if guard.Tokens, err = compileTokens(config.Tokens, grants); err != nil {
+		if door.Tokens, err = compileTokens(config.Tokens, grants); err != nil {
 			return nil, err
 		}
 	}
 	if config.Verify != nil {
-		guard.Verify = func(r *http.Request) (*auth.Caller, error) {
+		door.Verify = func(r *http.Request) (*auth.Caller, error) {
 			caller, err := config.Verify(r)
 			if err != nil {
 				return nil, err
@@ -47,8 +47,8 @@ func (f *Frontend) compileGuard(config Auth, inUse *auth.Issuers) (*auth.Guard, 
 			return grants.ForToken(auth.NewCaller(caller.Issuer, caller.Subject, caller.Scopes, caller.Expires)), nil
 		}
 	}
-	guard.Issuers, err = f.compileIssuers(config, grants, inUse)
-	return guard, err
+	door.Issuers, err = f.compileIssuers(config, grants, inUse)
+	return door, err
 }
 
 func compileTokens(tokens []Token, grants *auth.Grants) (map[[sha256.Size]byte]*auth.Caller, error) {

@@ -10,11 +10,11 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// Policy is what the operator lays over the manifests.
-type Policy struct {
+// Overlay is what the operator lays over the manifests.
+type Overlay struct {
 	Rules    []Rule
-	Views    map[string]ViewPolicy
-	Backends map[string]BackendPolicy
+	Views    map[string]ViewSettings
+	Backends map[string]BackendSettings
 }
 
 // Selector picks entries by patterns.
@@ -62,14 +62,14 @@ type Rule struct {
 	Scopes []string
 }
 
-// ViewPolicy defines a view.
-type ViewPolicy struct {
+// ViewSettings defines a view.
+type ViewSettings struct {
 	Selector
 	Instructions string
 }
 
-// BackendPolicy holds the settings of one backend.
-type BackendPolicy struct {
+// BackendSettings holds the settings of one backend.
+type BackendSettings struct {
 	Prefix string
 	// ForwardHeaders are in canonical form.
 	ForwardHeaders []string
@@ -79,8 +79,8 @@ type BackendPolicy struct {
 }
 
 // shuns reports whether a manifest's instances get no calls, since they might call their service with a credential of their own in place of the caller's.
-func (p *Policy) shuns(source Source) bool {
-	return p.Backends[source.Backend].AddsHeaders && !source.Manifest.keepsAddedHeaders
+func (o *Overlay) shuns(source Source) bool {
+	return o.Backends[source.Backend].AddsHeaders && !source.Manifest.keepsAddedHeaders
 }
 
 // IsEmpty reports whether the selector has no pattern.
@@ -116,8 +116,8 @@ func (s Selector) selects(entry *Entry, uri string, formerNames []string) bool {
 }
 
 // scopes returns all that is needed to use uri, which may be empty, through the entry.
-func (p *Policy) scopes(entry *Entry, uri string) []string {
-	return sortedSet(p.appendRuled(slices.Clone(entry.scopes), entry, uri))
+func (o *Overlay) scopes(entry *Entry, uri string) []string {
+	return sortedSet(o.appendRuled(slices.Clone(entry.scopes), entry, uri))
 }
 
 // sortedSet sorts a list in place, and drops what is repeated.
@@ -127,8 +127,8 @@ func sortedSet(list []string) []string {
 }
 
 // appendRuled appends the scopes of the rules that select the entry or uri.
-func (p *Policy) appendRuled(scopes []string, entry *Entry, uri string) []string {
-	for _, rule := range p.Rules {
+func (o *Overlay) appendRuled(scopes []string, entry *Entry, uri string) []string {
+	for _, rule := range o.Rules {
 		if rule.Selects(entry, uri) {
 			scopes = append(scopes, rule.Scopes...)
 		}
