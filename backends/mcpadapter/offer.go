@@ -13,10 +13,10 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
-	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/upstream"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/schema"
+	"github.com/mcpfront/mcpfront/internal/translate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
-	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/translate"
+	"github.com/mcpfront/mcpfront/internal/translate"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 

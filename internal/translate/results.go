@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -92,7 +91,7 @@ func content(encoded jsontext.Value) *pb.Content {
 		Embedded contents `json:"resource"`
 	}
 	if err := json.Unmarshal(encoded, &block); err != nil {
-		return raw.TextContent(string(encoded))
+		return asText(encoded)
 	}
 	converted := &pb.Content{Annotations: block.Annotations.proto(), Meta: block.Meta.encode()}
 	switch block.Type {
@@ -107,9 +106,13 @@ func content(encoded jsontext.Value) *pb.Content {
 	case "resource":
 		converted.Kind = &pb.Content_Embedded{Embedded: block.Embedded.proto()}
 	default:
-		return raw.TextContent(string(encoded))
+		return asText(encoded)
 	}
 	return converted
+}
+
+func asText(block jsontext.Value) *pb.Content {
+	return &pb.Content{Kind: &pb.Content_Text{Text: string(block)}}
 }
 
 type contents struct {
