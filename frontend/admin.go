@@ -2,7 +2,6 @@ package frontend
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -64,8 +63,13 @@ func (f *Frontend) Status() status.Report {
 		report.Warnings = append(report.Warnings,
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
+	for _, mistake := range snapshot.Mistakes() {
+		if report.Warnings = append(report.Warnings, mistake.Text); mistake.OfAbsent {
+			report.OfAbsent = append(report.OfAbsent, mistake.Text)
+		}
+	}
 	report.Issuers = door.Issuers.Report()
-	report.Warnings = slices.Concat(report.Warnings, f.issuerWarnings(door), f.unmatched(snapshot), f.splitState(), f.forwardingWarnings(), f.callerWarnings(len(report.Issuers)))
+	report.Warnings = slices.Concat(report.Warnings, f.issuerWarnings(door), f.splitState(), f.forwardingWarnings(), f.callerWarnings(len(report.Issuers)))
 	return report
 }
 
@@ -81,26 +85,6 @@ func (f *Frontend) splitState() (warnings []string) {
 	}
 	slices.Sort(warnings)
 	return slices.Compact(warnings)
-}
-
-// unmatched shows typos: one in a rule leaves a tool unprotected.
-func (f *Frontend) unmatched(snapshot *catalog.Snapshot) (warnings []string) {
-	f.reloading.Lock()
-	config := f.reloaded
-	f.reloading.Unlock()
-	check := func(setting string, selector Selector) {
-		warnings = append(warnings, snapshot.Unmatched(setting, catalog.Selector(selector))...)
-	}
-	for i, rule := range config.Auth.Rules {
-		check(fmt.Sprintf("auth.rules[%d]", i), rule.Selector)
-	}
-	for _, name := range slices.Sorted(maps.Keys(config.Views)) {
-		check("views."+name, config.Views[name].Selector)
-	}
-	for i, limit := range config.RateLimits {
-		check(fmt.Sprintf("rate_limits[%d]", i), limit.Selector)
-	}
-	return warnings
 }
 
 // redisState is nil for a single replica. Redis counts as connected only while commands work and the bus receives.

@@ -3,6 +3,7 @@ package frontend
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"log/slog"
 	"net"
 	"net/http"
@@ -56,6 +57,8 @@ type Config struct {
 	// Views are subsets of the catalog, each served at Path/<its name>.
 	Views      map[string]View `yaml:"views"`
 	RateLimits []RateLimit     `yaml:"rate_limits"`
+	// Policies decide tool calls by their arguments, ask a person, and inspect results.
+	Policies []Policy `yaml:"policies"`
 	// Backends holds the operator's settings, by backend name. A backend that is
 	// named here gets a name that it shares with one that is not.
 	Backends map[string]BackendSettings `yaml:"-"`
@@ -82,6 +85,8 @@ type Config struct {
 	Health func() (refuse bool, cause error) `yaml:"-"`
 	// AuditArguments adds a call's arguments to its audit record.
 	AuditArguments bool `yaml:"audit_arguments"`
+	// Redact has patterns of further names of arguments whose values stay out of audit records and spans.
+	Redact []string `yaml:"redact"`
 	// TraceContent adds a tool call's arguments and result to its span.
 	TraceContent bool `yaml:"trace_content"`
 	// TracerProvider and MeterProvider default to OpenTelemetry's global ones.
@@ -168,6 +173,8 @@ type Caller struct {
 	Scopes  []string
 	// Expires ends the caller's listeners. Zero: never.
 	Expires time.Time
+	// Claims are what expressions see as caller.claims, each as JSON.
+	Claims map[string]json.RawMessage
 }
 
 // Token is a static bearer token. Its name is the caller's subject.
@@ -195,6 +202,9 @@ type Selector struct {
 	// Hints pick tools by their annotations: "read_only", "writes" for all others, and
 	// "destructive" for those among these that do not say otherwise.
 	Hints []string `yaml:"hints"`
+	// Only and Except narrow what the lists pick. With no list beside them, they start from everything.
+	Only   *Selector `yaml:"only"`
+	Except *Selector `yaml:"except"`
 }
 
 // Rule requires all of its scopes for what it selects.

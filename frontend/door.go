@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/internal/setting"
@@ -44,11 +46,30 @@ func (f *Frontend) compileDoor(config Auth, inUse *auth.Issuers) (*auth.Door, er
 			if err != nil {
 				return nil, err
 			}
-			return grants.ForToken(auth.NewCaller(caller.Issuer, caller.Subject, caller.Scopes, caller.Expires)), nil
+			verified := auth.NewCaller(caller.Issuer, caller.Subject, caller.Scopes, caller.Expires)
+			verified.Claims = convertClaims[jsontext.Value](caller.Claims)
+			for name, value := range verified.Claims {
+				if !value.IsValid() {
+					return nil, fmt.Errorf("the claim %q that Verify gave is not JSON", name)
+				}
+			}
+			return grants.ForToken(verified), nil
 		}
 	}
 	door.Issuers, err = f.compileIssuers(config, grants, inUse)
 	return door, err
+}
+
+// convertClaims goes between the exported type for JSON and the one inside.
+func convertClaims[To, From ~[]byte](claims map[string]From) map[string]To {
+	if claims == nil {
+		return nil
+	}
+	converted := make(map[string]To, len(claims))
+	for name, value := range claims {
+		converted[name] = To(value)
+	}
+	return converted
 }
 
 func compileTokens(tokens []Token, grants *auth.Grants) (map[[sha256.Size]byte]*auth.Caller, error) {

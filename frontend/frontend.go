@@ -13,6 +13,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/confirm"
 	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
 	"github.com/mcpfront/mcpfront/frontend/internal/handoff"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
@@ -125,7 +126,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	f.live = live.New(live.Options{Hub: f.hub, Logger: config.Logger, Fleet: f.redis != nil, PageSize: config.PageSize}, first)
 	observer, err := observe.New(observe.Options{
 		Tracers: config.TracerProvider, Meters: config.MeterProvider, CountCall: f.live.CountCall,
-		Audit: config.Audit, AuditArguments: config.AuditArguments, TraceContent: config.TraceContent,
+		Audit: config.Audit, AuditArguments: config.AuditArguments, TraceContent: config.TraceContent, Redact: config.Redact,
 	})
 	pager, badPager := catalog.NewPager(config.PageSize, config.Secrets)
 	if err := errors.Join(err, badPager); err != nil {
@@ -157,7 +158,8 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	f.dispatcher = dispatch.New(dispatch.Options{
 		Live: f.live, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
 		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Budget: f.budget, Description: f.description,
-		Handoff: f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
+		Confirmations: confirm.NewLedger(f.redis, config.RedisPrefix, f.redisProbe.Up, limits.RequestStateTTL),
+		Handoff:       f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
 	})
 	if !config.NoLegacyClients {

@@ -139,6 +139,7 @@ func (f *Frontend) becomeReady(ctx context.Context, conditions []<-chan struct{}
 	}
 	// Otherwise the first listeners would all be told to list again.
 	f.live.Settle(ctx)
+	f.live.WatchMistakes()
 	close(f.ready)
 }
 

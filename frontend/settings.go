@@ -21,9 +21,7 @@ import (
 	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
-var errSelectsNothing = errors.New("it selects nothing; give it backends, tools, prompts, resources or hints")
-
-// Reload takes over the Auth, RegistryTokens, Views, RateLimits and Backends of
+// Reload takes over the Auth, RegistryTokens, Views, RateLimits, Policies and Backends of
 // a config. Listeners whose caller has lost access end. Only Auth.None turns
 // authentication off. After an error nothing has changed.
 func (f *Frontend) Reload(config Config) error {
@@ -45,8 +43,8 @@ func (f *Frontend) Reload(config Config) error {
 
 // compile checks the parts of a config that can change. inUse holds the issuers that tokens are checked with now, or nil.
 func (f *Frontend) compile(config Config, inUse *auth.Issuers) (*settings.Settings, error) {
-	s := &settings.Settings{Overlay: &catalog.Overlay{}}
-	var errs [7]error
+	s := &settings.Settings{Overlay: &catalog.Overlay{Selections: config.selections()}}
+	var errs [8]error
 	s.Door, errs[0] = f.compileDoor(config.Auth, inUse)
 	s.Overlay.Rules, errs[1] = compileRules(config.Auth.Rules)
 	s.Overlay.Views, errs[2] = compileViews(config.Views, f.site)
@@ -54,16 +52,47 @@ func (f *Frontend) compile(config Config, inUse *auth.Issuers) (*settings.Settin
 	s.RegistryTokens, errs[4] = compileRegistryTokens(config.RegistryTokens)
 	s.Rates, errs[5] = compileRates(config.RateLimits)
 	s.Vouchers, errs[6] = f.compileVouchers(config.Backends)
+	s.Overlay.Policies, errs[7] = compilePolicies(config.Policies)
 	return s, errors.Join(errs[:]...)
+}
+
+func (s Selector) compile() catalog.Selector {
+	compiled := catalog.Selector{Backends: s.Backends, Tools: s.Tools, Prompts: s.Prompts, Resources: s.Resources, Hints: s.Hints}
+	if s.Only != nil {
+		compiled.Only = new(s.Only.compile())
+	}
+	if s.Except != nil {
+		compiled.Except = new(s.Except.compile())
+	}
+	return compiled
+}
+
+func (c *Config) selections() (all []catalog.Selection) {
+	add := func(selector Selector, key string) {
+		all = append(all, catalog.Selection{Key: key, Selector: selector.compile()})
+	}
+	for i, rule := range c.Auth.Rules {
+		add(rule.Selector, fmt.Sprintf("auth.rules[%d]", i))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Views)) {
+		add(c.Views[name].Selector, "views."+name)
+	}
+	for i, limit := range c.RateLimits {
+		add(limit.Selector, fmt.Sprintf("rate_limits[%d]", i))
+	}
+	for i, p := range c.Policies {
+		add(p.Selector, fmt.Sprintf("policies[%d]", i))
+	}
+	return all
 }
 
 func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 	for i, rule := range rules {
-		selector := catalog.Selector(rule.Selector)
+		selector := rule.compile()
 		if err = cmp.Or(catalog.CheckScopes(rule.Scopes), selector.Check()); len(rule.Scopes) == 0 {
 			err = errors.New("it names no scopes")
 		} else if selector.IsEmpty() {
-			err = errSelectsNothing
+			err = catalog.ErrSelectsNothing
 		}
 		if err != nil {
 			return nil, setting.Wrap(fmt.Sprintf("auth.rules[%d]", i), err)
@@ -76,12 +105,12 @@ func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.ViewSettings, error) {
 	compiled := map[string]catalog.ViewSettings{}
 	for _, name := range slices.Sorted(maps.Keys(views)) {
-		view := catalog.ViewSettings{Selector: catalog.Selector(views[name].Selector), Instructions: views[name].Instructions}
+		view := catalog.ViewSettings{Selector: views[name].compile(), Instructions: views[name].Instructions}
 		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), view.Check())
 		if at, _ := site.Locate(site.Path() + "/" + name); at.SSE || name == auth.MessageName || strings.Trim(name, ".") == "" {
 			err = cmp.Or(err, errors.New("the name is reserved"))
 		} else if view.IsEmpty() {
-			err = errSelectsNothing
+			err = catalog.ErrSelectsNothing
 		}
 		if err != nil {
 			return nil, setting.WrapEntry("views", name, err)
@@ -136,7 +165,7 @@ func compileRates(limits []RateLimit) (compiled []ratelimit.Limit, err error) {
 	for i, rate := range limits {
 		per := cmp.Or(rate.Per, "caller")
 		limit := ratelimit.Limit{
-			Selector: catalog.Selector(rate.Selector), PerCaller: per != "tool", PerTool: per != "caller",
+			Selector: rate.compile(), PerCaller: per != "tool", PerTool: per != "caller",
 			Calls: rate.Calls, Burst: rate.Burst, Every: rate.Every,
 		}
 		if err = cmp.Or(fill(&limit.Burst, "burst", rate.Calls), fill(&limit.Every, "every", time.Minute), limit.Check()); rate.Calls < 1 {

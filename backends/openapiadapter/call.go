@@ -44,7 +44,7 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	if err != nil {
 		return nil, fmt.Errorf("compile the arguments' schema: %w", err)
 	}
-	arguments, err := e.admit(ctx, rules, call.GetArguments())
+	arguments, err := e.admit(ctx, rules, call)
 	if err != nil {
 		return invalid(err), nil
 	}
@@ -77,13 +77,17 @@ func (e *endpoint) call(ctx context.Context, call *mcpfrontv1.CallToolRequest) (
 	return result, nil
 }
 
-func (e *endpoint) admit(ctx context.Context, rules *schema.Schema, arguments []byte) ([]byte, error) {
-	done, err := raw.Hold(ctx).Budget().Decoding().Wait(ctx, len(arguments))
+func (e *endpoint) admit(ctx context.Context, rules *schema.Schema, call *mcpfrontv1.CallToolRequest) ([]byte, error) {
+	done, err := raw.Hold(ctx).Budget().Decoding().Wait(ctx, len(call.GetArguments()))
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	return rules.Admit(ctx, e.withoutNulls(arguments), schema.MaxDepth)
+	arguments := e.withoutNulls(call.GetArguments())
+	if call.GetJudged() {
+		return arguments, rules.Validate(ctx, arguments)
+	}
+	return rules.Admit(ctx, arguments, schema.MaxDepth)
 }
 
 func (e *endpoint) newRequest(ctx context.Context, call *mcpfrontv1.Call, arguments []byte) (*http.Request, error) {

@@ -139,7 +139,7 @@ func (m *mapper) describe(tool *mcpfrontv1.Tool, target *endpoint, operation doc
 	tool.InputSchema, tool.Warnings = arguments.InputOutline(min(outline.InputBytes, m.share)), in.warnings
 	// One operation's full rules can reach most of a large document. So they stay
 	// out of the manifest, and the adapter compiles them at the first call.
-	tool.EnforcedInputSchema, target.rules = []byte(`{"type":"object"}`), sync.OnceValues(arguments.Rules)
+	tool.EnforcedInputSchema, target.rules = m.schemas.Unenforced(arguments), sync.OnceValues(arguments.Rules)
 	target.request = in.request
 
 	accept, result := m.output(operation.Method, operation.Responses)

@@ -18,8 +18,9 @@ var anyCount = span{0, math.MaxInt}
 // builder makes rules from the library's compiled schemas, in which references
 // and dialects are already resolved. The rules keep nothing of those alive.
 type builder struct {
-	anchors *anchors
-	rules   map[placed]*rule
+	anchors   *anchors
+	spellings map[*jsonschema.Schema]*Spelling
+	rules     map[placed]*rule
 	// scope is the dynamic scope of the schema that is being built.
 	scope *scope
 	// breadth becomes that of the [Schema].
@@ -45,7 +46,7 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 		known.shared = true
 		return known
 	}
-	built := &rule{never: s.Bool != nil && !*s.Bool}
+	built := &rule{never: s.Bool != nil && !*s.Bool, spelling: b.spellings[s]}
 	b.rules[placed{s, b.scope}] = built
 	if s.Const != nil {
 		built.choices = append(built.choices, newChoice("const", []any{*s.Const}))
@@ -153,7 +154,8 @@ func (b *builder) object(s *jsonschema.Schema) *objectRule {
 		names: b.rule(s.PropertyNames),
 	}
 	for name, property := range s.Properties {
-		o.fields[name] = field{rule: b.rule(property)}
+		built := b.rule(property)
+		o.fields[name], o.nests = field{rule: built}, o.nests || built.types == 0 || built.types&containers != 0
 	}
 	for key, property := range s.PatternProperties {
 		o.patterns = append(o.patterns, patternField{b.pattern(key), b.rule(property)})

@@ -57,13 +57,18 @@ func findAnchors(compiler *jsonschema.Compiler, root any) *anchors {
 		if len(path) > 0 && keywords["$id"] == nil && keywords["$dynamicAnchor"] == nil {
 			return
 		}
-		at := []string{location + "#"}
-		for _, name := range path {
-			at = append(at, url.PathEscape(pointerEscapes.Replace(name)))
-		}
-		a.add(strings.Join(at, "/"))
+		a.add(locationOf(path))
 	})
 	return a
+}
+
+// locationOf returns the library's name for the schema at a path.
+func locationOf(path []string) string {
+	at := []string{location + "#"}
+	for _, name := range path {
+		at = append(at, url.PathEscape(pointerEscapes.Replace(name)))
+	}
+	return strings.Join(at, "/")
 }
 
 // add notes the schema at a location. The resource around it must have been added before.

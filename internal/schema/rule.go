@@ -3,6 +3,7 @@ package schema
 import (
 	"math/big"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mcpfront/mcpfront/internal/schema/ecma"
 )
@@ -24,6 +25,8 @@ type rule struct {
 	object *objectRule
 	array  *arrayRule
 	logic  *logicRule
+
+	spelling *Spelling
 }
 
 // choice is a list of allowed values.
@@ -74,6 +77,10 @@ type objectRule struct {
 	// others is additionalProperties, and closed says that it is false.
 	others *rule
 	closed bool
+	// nests says that a declared member may be an object or an array.
+	nests bool
+	// folded keeps what [objectRule.byFold] has made.
+	folded atomic.Pointer[map[string]string]
 	names  *rule
 	// watched are the names whose presence matters. Required and dependencies hold indexes into it.
 	watched      []string

@@ -26,6 +26,8 @@ type Schema struct {
 	root *rule
 	// breadth is the most steps that one union or pattern may need for a byte. The budget of a check grows with it.
 	breadth int
+	// respells says that some rule has a spelling.
+	respells bool
 	// Unenforced are the patterns that cannot be compiled, in order. A value
 	// passes if they alone could refuse it.
 	Unenforced []string
@@ -82,13 +84,13 @@ func build(compiler *jsonschema.Compiler, root any) (*Schema, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	b := builder{anchors: findAnchors(compiler, root), rules: map[placed]*rule{}, scope: &scope{}}
+	b := builder{anchors: findAnchors(compiler, root), spellings: findSpellings(compiler, root), rules: map[placed]*rule{}, scope: &scope{}}
 	built := b.rule(resolved)
 	if b.anchors.tooMany {
 		return nil, fmt.Errorf("the schema's dynamic anchors combine in more than %d ways", maxScopes)
 	}
 	slices.Sort(b.unreadable)
-	return &Schema{root: built, breadth: b.breadth, Unenforced: b.unreadable}, nil
+	return &Schema{root: built, breadth: b.breadth, respells: len(b.spellings) > 0, Unenforced: b.unreadable}, nil
 }
 
 func decodeSchema(raw []byte) (node, error) {

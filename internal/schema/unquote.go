@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"context"
 	"math/bits"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,6 +13,18 @@ import (
 // notJSONSteps is the price of finding that a string holds no JSON. It is high
 // so that the budget also bounds the errors which the JSON library allocates.
 const notJSONSteps = 10_000
+
+// Unquote decodes the strings that [Schema.Admit] would, whether or not the rest of the value fits.
+func (s *Schema) Unquote(ctx context.Context, raw []byte) []byte {
+	r := newRun(ctx, len(raw), s.breadth)
+	defer r.release()
+	if r.validate(s.root, raw, MaxDepth, true) != nil && r.err == nil {
+		if unquoted := r.unquote(); unquoted != nil && r.err == nil {
+			return unquoted
+		}
+	}
+	return raw
+}
 
 // noteString notes a problem for [run.unquote], and reports whether unquoting v may mend it.
 func (r *run) noteString(v value, ofType bool) bool {
@@ -43,21 +56,16 @@ func (r *run) inside(v value) []byte {
 // unquote returns the text with each string decoded that was refused for being
 // a string and for no other reason. It returns nil if there is none.
 func (r *run) unquote() []byte {
-	var mended []byte
-	copied := 0
+	s := splicer{run: r}
 	for i, word := range r.quoted {
 		for word &^= r.textual[i]; word != 0 && r.spend(1); word &= word - 1 {
-			if mended == nil {
-				mended = make([]byte, 0, len(r.data))
-			}
 			at := 64*i + bits.TrailingZeros64(word)
 			v := value{at, r.end(at)}
-			mended = append(append(mended, r.data[copied:at]...), r.inside(v)...)
-			copied = v.end
+			s.replace(v, r.inside(v))
 		}
 	}
-	if mended == nil {
+	if s.out == nil {
 		return nil
 	}
-	return append(mended, r.data[copied:]...)
+	return s.result()
 }

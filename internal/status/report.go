@@ -24,6 +24,8 @@ type Report struct {
 	Refused []Refusal `json:"refused"`
 	// Warnings concern the catalog as a whole.
 	Warnings []string `json:"warnings"`
+	// OfAbsent are those of the Warnings that are wrong if a backend is yet to register itself.
+	OfAbsent []string `json:"-"`
 }
 
 // Redis is the state of the connection to Redis.
@@ -69,7 +71,7 @@ type Instance struct {
 
 // Offer is a published entry.
 type Offer struct {
-	// Kind is "tool", "prompt", "resource", "template" or "prefix".
+	// Kind is "tool", "prompt", "resource", "template" or "prefix"; or "guard" for a tool that only policies call.
 	Kind string `json:"kind"`
 	// Name is the published name, URI or template.
 	Name         string         `json:"name"`
@@ -77,6 +79,8 @@ type Offer struct {
 	InputSchema  jsontext.Value `json:"inputSchema,omitzero"`
 	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
 	Scopes       []string       `json:"scopes"`
+	// Policies names those that select a tool.
+	Policies []string `json:"policies,omitempty"`
 	// Bytes is its size in a list.
 	Bytes    int      `json:"bytes"`
 	Warnings []string `json:"warnings"`

@@ -14,6 +14,8 @@ import (
 // Caller is who made a request. It is shared between requests, and never changed.
 type Caller struct {
 	Issuer, Subject string
+	// Client is the OAuth client to which a JWT was issued, if it says so.
+	Client string
 	// Key is the identity to which sealed values are bound.
 	Key string
 	// Scopes are sorted.

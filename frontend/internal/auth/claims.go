@@ -42,6 +42,16 @@ func (c *claims) texts(path string, split func(string) []string) ([]string, erro
 	return nil, fmt.Errorf("the token's claim %q is neither a string nor a list of strings", path)
 }
 
+// client returns the OAuth client's id, by RFC 9068's name for it, or else by OpenID's, Entra's or Okta's.
+func (c *claims) client() string {
+	for _, name := range []string{"client_id", "azp", "appid", "cid"} {
+		if texts, _ := c.texts(name, asOne); len(texts) == 1 {
+			return texts[0]
+		}
+	}
+	return ""
+}
+
 func asOne(text string) []string { return []string{text} }
 
 // find returns the member at a path such as "realm_access.roles", or nil. A name

@@ -77,6 +77,12 @@ func (i *Issuer) read(token *claims, now time.Time) (*verified, error) {
 	if err != nil {
 		return nil, err
 	}
+	caller, err := i.callerOf(token)
+	return &verified{caller: caller, audience: audience}, err
+}
+
+// callerOf returns the caller that a token's claims stand for, without its grants.
+func (i *Issuer) callerOf(token *claims) (*Caller, error) {
 	var scopes []string
 	for _, name := range i.ScopeClaims {
 		named, err := token.texts(name, strings.Fields)
@@ -88,8 +94,8 @@ func (i *Issuer) read(token *claims, now time.Time) (*verified, error) {
 		}
 	}
 	caller := NewCaller(i.URL, token.Subject, scopes, token.Expiry.Time())
-	caller.Claims = token.all
-	return &verified{caller: caller, audience: audience}, nil
+	caller.Claims, caller.Client = token.all, token.client()
+	return caller, nil
 }
 
 func (i *Issuer) checkAudience(audience []string, site *Site, at Endpoint) error {

@@ -54,6 +54,10 @@ type Offer struct {
 	Timeout    time.Duration
 	Repeatable bool
 	Route      bool
+	// published is nil unless Input says nothing. It compiles the published schema on first use.
+	published func() *schema.Schema
+	// Secrets are the folded names of the arguments, at any depth, that no record may show.
+	Secrets []string
 	// hints are those by which a [Selector] picks a tool.
 	hints []string
 	// Required are a prompt's required arguments.
@@ -123,6 +127,14 @@ func Compile(declared *pb.Manifest, others []Source) *Manifest {
 		c.manifest.skipped = append(c.manifest.skipped, status.Omission{Name: skipped.GetName(), Reason: skipped.GetReason()})
 	}
 	return c.manifest
+}
+
+// Described returns the schema that says most of a tool's arguments. That is the published one if the backend checks them itself.
+func (o *Offer) Described() *schema.Schema {
+	if o.published == nil {
+		return o.Input
+	}
+	return o.published()
 }
 
 // Expand fills a template in. Values that are missing stay empty.

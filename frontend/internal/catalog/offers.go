@@ -57,6 +57,15 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	}
 	_ = (*jsontext.Value)(&tool.InputSchema).Compact() // It is valid by now.
 	tool.InputSchema = schema.PublishInput(tool.InputSchema)
+	if declared := tool.InputSchema; len(tool.EnforcedInputSchema) > 0 && offer.Input.SaysNothing() {
+		offer.published = sync.OnceValue(func() *schema.Schema {
+			compiled, _ := schema.Compile(declared) // It has compiled before.
+			return compiled
+		})
+	}
+	for _, name := range slices.Concat(schema.SecretNames(tool.InputSchema), schema.SecretNames(tool.EnforcedInputSchema)) {
+		offer.Secrets = append(offer.Secrets, schema.Fold(name))
+	}
 	offer.report.Warnings = slices.Concat(tool.Warnings, schema.Warnings(tool.InputSchema))
 	if len(tool.InputSchema) > largeSchema {
 		offer.warn("its input schema has %d bytes, which a model reads with every request; over %d is large", len(tool.InputSchema), largeSchema)

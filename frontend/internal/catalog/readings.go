@@ -80,16 +80,21 @@ func (s *Snapshot) scopesOf(owner *Entry, uri string, readings []reading) (scope
 	if len(s.overlay.Rules) == 0 {
 		return scopes
 	}
-	for _, form := range fileForms(owner, uri) {
+	for _, form := range otherForms(owner, uri) {
 		scopes = s.overlay.appendRuled(scopes, owner, form)
 	}
+	return scopes
+}
+
+// otherForms returns the URIs from which the owner's reader may get the same as from uri.
+func otherForms(owner *Entry, uri string) []string {
+	forms := fileForms(owner, uri)
 	if owner.Kind == Template {
-		// The reader gets the same variables from the normal form, so the rules for that apply too.
 		if normal, matches := owner.template.Normalize(uri); matches {
-			scopes = s.overlay.appendRuled(scopes, owner, normal)
+			forms = append(forms, normal)
 		}
 	}
-	return scopes
+	return forms
 }
 
 func (s *Snapshot) strictReadings(owner *Entry, uri string) []reading {

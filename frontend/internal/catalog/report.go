@@ -3,12 +3,10 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/mcpfront/mcpfront/internal/glob"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
@@ -66,8 +64,17 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 			if entry.Kind == Tool && !schema.PortableName(key) {
 				offer.Warnings = append(offer.Warnings, "some model providers refuse a name beyond 64 characters of A-Z, a-z, 0-9, _ and -")
 			}
+			for _, p := range entry.Policies {
+				offer.Policies = append(offer.Policies, p.Name)
+			}
 			offers[entry.Backend] = append(offers[entry.Backend], offer)
 		}
+	}
+	byName := func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) }
+	for _, guard := range slices.Compact(slices.SortedFunc(maps.Values(s.guards), byName)) {
+		offer := guard.report
+		offer.Kind, offer.Name, offer.Warnings = "guard", guard.Key, nil
+		offers[guard.Backend] = append(offers[guard.Backend], offer)
 	}
 	return offers
 }
@@ -113,32 +120,4 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 func Outdated(backend string) string {
 	return fmt.Sprintf("backend %q has caller_headers or credentials, so its instances get no calls unless their manifest says keeps_added_headers; "+
 		"update the adapter or the library that they run", backend)
-}
-
-// Unmatched names the patterns of a setting that select nothing just now. Those
-// for resources are left out, as they may be meant for part of a template.
-func (s *Snapshot) Unmatched(setting string, selector Selector) (warnings []string) {
-	check := func(noun string, patterns []string, names iter.Seq[string]) {
-	next:
-		for _, pattern := range patterns {
-			for name := range names {
-				if glob.Any([]string{pattern}, name) {
-					continue next
-				}
-			}
-			warnings = append(warnings, fmt.Sprintf("%s: no %s matches %q at present; a pattern needs the published name, with any prefix", setting, noun, pattern))
-		}
-	}
-	var backends []string
-	for _, source := range s.sources {
-		backends = append(backends, source.Backend)
-	}
-	var tools []string
-	for key, tool := range s.byKey[Tool] {
-		tools = append(append(tools, key), tool.formerNames...)
-	}
-	check("backend", selector.Backends, slices.Values(backends))
-	check("tool", selector.Tools, slices.Values(tools))
-	check("prompt", selector.Prompts, maps.Keys(s.byKey[Prompt]))
-	return warnings
 }

@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
@@ -61,7 +63,11 @@ type Entry struct {
 	Limit time.Duration
 	// CallerAffinity says that one caller's calls go to the same instance.
 	CallerAffinity bool
+	// Policies are those that select a tool.
+	Policies policy.Stack
 
+	// fixed are the arguments that its policies have taken out of the published schema.
+	fixed []string
 	since int64
 	// madeUp marks the entry of an app that only a tool names.
 	madeUp bool
@@ -109,6 +115,8 @@ type Snapshot struct {
 	// hasApps holds the backends of which a tool names an app.
 	hasApps  map[string]bool
 	warnings []string
+	guards   map[policy.GuardTool]*Entry
+	mistakes func() []Mistake
 }
 
 // Merge builds the snapshot that follows previous, which may be nil.
@@ -121,10 +129,14 @@ func Merge(previous *Snapshot, sources []Source, overlay *Overlay) *Snapshot {
 		s.byKey[kind] = map[string]*Entry{}
 	}
 	var all [kinds][]*Entry
-	declared := union(sources, overlay)
+	s.mistakes = sync.OnceValue(s.findMistakes)
+	declared := s.withoutGuards(union(sources, overlay))
 	s.templates = templatesByBackend(declared)
 	for _, entry := range s.settleClaims(slices.Clone(declared)) {
 		entry.Scopes = overlay.scopes(entry, "")
+		if entry.Kind == Tool {
+			s.addPolicies(entry, previous)
+		}
 		s.byKey[entry.Kind][entry.Key] = entry
 		all[entry.Kind] = append(all[entry.Kind], entry)
 		if entry.Kind == Template || entry.Kind == Prefix {
@@ -216,12 +228,15 @@ func (s *Snapshot) settleClaims(entries []*Entry) []*Entry {
 // HasView reports whether there is such a view. The whole catalog has the empty name.
 func (s *Snapshot) HasView(name string) bool { return s.views[name] != nil }
 
+// nothing is a selector that picks no entry.
+var nothing = Selector{Except: &Selector{}}
+
 // View returns the named view. One that is not there, or no longer, is empty.
 func (s *Snapshot) View(name string) *View {
 	if view := s.views[name]; view != nil {
 		return view
 	}
-	return &View{snapshot: s, settings: &ViewSettings{}}
+	return &View{snapshot: s, settings: &ViewSettings{Selector: nothing}}
 }
 
 // Generation grows with each snapshot.

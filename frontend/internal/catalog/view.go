@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mcpfront/mcpfront/internal/uritemplate"
 )
 
 // List is a list whose changes a client can listen to.
@@ -105,9 +107,9 @@ func (v *View) warn(entry *Entry, format string, args ...any) {
 	entry.warnings = append(entry.warnings, warning)
 }
 
-// fingerprint changes with the declaration, and with the operator's prefix.
+// fingerprint changes with the declaration, and with the operator's prefix and fixed arguments.
 func (e *Entry) fingerprint() uint64 {
-	sum := binary.LittleEndian.Uint64(e.hash[:])
+	sum := binary.LittleEndian.Uint64(e.hash[:]) + e.fixedSum()
 	for i := range len(e.Key) - len(e.Declared) {
 		sum = sum*31 + uint64(e.Key[i])
 	}
@@ -116,7 +118,16 @@ func (e *Entry) fingerprint() uint64 {
 
 // holds passes over a former name that another backend has published, so that no tool gets into a view under another's name.
 func (v *View) holds(entry *Entry, uri string) bool {
-	return v.settings == nil || v.settings.selects(entry, uri, v.snapshot.unclaimedFormerNames(entry))
+	if v.settings == nil {
+		return true
+	}
+	var uris, spellings []string
+	if uri != "" {
+		// A backend decodes a template's values, and no other way to write a URI may get round an exception.
+		uris = []string{uri, uritemplate.Unescape(uri)}
+		spellings = slices.Concat(uris, otherForms(entry, uri))
+	}
+	return v.settings.picks(entry, v.snapshot.unclaimedFormerNames(entry), uris, spellings)
 }
 
 func (v *View) holdsAll(readings []reading) bool {

@@ -21,10 +21,10 @@ const untimedArguments = 4 << 10
 
 var noArguments = jsontext.Value("{}")
 
-// admit counts a call against the limits, checks its arguments, and returns the
+// admit counts a call against the limits, checks its arguments, applies its policies, and returns the
 // request that the backend is to get. The limits come first, since checking costs CPU.
 // The credentials come last, so that no provider is asked for a call that would not run.
-func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t Target, out *call.Outlet) (proto.Message, *wire.Error) {
+func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t *Target, out *call.Outlet) (proto.Message, *wire.Error) {
 	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
 		return nil, refusal
 	}
@@ -36,19 +36,18 @@ func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t Target, out *cal
 	if refusal != nil {
 		return nil, refusal
 	}
-	request, refusal := d.makeRequest(ctx, c, t, about)
-	if refusal != nil || request == nil {
+	request, refusal := d.makeRequest(ctx, c, t, about, out)
+	if refusal != nil || request == nil || t.question != nil {
 		return nil, refusal
 	}
 	return request, vouchFor(ctx, c, t, about)
 }
 
 // makeRequest checks a call's arguments, and puts them into the request for its method.
-func (d *Dispatcher) makeRequest(ctx context.Context, c *call.Call, t Target, about *pb.Call) (proto.Message, *wire.Error) {
+func (d *Dispatcher) makeRequest(ctx context.Context, c *call.Call, t *Target, about *pb.Call, out *call.Outlet) (proto.Message, *wire.Error) {
 	switch c.Method {
 	case wire.CallTool:
-		arguments, refusal := d.toolArguments(ctx, c, t.Entry.Input)
-		return &pb.CallToolRequest{Call: about, Name: t.Entry.Declared, Arguments: arguments}, refusal
+		return d.toolRequest(ctx, c, t, about, out)
 	case wire.GetPrompt:
 		arguments, refusal := promptArguments(c, t.Entry.Required)
 		return &pb.GetPromptRequest{Call: about, Name: t.Entry.Declared, Arguments: arguments}, refusal
@@ -59,7 +58,27 @@ func (d *Dispatcher) makeRequest(ctx context.Context, c *call.Call, t Target, ab
 	}
 }
 
-func (d *Dispatcher) toolArguments(ctx context.Context, c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
+// toolRequest takes a tool call through its schema and its policies.
+func (d *Dispatcher) toolRequest(ctx context.Context, c *call.Call, t *Target, about *pb.Call, out *call.Outlet) (*pb.CallToolRequest, *wire.Error) {
+	request, input := &pb.CallToolRequest{Call: about, Name: t.Entry.Declared, Judged: t.judged != nil}, t.Entry.Input
+	given, refusal := givenArguments(c, input)
+	switch {
+	case refusal != nil:
+	case t.judged != nil:
+		request.Arguments, refusal = d.applyPolicies(ctx, c, t, given, out)
+	default:
+		request.Arguments, refusal = d.checkArguments(ctx, given, func(ctx context.Context, maxDepth int) ([]byte, error) {
+			return input.Admit(ctx, given, maxDepth)
+		})
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	return request, d.confirmCall(ctx, c, t, request)
+}
+
+// givenArguments returns the client's object of arguments, if the headers that must repeat some of them do.
+func givenArguments(c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
 	arguments := c.Params.Arguments
 	if wire.IsAbsent(arguments) {
 		arguments = noArguments
@@ -72,6 +91,11 @@ func (d *Dispatcher) toolArguments(ctx context.Context, c *call.Call, input *sch
 			return nil, wire.HeaderMismatch("%v", err)
 		}
 	}
+	return arguments, nil
+}
+
+// checkArguments runs a check against a schema within the limits on time and depth, and words its error.
+func (d *Dispatcher) checkArguments(ctx context.Context, arguments []byte, check func(ctx context.Context, maxDepth int) ([]byte, error)) ([]byte, *wire.Error) {
 	limited := ctx
 	if len(arguments) > untimedArguments {
 		var cancel context.CancelFunc
@@ -79,7 +103,7 @@ func (d *Dispatcher) toolArguments(ctx context.Context, c *call.Call, input *sch
 		defer cancel()
 	}
 	// The message and its params are the two levels above the arguments.
-	admitted, err := input.Admit(limited, arguments, d.options.MaxDepth-2)
+	admitted, err := check(limited, d.options.MaxDepth-2)
 	switch {
 	case err == nil:
 		return admitted, nil
@@ -90,7 +114,7 @@ func (d *Dispatcher) toolArguments(ctx context.Context, c *call.Call, input *sch
 	case errors.Is(err, schema.ErrUnchecked):
 		return nil, wire.Problem("unchecked_arguments", "the call did not run: %v", err)
 	default:
-		return nil, wire.Problem("invalid_arguments", "invalid arguments: %v", err)
+		return nil, wire.InvalidArguments(err)
 	}
 }
 
@@ -122,7 +146,7 @@ func completeRequest(c *call.Call, entry *catalog.Entry, about *pb.Call) proto.M
 }
 
 // describeCall gathers what a backend learns about a request.
-func describeCall(c *call.Call, t Target) (*pb.Call, *wire.Error) {
+func describeCall(c *call.Call, t *Target) (*pb.Call, *wire.Error) {
 	about := &pb.Call{
 		Caller:             &pb.Caller{Issuer: c.Caller.Issuer, Subject: c.Caller.Subject, Scopes: c.Caller.Scopes, Address: c.Address},
 		ClientCapabilities: c.Capabilities(),
@@ -131,6 +155,9 @@ func describeCall(c *call.Call, t Target) (*pb.Call, *wire.Error) {
 		WantsProgress:      wire.IsID(c.Params.Meta.ProgressToken),
 		LogLevel:           c.LogLevel,
 		State:              t.state,
+	}
+	if t.isQuiet() {
+		about.LogLevel = pb.LogLevel_LOG_LEVEL_UNSPECIFIED
 	}
 	if answers := c.Params.InputResponses; !wire.IsAbsent(answers) {
 		var each map[string]struct{}

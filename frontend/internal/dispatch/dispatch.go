@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/cancels"
+	"github.com/mcpfront/mcpfront/frontend/internal/confirm"
 	"github.com/mcpfront/mcpfront/frontend/internal/handoff"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
@@ -35,6 +36,8 @@ type Options struct {
 	Pager    *pagination.Pager
 	Keys     *seal.Keys
 	Logger   *slog.Logger
+	// Confirmations holds the rounds that a policy's confirmation still admits.
+	Confirmations *confirm.Ledger
 	// Handoff is nil for a single replica.
 	Handoff *handoff.Desk
 
@@ -56,7 +59,7 @@ func New(options Options) *Dispatcher { return &Dispatcher{options} }
 func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) (outcome call.Outcome) {
 	var record observe.Record
 	var target Target
-	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, c.Failed(target.Entry, failure)) })
+	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, target.outcome(c, wire.Result{}, failure)) })
 	ctx, record = d.options.Observer.Begin(ctx, c)
 
 	switch c.Method {
@@ -69,13 +72,10 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 	var reply instances.Reply
 	target, failure := d.resolve(c)
 	if failure == nil {
-		request, failure = d.admit(ctx, c, target, out)
+		request, failure = d.admit(ctx, c, &target, out)
 	}
-	if failure == nil {
-		reply, failure = d.invoke(ctx, c, target, request, out)
+	if failure == nil && target.question == nil {
+		reply, failure = d.invoke(ctx, c, &target, request, out)
 	}
-	if reply.TokenRefused {
-		reply, failure = d.afterRefusedToken(ctx, c, target, request, reply, out)
-	}
-	return record.End(c, d.finish(ctx, c, target, reply, failure))
+	return record.End(c, d.finish(ctx, c, &target, reply, failure, out))
 }

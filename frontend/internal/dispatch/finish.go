@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/jsonfix"
@@ -17,12 +16,14 @@ import (
 )
 
 // finish turns the backend's reply, or the failure of an earlier step, into the outcome that is recorded and sent.
-func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t Target, reply instances.Reply, failure *wire.Error) call.Outcome {
+func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t *Target, reply instances.Reply, failure *wire.Error, out *call.Outlet) call.Outcome {
 	var result wire.Result
 	// err says how a reply breaks the contract.
 	var err error
 	switch event := reply.Event; {
 	case failure != nil:
+	case t.question != nil:
+		result.Body = t.question
 	case reply.Tool != nil:
 		result, err = toolResult(ctx, reply.Tool, t.Entry)
 	case reply.Resource != nil:
@@ -33,53 +34,67 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t Target, reply i
 	case reply.Completion != nil:
 		result = completion(c, t, reply.Completion)
 	case event.GetInputRequired() != nil:
-		result, failure, err = d.askForInput(c, t.Entry, event.GetInputRequired())
+		result, failure, err = d.askForInput(ctx, c, t, event.GetInputRequired())
 	case event.GetRefusal() != nil:
-		result, failure, err = refused(c, t.Entry, event.GetRefusal())
+		result, failure, err = refused(c, t, event.GetRefusal())
 	default:
 		failure = referTo(t.Entry, event.GetFailure().GetReference())
 	}
 	if err != nil {
 		failure = d.broken(ctx, t.Entry, err)
 	}
-	if failure != nil {
-		return c.Failed(t.Entry, failure)
+	if _, ofTool := result.Body.(*wire.ToolOutput); ofTool && failure == nil && t.judged != nil {
+		result, failure = d.guardResult(ctx, c, t, result, out)
 	}
-	return call.Outcome{Result: result, Entry: t.Entry}
+	return t.outcome(c, result, failure)
+}
+
+func (t *Target) outcome(c *call.Call, result wire.Result, failure *wire.Error) call.Outcome {
+	outcome := call.Outcome{Result: result, Entry: t.Entry}
+	if failure != nil {
+		outcome = c.Failed(t.Entry, failure)
+	}
+	outcome.Judged = t.judged
+	return outcome
 }
 
 // askForInput turns a backend's request for input into the result that ends this round.
-func (d *Dispatcher) askForInput(c *call.Call, entry *catalog.Entry, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
+func (d *Dispatcher) askForInput(ctx context.Context, c *call.Call, t *Target, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
 	body := &wire.InputRequired{}
 	if len(asked.GetRequests()) > 0 {
 		if err := json.Unmarshal(jsonfix.Surrogates(asked.GetRequests()), &body.Requests); err != nil {
 			return wire.Result{}, nil, fmt.Errorf("the requests for input: %w", err)
 		}
 	}
+	var failure *wire.Error
 	missing, err := wire.ParseCapabilities(c.Capabilities()).Missing(body.Requests)
 	switch {
 	case err != nil:
 		return wire.Result{}, nil, err
 	case missing != wire.Capabilities{}:
 		return wire.Result{}, wire.MissingCapability(wire.Marshal(missing)), nil
-	case len(asked.GetState()) > 0:
-		body.State = d.sealState(c, entry, asked.GetState())
-	case len(body.Requests) == 0:
+	case len(body.Requests)+len(asked.GetState()) == 0:
 		return wire.Result{}, nil, errors.New("a request for input with neither requests nor state")
+	case t.ticket != nil:
+		body.State, failure = d.nextTicket(ctx, c, t, asked.GetState())
+	case len(asked.GetState()) > 0:
+		body.State = d.sealState(c, t.Entry, ofBackend, asked.GetState())
 	}
-	return wire.Result{Body: body}, nil, nil
+	return wire.Result{Body: body}, failure, nil
 }
 
-func refused(c *call.Call, entry *catalog.Entry, refusal *pb.Refusal) (wire.Result, *wire.Error, error) {
+func refused(c *call.Call, t *Target, refusal *pb.Refusal) (wire.Result, *wire.Error, error) {
 	switch kind := refusal.GetKind(); {
 	case kind == pb.RefusalKind_REFUSAL_KIND_NOT_FOUND:
-		noun := entry.Kind.String()
+		noun := t.Entry.Kind.String()
 		if c.Method == wire.ReadResource {
 			noun = "resource"
 		}
 		name, _ := c.Target()
 		notFound := wire.NotFound(noun, name)
-		notFound.Message = cmp.Or(refusal.GetMessage(), notFound.Message)
+		if !t.isQuiet() {
+			notFound.Message = cmp.Or(refusal.GetMessage(), notFound.Message)
+		}
 		return wire.Result{}, notFound, nil
 	case kind == pb.RefusalKind_REFUSAL_KIND_MISSING_CAPABILITY:
 		required := refusal.GetRequiredCapabilities()

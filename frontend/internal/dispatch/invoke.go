@@ -35,12 +35,21 @@ type attempt struct {
 	sent bool
 }
 
-// invoke takes a request to an instance, and returns the reply that is its
-// outcome. It tries another instance only if the call did not run, or may run twice.
-func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t Target, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
+// invoke takes a request to its backend, and returns the reply that is its outcome.
+func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t *Target, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
 	if request == nil {
 		return instances.Reply{Completion: &pb.CompleteResponse{}}, nil
 	}
+	reply, failure := d.offer(ctx, c, t, request, out)
+	if reply.TokenRefused {
+		return d.afterRefusedToken(ctx, c, t, request, reply, out)
+	}
+	return reply, failure
+}
+
+// offer takes a request to an instance. It tries another one only if the call did not run, or may run twice.
+func (d *Dispatcher) offer(ctx context.Context, c *call.Call, t *Target, request proto.Message, out *call.Outlet) (instances.Reply, *wire.Error) {
+	to := client{c, out, t.isQuiet()}
 	entry, backend := t.Entry, t.snapshot.Routes[t.Entry.Backend].Backend
 	if limit := d.options.MaxCallsPerBackend; !backend.Begin(limit) {
 		return instances.Reply{}, wire.Problem("backend_busy",
@@ -52,7 +61,7 @@ func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t Target, request
 	deadline := time.Now().Add(cmp.Or(entry.Limit, d.options.CallTimeout))
 	if _, holder := contract.SplitState(t.state); holder != "" {
 		// If the holder has gone, any instance can tell the client what has become of its call.
-		if held := d.tryHolder(ctx, c, entry.Backend, holder, deadline, request, out); held.err == nil {
+		if held := d.tryHolder(ctx, entry.Backend, holder, deadline, request, to); held.err == nil {
 			return held.reply, nil
 		} else if held.sent {
 			return instances.Reply{}, d.explain(ctx, entry, deadline, held)
@@ -65,7 +74,7 @@ func (d *Dispatcher) invoke(ctx context.Context, c *call.Call, t Target, request
 		if instance == nil {
 			break
 		}
-		if last = try(ctx, c, instance, deadline, request, out); last.err == nil {
+		if last = try(ctx, instance, deadline, request, to); last.err == nil {
 			return last.reply, nil
 		}
 		code := status.Code(last.err)
@@ -87,7 +96,7 @@ func isLost(code codes.Code) bool {
 }
 
 // pick follows the instances that came and went while the call was under way, unless its entry has changed too.
-func (d *Dispatcher) pick(c *call.Call, t Target, tried []*instances.Instance) *instances.Instance {
+func (d *Dispatcher) pick(c *call.Call, t *Target, tried []*instances.Instance) *instances.Instance {
 	snapshot, entry := t.snapshot, t.Entry
 	if now := d.options.Live.Current(); now != snapshot {
 		if found := now.Catalog.View("").Find(entry.Kind, entry.Key); found != nil && found.Equal(entry) && len(found.Digests) > 0 {
@@ -101,9 +110,9 @@ func (d *Dispatcher) pick(c *call.Call, t Target, tried []*instances.Instance) *
 }
 
 // tryHolder runs a call on the instance that asked for this round, which may be inside another replica.
-func (d *Dispatcher) tryHolder(ctx context.Context, c *call.Call, backend, id string, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
+func (d *Dispatcher) tryHolder(ctx context.Context, backend, id string, deadline time.Time, request proto.Message, to client) attempt {
 	if instance := d.options.Live.Current().Routes[backend].Find(id); instance != nil {
-		return try(ctx, c, instance, deadline, request, out)
+		return try(ctx, instance, deadline, request, to)
 	} else if d.options.Handoff == nil {
 		return attempt{err: errNoInstance}
 	}
@@ -112,22 +121,30 @@ func (d *Dispatcher) tryHolder(ctx context.Context, c *call.Call, backend, id st
 		return attempt{err: err}
 	}
 	defer round.Close()
-	return receive(c, round.Next, out)
+	return to.receive(round.Next)
 }
 
 // try runs a call on one instance, relays its events, and releases the instance.
-func try(ctx context.Context, c *call.Call, instance *instances.Instance, deadline time.Time, request proto.Message, out *call.Outlet) attempt {
+func try(ctx context.Context, instance *instances.Instance, deadline time.Time, request proto.Message, to client) attempt {
 	defer instance.Release()
 	stream, err := instance.Open(ctx, deadline, request)
 	if err != nil {
 		return attempt{err: err}
 	}
 	defer stream.Close()
-	return receive(c, stream.Next, out)
+	return to.receive(stream.Next)
+}
+
+// client is where a call's events go.
+type client struct {
+	call *call.Call
+	out  *call.Outlet
+	// quiet lets only the figures of its progress through.
+	quiet bool
 }
 
 // receive relays a call's events until its outcome comes.
-func receive(c *call.Call, next func() (instances.Reply, error), out *call.Outlet) attempt {
+func (to client) receive(next func() (instances.Reply, error)) attempt {
 	for tokenRefused := false; ; {
 		reply, err := next()
 		if err != nil {
@@ -138,10 +155,10 @@ func receive(c *call.Call, next func() (instances.Reply, error), out *call.Outle
 		}
 		if !reply.IsOutcome() {
 			tokenRefused = tokenRefused || reply.Event.GetTokenRefused() != nil
-			relay(c, reply, out)
+			to.relay(reply)
 			continue
 		}
-		if !out.Hold.Arrived(reply.Bytes) {
+		if !to.out.Hold.Arrived(reply.Bytes) {
 			return attempt{err: budget.ErrNoRoom, sent: true}
 		}
 		reply.TokenRefused = tokenRefused
@@ -150,17 +167,21 @@ func receive(c *call.Call, next func() (instances.Reply, error), out *call.Outle
 }
 
 // relay passes progress and logs on, if they have room. A client that cannot be reached is no reason to stop: its context says that.
-func relay(c *call.Call, reply instances.Reply, out *call.Outlet) {
+func (to client) relay(reply instances.Reply) {
+	c, out := to.call, to.out
 	defer out.Hold.ReturnSince(out.Hold.Mark())
 	if !out.Hold.Arrived(reply.Bytes) {
 		return
 	}
 	event := reply.Event
 	if progress := event.GetProgress(); progress != nil {
+		if to.quiet {
+			progress.Message = ""
+		}
 		out.SendProgress(c.Params.Meta.ProgressToken, progress)
 	}
 	log := event.GetLog()
-	wanted := c.LogLevel != 0 && log.GetLevel() >= c.LogLevel && log.GetLevel() <= pb.LogLevel_LOG_LEVEL_EMERGENCY
+	wanted := !to.quiet && c.LogLevel != 0 && log.GetLevel() >= c.LogLevel && log.GetLevel() <= pb.LogLevel_LOG_LEVEL_EMERGENCY
 	if wanted && wire.MendJSON(log.GetData()) {
 		_ = out.Stream.Send(wire.Log{Event: log})
 	}

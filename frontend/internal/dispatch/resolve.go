@@ -3,7 +3,9 @@ package dispatch
 import (
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/confirm"
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
+	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -21,7 +23,15 @@ type Target struct {
 	scopes []string
 	// state is the backend's own from the round before, or empty.
 	state []byte
+	// judged is nil unless policies apply, and ticket unless the call needs a confirmation.
+	judged *policy.Case
+	ticket *confirm.Ticket
+	// question, if set, ends this round before the backend has heard of it.
+	question *wire.InputRequired
 }
+
+// isQuiet reports whether a guard checks the result, so that no other text of the backend may reach the client.
+func (t *Target) isQuiet() bool { return t.Entry.Policies.GuardsResult() }
 
 // resolve finds the entry, checks the caller's scopes, and opens the sealed state.
 func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
@@ -29,8 +39,11 @@ func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
 		return Target{}, c.BadParams
 	}
 	target, refusal := d.Find(c)
-	if refusal == nil && c.Params.RequestState != "" {
-		target.state, refusal = d.openState(c, target.Entry)
+	if refusal != nil {
+		return target, refusal
+	}
+	if target.judged = openCase(c, &target); c.Params.RequestState != "" {
+		refusal = d.openState(c, &target)
 	}
 	return target, refusal
 }

@@ -52,14 +52,22 @@ func toolResult(ctx context.Context, result *pb.ToolResult, entry *catalog.Entry
 // output schema. Clients refuse such a tool's result if it has no structured content.
 func textThatFits(ctx context.Context, content []*pb.Content, entry *catalog.Entry) []byte {
 	first := slices.IndexFunc(content, func(block *pb.Content) bool { return block.GetText() != "" })
-	output, err := entry.Output()
-	if first < 0 || err != nil {
+	if first < 0 {
 		return nil
 	}
-	if text := wire.Trim([]byte(content[first].GetText())); wire.MendJSON(text) && output.Validate(ctx, text) == nil {
+	if text := wire.Trim([]byte(content[first].GetText())); wire.MendJSON(text) && fits(ctx, entry, text) {
 		return text
 	}
 	return nil
+}
+
+// fits reports whether a tool has an output schema, and structured content fits it.
+func fits(ctx context.Context, entry *catalog.Entry, structured []byte) bool {
+	if entry.Output == nil || len(structured) == 0 {
+		return false
+	}
+	output, err := entry.Output()
+	return err == nil && output.Validate(ctx, structured) == nil
 }
 
 func resourceResult(result *pb.ResourceResult, entry *catalog.Entry, uri string) (wire.Result, error) {
@@ -74,7 +82,7 @@ func resourceResult(result *pb.ResourceResult, entry *catalog.Entry, uri string)
 	return wire.Result{Body: wire.ResourceOutput(result.GetContents()), Meta: meta}, err
 }
 
-func (d *Dispatcher) cache(c *call.Call, t Target, result *pb.ResourceResult) *wire.Cache {
+func (d *Dispatcher) cache(c *call.Call, t *Target, result *pb.ResourceResult) *wire.Cache {
 	if c.Params.RequestState != "" || !wire.IsAbsent(c.Params.InputResponses) {
 		// It depends on answers, which are no part of a cache's key.
 		return &wire.Cache{}
@@ -97,7 +105,7 @@ func promptResult(result *pb.PromptResult) (wire.Result, error) {
 }
 
 // completion leaves out the values that lead to a resource which the caller may not use.
-func completion(c *call.Call, t Target, response *pb.CompleteResponse) wire.Result {
+func completion(c *call.Call, t *Target, response *pb.CompleteResponse) wire.Result {
 	values, total := response.GetValues(), response.GetTotal()
 	if t.Entry.Kind == catalog.Template {
 		variables := map[string]string{}

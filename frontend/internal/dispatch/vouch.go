@@ -18,7 +18,7 @@ import (
 func (t *Target) voucher() *vouch.Voucher { return t.snapshot.Vouchers[t.Entry.Backend] }
 
 // vouchFor adds the backend's caller_headers, forward_claims and credentials to a call.
-func vouchFor(ctx context.Context, c *call.Call, t Target, about *pb.Call) *wire.Error {
+func vouchFor(ctx context.Context, c *call.Call, t *Target, about *pb.Call) *wire.Error {
 	v := t.voucher()
 	if v == nil {
 		return nil
@@ -41,7 +41,7 @@ func clientOf(c *call.Call) vouch.Client {
 // afterRefusedToken has the next call get a new token. If this call may run twice, it is that next
 // call: a service may pass on the refusal of another, after it has done part of the work.
 func (d *Dispatcher) afterRefusedToken(
-	ctx context.Context, c *call.Call, t Target, request proto.Message, reply instances.Reply, out *call.Outlet,
+	ctx context.Context, c *call.Call, t *Target, request proto.Message, reply instances.Reply, out *call.Outlet,
 ) (instances.Reply, *wire.Error) {
 	v, from, about := t.voucher(), clientOf(c), request.(interface{ GetCall() *pb.Call }).GetCall()
 	if v.Forget(from, about); t.Entry.Kind == catalog.Tool && !t.Entry.Repeatable || len(t.state) > 0 {
@@ -50,7 +50,7 @@ func (d *Dispatcher) afterRefusedToken(
 	if failure := v.Authorize(ctx, from, about); failure != nil {
 		return instances.Reply{}, failure
 	}
-	reply, failure := d.invoke(ctx, c, t, request, out)
+	reply, failure := d.offer(ctx, c, t, request, out)
 	if reply.TokenRefused {
 		v.Forget(from, about)
 	}

@@ -19,22 +19,38 @@ import (
 // It leaves room to go through a claim with thousands of groups.
 const costLimit = 100_000
 
-// environment is made at the first use, so that a config without expressions does not pay for it.
-var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := []cel.EnvOption{
-		ext.Strings(), ext.Sets(), ext.Network(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
-		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-	}
-	for _, variable := range variables {
-		options = append(options, cel.Variable(variable.name, variable.kind))
-	}
-	return cel.NewEnv(options...)
-})
+// dialect is what the expressions in one part of a config may say.
+type dialect struct {
+	variables []variable
+	// environment is made at the first use, so that a config without expressions does not pay for it.
+	environment func() (*cel.Env, error)
+	options     []cel.ProgramOption
+}
+
+var (
+	// ofCaller is for grants and caller_headers.
+	ofCaller = newDialect(variables[:callerVariables], nil)
+	// ofCall is for policies, whose input a client chooses. There has() fails for what is no object, such as an object in quotes.
+	ofCall = newDialect(variables, []cel.EnvOption{ext.Encoders(), cel.EnableErrorOnBadPresenceTest(true)},
+		cel.CustomDecoratorV2(compareStrictly), cel.CostTracking(argumentCosts{}))
+)
+
+func newDialect(seen []variable, more []cel.EnvOption, options ...cel.ProgramOption) dialect {
+	return dialect{variables: seen, options: options, environment: sync.OnceValues(func() (*cel.Env, error) {
+		all := append(more, ext.Strings(), ext.Sets(), ext.Network(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
+			cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()))
+		for _, variable := range seen {
+			all = append(all, cel.Variable(variable.name, variable.kind))
+		}
+		return cel.NewEnv(all...)
+	})}
+}
 
 // program is a compiled expression. It is safe for concurrent use.
 type program struct {
 	compiled cel.Program
 	reads    []string
+	fields   []Field
 }
 
 // Condition is an expression that is true or false.
@@ -44,8 +60,13 @@ type Condition struct{ program }
 type Text struct{ program }
 
 // NewCondition compiles a condition. The caller adds the setting's key to an error.
-func NewCondition(source string) (*Condition, error) {
-	compiled, err := compile(source, "true or false", cel.BoolType)
+func NewCondition(source string) (*Condition, error) { return ofCaller.condition(source) }
+
+// NewRule is [NewCondition] for a policy, which also sees the tool and the arguments.
+func NewRule(source string) (*Condition, error) { return ofCall.condition(source) }
+
+func (d dialect) condition(source string) (*Condition, error) {
+	compiled, err := d.compile(source, "true or false", cel.BoolType)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +75,7 @@ func NewCondition(source string) (*Condition, error) {
 
 // NewText compiles a text. The caller adds the setting's key to an error.
 func NewText(source string) (*Text, error) {
-	compiled, err := compile(source, "a string or a list of strings",
+	compiled, err := ofCaller.compile(source, "a string or a list of strings",
 		cel.StringType, cel.IntType, cel.UintType, cel.BoolType, cel.ListType(cel.StringType))
 	if err != nil {
 		return nil, err
@@ -62,36 +83,37 @@ func NewText(source string) (*Text, error) {
 	return &Text{compiled}, nil
 }
 
-func compile(source, wanted string, results ...*cel.Type) (program, error) {
+// compile takes an expression whose type is among results, or without any, of any type.
+func (d dialect) compile(source, wanted string, results ...*cel.Type) (program, error) {
 	if strings.TrimSpace(source) == "" {
 		return program{}, errors.New("the expression is empty")
 	}
-	env, err := environment()
+	env, err := d.environment()
 	if err != nil {
 		return program{}, err
 	}
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		return program{}, explain(issues.Errors()[0])
+		return program{}, d.explain(issues.Errors()[0])
 	}
 	// The type of a claim is not known before a token arrives, so it fits every result.
-	if !slices.ContainsFunc(results, checked.OutputType().IsAssignableType) {
+	if results != nil && !slices.ContainsFunc(results, checked.OutputType().IsAssignableType) {
 		return program{}, fmt.Errorf("the expression must give %s, but its type is %s", wanted, checked.OutputType())
 	}
-	var p program
+	p := program{fields: fieldsOf(checked.NativeRep().Expr())}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		p.reads = append(p.reads, reference.Name)
 	}
-	p.compiled, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	p.compiled, err = env.Program(checked, append([]cel.ProgramOption{cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize)}, d.options...)...)
 	return p, err
 }
 
 // explain puts a mistake on one line, where the library would draw an arrow under the source.
-func explain(mistake *cel.Error) error {
+func (d dialect) explain(mistake *cel.Error) error {
 	message, _, _ := strings.Cut(mistake.Message, " (in container")
 	if strings.HasPrefix(message, "undeclared reference") {
 		var names []string
-		for _, variable := range variables {
+		for _, variable := range d.variables {
 			names = append(names, variable.name)
 		}
 		message += "; an expression sees " + strings.Join(names, ", ") + ", and text goes in quotes"

@@ -40,6 +40,8 @@ type Builder struct {
 	options   Options
 	current   atomic.Pointer[Snapshot]
 	announcer *announcer
+	// whole says that the catalog has been filled, so that a setting which matches nothing is worth a warning.
+	whole atomic.Bool
 
 	// mu orders the swaps of current, and guards the rest.
 	mu sync.Mutex
@@ -105,6 +107,25 @@ func (b *Builder) swap(since time.Time, edit func(*Snapshot)) {
 	for _, warning := range next.Catalog.Warnings(b.options.PageSize) {
 		if !slices.Contains(known, warning) {
 			b.options.Logger.Warn(warning)
+		}
+	}
+	if b.whole.Load() && next.Settings == previous.Settings {
+		b.logMistakes(next.Catalog, previous.Catalog.Mistakes())
+	} else if b.whole.Load() {
+		b.logMistakes(next.Catalog, nil)
+	}
+}
+
+// WatchMistakes logs the settings that do not fit the catalog: all of them now and at each reload, and new ones as they arise.
+func (b *Builder) WatchMistakes() {
+	b.whole.Store(true)
+	b.logMistakes(b.Catalog(), nil)
+}
+
+func (b *Builder) logMistakes(now *catalog.Snapshot, known []catalog.Mistake) {
+	for _, mistake := range now.Mistakes() {
+		if !slices.Contains(known, mistake) {
+			b.options.Logger.Warn(mistake.Text)
 		}
 	}
 }

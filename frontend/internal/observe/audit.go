@@ -61,7 +61,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if !named && e.reason == "" || !handler.Enabled(ctx, slog.LevelInfo) {
 		return
 	}
-	attrs := make([]slog.Attr, 0, 14)
+	attrs := make([]slog.Attr, 0, 16)
 	add := func(key, value string, limit int) {
 		if value != "" {
 			attrs = append(attrs, slog.String(key, value[:min(len(value), limit)]))
@@ -70,6 +70,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if c.Caller != nil {
 		add("caller", c.Caller.Subject, maxAuditText)
 		add("issuer", c.Caller.Issuer, maxAuditText)
+		add("client", c.Caller.Client, maxAuditText)
 	}
 	add("address", c.Address, maxAuditText)
 	add("view", c.Endpoint.View, maxAuditText)
@@ -83,12 +84,16 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if outcome.Err != nil {
 		add("detail", outcome.Err.Detail, maxAuditText)
 	}
+	if outcome.Judged != nil && len(outcome.Judged.Decisions) > 0 {
+		attrs = append(attrs, slog.Any("policies", outcome.Judged.Decisions))
+	}
 	attrs = append(attrs, slog.Int64("duration_us", e.took.Microseconds()))
 	if e.trace.IsValid() {
 		add("trace_id", e.trace.String(), maxAuditText)
 	}
 	if o.options.AuditArguments && named {
-		add("arguments", string(c.Params.Arguments[:min(len(c.Params.Arguments), maxAuditArguments)]), maxAuditArguments)
+		arguments := o.redacted(c, outcome)
+		add("arguments", string(arguments[:min(len(arguments), maxAuditArguments)]), maxAuditArguments)
 	}
 	record := slog.NewRecord(e.now, slog.LevelInfo, "audit", 0)
 	record.AddAttrs(attrs...)

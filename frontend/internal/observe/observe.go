@@ -26,6 +26,8 @@ type Options struct {
 	Audit          *slog.Logger
 	AuditArguments bool
 	TraceContent   bool
+	// Redact has patterns of the names of secret arguments, besides the usual ones.
+	Redact []string
 	// CountCall adds a request to its backend's figures on the status page.
 	CountCall func(backend string, took time.Duration, failed bool)
 }
@@ -35,12 +37,14 @@ type Observer struct {
 	options Options
 	tracer  trace.Tracer
 	meter   metric.Meter
+	// secrets are patterns of folded names.
+	secrets []string
 	instruments
 }
 
 // New returns an observer.
 func New(options Options) (*Observer, error) {
-	o := &Observer{options: options, tracer: options.Tracers.Tracer(scope), meter: options.Meters.Meter(scope)}
+	o := &Observer{options: options, tracer: options.Tracers.Tracer(scope), meter: options.Meters.Meter(scope), secrets: secretPatterns(options.Redact)}
 	return o, o.create(o.meter)
 }
 
@@ -79,6 +83,9 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
+	if outcome.Judged != nil {
+		o.count(ctx, outcome.Judged.Decisions)
+	}
 	if outcome.Entry != nil {
 		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}

@@ -70,8 +70,13 @@ func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, out
 	add("jsonrpc.request.id", strings.Trim(cut(c.ID), `"`))
 	add("mcp.resource.uri", cut(c.Params.URI))
 	if output, ok := outcome.Result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {
-		add("gen_ai.tool.call.arguments", cut(c.Params.Arguments))
+		add("gen_ai.tool.call.arguments", cut(o.redacted(c, outcome)))
 		add("gen_ai.tool.call.result", cut(output.Summary(maxSpanText)))
+	}
+	if outcome.Judged != nil {
+		for _, decision := range outcome.Judged.Decisions {
+			span.AddEvent("mcpfront.policy", trace.WithAttributes(decisionAttributes(decision)...))
+		}
 	}
 	if outcome.Err != nil {
 		span.SetStatus(codes.Error, cut(outcome.Err.Message))

@@ -70,7 +70,7 @@ func (l *Limiter) Allow(ctx context.Context, limits []Limit, use Use) *wire.Erro
 	for _, per := range [...]struct{ caller, tool bool }{{true, true}, {true, false}, {false, true}} {
 		for i := range limits {
 			limit := &limits[i]
-			if limit.PerCaller != per.caller || limit.PerTool != per.tool || !limit.IsEmpty() && !limit.Selects(use.Entry, use.URI) {
+			if limit.PerCaller != per.caller || limit.PerTool != per.tool || !limit.Selects(use.Entry, use.URI) {
 				continue
 			}
 			if wait := l.take(ctx, limit, limit.key(use)); wait > 0 {

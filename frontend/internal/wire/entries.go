@@ -35,6 +35,18 @@ func Prefixed(entry []byte, prefix string) []byte {
 	return slices.Concat(entry[:start], []byte(prefix), entry[start:])
 }
 
+// WithInputSchema returns an encoded tool with another input schema.
+func WithInputSchema(tool, inputSchema []byte) []byte {
+	return entry(nil, func(e *Encoder) {
+		for name, value := range members(tool) {
+			if string(name) == `"inputSchema"` {
+				value = inputSchema
+			}
+			e.key(string(name[1 : len(name)-1])).raw(value)
+		}
+	})
+}
+
 // PromptEntry encodes a prompt.
 func PromptEntry(p *pb.Prompt) []byte {
 	return entry(p.GetMeta(), func(e *Encoder) {

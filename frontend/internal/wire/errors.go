@@ -156,6 +156,11 @@ func Problem(word, format string, args ...any) *Error {
 	return err
 }
 
+// InvalidArguments tells a model what is wrong with a tool's arguments.
+func InvalidArguments(err error) *Error {
+	return Problem("invalid_arguments", "invalid arguments: %v", err)
+}
+
 // Quote makes a client's text fit for a message: quoted, and cut short.
 func Quote(text string) string { return fmt.Sprintf("%.200q", text) }
 

@@ -21,6 +21,16 @@ type Result struct {
 	Cache *Cache
 }
 
+// JSON encodes the result by itself, without the members that only 2026-07-28 has.
+func (r Result) JSON() []byte {
+	var e Encoder
+	e.literal("{")
+	r.Body.members(&e)
+	e.optionalRaw("_meta", r.Meta)
+	e.literal("}")
+	return e.buf
+}
+
 // Cache says how long, and by whom, a result may be kept.
 type Cache struct {
 	TTL    time.Duration

@@ -1054,7 +1054,10 @@ type CallToolRequest struct {
 	// never an alias.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// A JSON object that has passed the tool's schema.
-	Arguments     []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	Arguments []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// An operator's policy has judged the arguments as they are. Do not mend them,
+	// as by decoding a value that is in quotes: refuse them instead.
+	Judged        bool `protobuf:"varint,4,opt,name=judged,proto3" json:"judged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1108,6 +1111,13 @@ func (x *CallToolRequest) GetArguments() []byte {
 		return x.Arguments
 	}
 	return nil
+}
+
+func (x *CallToolRequest) GetJudged() bool {
+	if x != nil {
+		return x.Judged
+	}
+	return false
 }
 
 // CallToolResponse is one message of a tool call's stream.
@@ -1981,11 +1991,12 @@ const file_mcpfront_v1_backend_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x123\n" +
 	"\x15required_capabilities\x18\x03 \x01(\fR\x14requiredCapabilities\"'\n" +
 	"\aFailure\x12\x1c\n" +
-	"\treference\x18\x01 \x01(\tR\treference\"j\n" +
+	"\treference\x18\x01 \x01(\tR\treference\"\x82\x01\n" +
 	"\x0fCallToolRequest\x12%\n" +
 	"\x04call\x18\x01 \x01(\v2\x11.mcpfront.v1.CallR\x04call\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\fR\targuments\"y\n" +
+	"\targuments\x18\x03 \x01(\fR\targuments\x12\x16\n" +
+	"\x06judged\x18\x04 \x01(\bR\x06judged\"y\n" +
 	"\x10CallToolResponse\x121\n" +
 	"\x06result\x18\x01 \x01(\v2\x17.mcpfront.v1.ToolResultH\x00R\x06result\x12*\n" +
 	"\x05event\x18\x02 \x01(\v2\x12.mcpfront.v1.EventH\x00R\x05eventB\x06\n" +

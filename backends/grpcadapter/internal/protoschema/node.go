@@ -1,10 +1,13 @@
 package protoschema
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/backends/internal/outline"
+	"github.com/mcpfront/mcpfront/internal/schema"
 )
 
 // node is the part of JSON Schema that protobuf needs.
@@ -27,10 +30,22 @@ type node struct {
 	If                *node            `json:"if,omitzero"`
 	Else              *node            `json:"else,omitzero"`
 	Defs              map[string]*node `json:"$defs,omitzero"`
+	WriteOnly         bool             `json:"writeOnly,omitzero"`
+	Spelling          *schema.Spelling `json:"x-mcpfront-spelling,omitzero"`
 
 	// In a published schema, comment is what the .proto file says, and object holds a message's fields.
 	comment string
 	object  *outline.Object
+}
+
+// named returns the node of a property, which says so if its name is not the usual one.
+func (n *node) named(name, usual string) *node {
+	if name == usual {
+		return n
+	}
+	other, spelling := *n, *cmp.Or(n.Spelling, &schema.Spelling{})
+	spelling.Name, other.Spelling = usual, &spelling
+	return &other
 }
 
 func (n *node) encode() ([]byte, error) {

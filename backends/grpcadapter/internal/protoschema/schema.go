@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/mcpfront/mcpfront/backends/internal/outline"
 	"github.com/mcpfront/mcpfront/internal/schema"
@@ -127,11 +128,14 @@ func (b *builder) enforce(object *node, field protoreflect.FieldDescriptor) {
 	if !required(field) {
 		value = &node{If: &node{Type: types{"null"}}, Else: value}
 	}
+	options, _ := field.Options().(*descriptorpb.FieldOptions)
+	value.WriteOnly = options.GetDebugRedact()
 	present := &node{}
+	usual := inputName(field)
 	for _, name := range slices.Compact([]string{field.JSONName(), field.TextName()}) {
 		// A JSON name beats another field's proto name.
 		if owner := field.ContainingMessage().Fields().ByJSONName(name); owner == nil || owner == field {
-			object.Properties = append(object.Properties, property{name, value})
+			object.Properties = append(object.Properties, property{name, value.named(name, usual)})
 			present.AnyOf = append(present.AnyOf, &node{Required: []string{name}})
 		}
 	}
@@ -168,7 +172,15 @@ func (b *builder) fields(message protoreflect.MessageDescriptor) []protoreflect.
 }
 
 func (b *builder) name(field protoreflect.FieldDescriptor) string {
-	if b.purpose == input && !schema.PortableName(field.JSONName()) {
+	if b.purpose == input {
+		return inputName(field)
+	}
+	return field.JSONName()
+}
+
+// inputName is the name under which a field of a request is published.
+func inputName(field protoreflect.FieldDescriptor) string {
+	if !schema.PortableName(field.JSONName()) {
 		return field.TextName()
 	}
 	return field.JSONName()

@@ -2,11 +2,13 @@ package protoschema
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/mcpfront/mcpfront/backends/internal/outline"
+	"github.com/mcpfront/mcpfront/internal/schema"
 )
 
 // value is the schema of one value of a field, whatever its cardinality.
@@ -21,7 +23,7 @@ func (b *builder) value(field protoreflect.FieldDescriptor) *node {
 	case protoreflect.StringKind:
 		return &node{Type: types{"string"}}
 	case protoreflect.BytesKind:
-		return &node{Type: types{"string"}, Description: "Bytes in base64."}
+		return &node{Type: types{"string"}, Description: "Bytes in base64.", Spelling: b.textOf("base64")}
 	case protoreflect.Int32Kind, protoreflect.Sint32Kind, protoreflect.Sfixed32Kind:
 		return b.integer(math.MinInt32, math.MaxInt32)
 	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
@@ -49,7 +51,7 @@ func (b *builder) integer(lowest, highest int64) *node {
 // longInteger is a string, as most JSON parsers round a number beyond 53 bits.
 func (b *builder) longInteger(pattern string) *node {
 	if b.purpose == enforced {
-		return &node{Type: types{"string", "integer"}, Pattern: pattern}
+		return &node{Type: types{"string", "integer"}, Pattern: pattern, Spelling: b.textOf("number")}
 	}
 	return &node{Type: types{"string"}, Pattern: pattern}
 }
@@ -61,7 +63,7 @@ func (b *builder) float() *node {
 	case output:
 		return &node{Type: types{"number", "string"}, Pattern: "^(NaN|-?Infinity)$"}
 	default:
-		return &node{Type: types{"number", "string"}}
+		return &node{Type: types{"number", "string"}, Spelling: b.textOf("number")}
 	}
 }
 
@@ -87,8 +89,30 @@ func (b *builder) enum(enum protoreflect.EnumDescriptor) *node {
 		// A value that the descriptor does not know is written as its number.
 		return &node{Type: types{"string", "integer"}, comment: outline.Lines("One of "+strings.Join(named.Enum, ", ")+".", outline.Lines(meanings...))}
 	default:
-		return &node{If: &node{Type: types{"integer"}}, Else: named}
+		return &node{If: &node{Type: types{"integer"}}, Else: named, Spelling: firstNames(enum)}
 	}
+}
+
+// textOf tells a frontend's policies what a string holds. Only the enforced schema says that.
+func (b *builder) textOf(kind string) *schema.Spelling {
+	if b.purpose != enforced {
+		return nil
+	}
+	return &schema.Spelling{Text: kind}
+}
+
+// firstNames gives each number of an enum, and each further name for it, the first name that it has.
+func firstNames(enum protoreflect.EnumDescriptor) *schema.Spelling {
+	names := map[string]string{}
+	for i := range enum.Values().Len() {
+		value := enum.Values().Get(i)
+		if number := strconv.Itoa(int(value.Number())); names[number] == "" {
+			names[number] = string(value.Name())
+		} else {
+			names[string(value.Name())] = names[number]
+		}
+	}
+	return &schema.Spelling{Values: names}
 }
 
 // wellKnown returns nil unless message has a JSON form of its own.

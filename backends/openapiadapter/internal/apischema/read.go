@@ -30,6 +30,8 @@ type Reader struct {
 	outputs  map[sizedObject][]byte
 	// heirs holds the references to named schemas by the references in their allOf. It is nil until it is needed.
 	heirs map[string][]string
+	// hasSecrets says that some schema that has been read is writeOnly, or a password.
+	hasSecrets bool
 }
 
 // NewReader returns a reader for a document's schemas.
@@ -59,6 +61,7 @@ func (r *Reader) fill(s *Schema, value any, self string) {
 	s.nullable = document.True(node["nullable"]) || document.True(node["x-nullable"])
 	s.readOnly, s.writeOnly = document.True(node["readOnly"]), document.True(node["writeOnly"])
 	s.deprecated = document.True(node["deprecated"])
+	r.hasSecrets = r.hasSecrets || s.writeOnly || document.Text(node["format"]) == "password"
 	if ref, ok := node["$ref"].(string); ok {
 		s.target = r.target(ref)
 		if s.allOf = []*Schema{s.target}; !r.document.RulesBesideRefs() {

@@ -1,0 +1,60 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/policy"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+)
+
+// openCase returns nil unless a policy selects the tool that is called.
+func openCase(c *call.Call, t *Target) *policy.Case {
+	if len(t.Entry.Policies) == 0 {
+		return nil
+	}
+	opened := &policy.Case{Stack: t.Entry.Policies, Input: *c.Caller.Input(c.Address)}
+	opened.Input.Tool, opened.Input.Backend = t.Entry.Key, t.Entry.Backend
+	return opened
+}
+
+// applyPolicies returns the arguments that the backend is to get, once every rule and guard has let them pass.
+func (d *Dispatcher) applyPolicies(ctx context.Context, c *call.Call, t *Target, arguments []byte, out *call.Outlet) ([]byte, *wire.Error) {
+	if refusal := d.applyRules(ctx, t, arguments, false); refusal != nil {
+		return nil, refusal
+	}
+	for _, p := range t.judged.Stack {
+		if p.Guard != nil && p.Guard.ChecksCall {
+			if refusal := d.guardCall(ctx, c, t, p, out); refusal != nil {
+				return nil, refusal
+			}
+		}
+	}
+	return t.judged.Arguments, nil
+}
+
+// applyRules sets the fixed arguments, checks the schema, and holds the rules to the
+// arguments in the one spelling in which the backend gets them. They end up in the call's case.
+func (d *Dispatcher) applyRules(ctx context.Context, t *Target, arguments []byte, byGuard bool) *wire.Error {
+	judged := t.judged
+	judged.Schema = t.Entry.Described()
+	arguments, refusal := judged.Fix(arguments, byGuard)
+	if refusal != nil {
+		return refusal
+	}
+	arguments, refusal = d.checkArguments(ctx, arguments, func(ctx context.Context, maxDepth int) ([]byte, error) {
+		if judged.Schema != t.Entry.Input {
+			// The backend would do this itself, but only after the rules had looked.
+			arguments = judged.Schema.Unquote(ctx, arguments)
+		}
+		valid, err := t.Entry.Input.Admit(ctx, arguments, maxDepth)
+		if err != nil {
+			return nil, err
+		}
+		return judged.Schema.Respell(ctx, valid)
+	})
+	if refusal != nil {
+		return refusal
+	}
+	return judged.Require(arguments)
+}

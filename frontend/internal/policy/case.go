@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/expr"
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/schema"
+)
+
+// Case is one round of a tool call before its policies. It belongs to the call's goroutine.
+type Case struct {
+	Stack
+	// Input has the caller and the tool.
+	Input expr.Input
+	// Schema describes the tool's arguments.
+	Schema *schema.Schema
+	// Arguments are those that the backend is to get, once they have passed every rule.
+	Arguments []byte
+	Decisions []Decision
+}
+
+// Note records a decision.
+func (c *Case) Note(p *Policy, step Step, ruling Ruling) {
+	c.Decisions = append(c.Decisions, Decision{p.Name, step, ruling})
+}
+
+// Stop records a refusal or a failure, and returns the tool error for it.
+func (c *Case) Stop(p *Policy, step Step, ruling Ruling, format string, args ...any) *wire.Error {
+	c.Note(p, step, ruling)
+	fate := "the call did not run: "
+	if step == GuardResult {
+		fate = "the call ran, but its result is withheld: "
+	}
+	return wire.Problem("policy_"+string(ruling), "%s%s", fate, fmt.Sprintf(format, args...))
+}
+
+// shape is zero unless the schema has several spellings for something, which spares the other calls the work.
+func (c *Case) shape() schema.Shape {
+	if !c.Schema.Respells() {
+		return schema.Shape{}
+	}
+	return c.Schema.Shape()
+}
+
+// Fix returns a JSON object of arguments with those that the policies set. It refuses a client
+// that has given one of them. A guard has seen them, so those in its replacement are just set again.
+func (c *Case) Fix(arguments []byte, byGuard bool) ([]byte, *wire.Error) {
+	if !c.Sets() {
+		return arguments, nil
+	}
+	shape, object := c.shape(), append(make([]byte, 0, len(arguments)+64), '{')
+	var given string
+	err := schema.Members(arguments, func(name string, value []byte) bool {
+		if !c.Fixes(name, shape) {
+			object = schema.AppendMember(object, name, value)
+		} else if !byGuard {
+			given = name
+		}
+		return given == ""
+	})
+	if err != nil {
+		return nil, wire.InvalidArguments(err)
+	}
+	c.Input.Arguments = expr.NewArguments(arguments, shape)
+	var names []string
+	for _, p := range c.Stack {
+		if given != "" && (Stack{p}).Fixes(given, shape) {
+			return nil, c.Stop(p, Set, Refused, "the policy %q sets the argument %s; leave it out", p.Name, wire.Quote(given))
+		} else if given != "" || len(p.Set) == 0 {
+			continue
+		}
+		var refusal *wire.Error
+		if object, refusal = c.appendFixed(object, p, &names); refusal != nil {
+			return nil, refusal
+		}
+	}
+	return append(object, '}'), nil
+}
+
+// appendFixed adds a policy's arguments to an open object, except those in names, which an earlier policy has set.
+func (c *Case) appendFixed(object []byte, p *Policy, names *[]string) ([]byte, *wire.Error) {
+	shape := c.Schema.Shape()
+	for _, fixed := range p.Set {
+		name := usual(shape, fixed.Name)
+		if slices.Contains(*names, name) {
+			continue
+		}
+		if !shape.HasRoomFor(name) || shape.LookAlike(name) != "" {
+			return nil, c.Stop(p, Set, Failed, "the policy %q sets the argument %q, which this tool does not have", p.Name, name)
+		}
+		value, err := fixed.Value.JSON(&c.Input)
+		if err != nil {
+			return nil, c.Stop(p, Set, Failed, "the policy %q cannot set the argument %q for this caller: %.200s", p.Name, name, err)
+		}
+		object, *names = schema.AppendMember(object, name, value), append(*names, name)
+	}
+	c.Note(p, Set, Changed)
+	return object, nil
+}
+
+// Require holds valid arguments, in their usual spelling, to each rule. If they pass, they become the case's Arguments.
+func (c *Case) Require(arguments []byte) *wire.Error {
+	c.Input.Arguments = expr.NewArguments(arguments, c.shape())
+	for _, p := range c.Stack {
+		if p.Require == nil {
+			continue
+		}
+		switch holds, err := p.Require.Holds(&c.Input); {
+		case err != nil && p.Message != "":
+			return c.Stop(p, Require, Failed, "%s (the policy %q cannot judge this call: %.200s)", p.Message, p.Name, err)
+		case err != nil:
+			return c.Stop(p, Require, Failed, "the policy %q cannot judge this call: %.200s", p.Name, err)
+		case !holds && p.Message != "":
+			return c.Stop(p, Require, Refused, "%s", p.Message)
+		case !holds:
+			return c.Stop(p, Require, Refused, "the policy %q does not allow it", p.Name)
+		}
+		c.Note(p, Require, Allowed)
+	}
+	// What the rules have split up would otherwise stay in memory for as long as the call runs.
+	c.Arguments, c.Input.Arguments = arguments, nil
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package policy applies the operator's policies to the arguments of a tool call. It does no I/O:
+// the dispatcher calls the guards and asks the person, and notes what they decide in the call's [Case].
+package policy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/expr"
+	"github.com/mcpfront/mcpfront/internal/schema"
+)
+
+// Policy is one of the operator's, without its selection. It is never changed.
+type Policy struct {
+	Name string
+	// Require and Guard may be nil.
+	Require *expr.Condition
+	Message string
+	Set     []Fixed
+	Confirm bool
+	Guard   *Guard
+}
+
+// Fixed is an argument that the operator gives.
+type Fixed struct {
+	Name  string
+	Value *expr.Value
+}
+
+// Guard judges calls, results or both.
+type Guard struct {
+	// Tool is zero if Func judges.
+	Tool GuardTool
+	Func func(context.Context, Question) (Verdict, error)
+
+	ChecksCall, ChecksResult bool
+	Timeout                  time.Duration
+}
+
+// GuardTool names the tool that a guard calls.
+type GuardTool struct{ Backend, Name string }
+
+// Fields returns the arguments that the policy reads or sets.
+func (p *Policy) Fields() (fields []expr.Field) {
+	if p.Require != nil {
+		fields = slices.Clone(p.Require.Fields())
+	}
+	for _, fixed := range p.Set {
+		fields = append(append(fields, expr.Field{fixed.Name}), fixed.Value.Fields()...)
+	}
+	slices.SortFunc(fields, slices.Compare)
+	return slices.CompactFunc(fields, slices.Equal)
+}
+
+// Stack is the policies that select one tool, in the order of the config.
+type Stack []*Policy
+
+// Fixes reports whether a policy sets an argument, or one that a backend could take it for. shape is that of the arguments.
+func (s Stack) Fixes(name string, shape schema.Shape) bool {
+	for _, p := range s {
+		for _, fixed := range p.Set {
+			if schema.Fold(usual(shape, fixed.Name)) == schema.Fold(usual(shape, name)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func usual(shape schema.Shape, name string) string {
+	name, _ = shape.Member(name)
+	return name
+}
+
+// Sets reports whether any of the policies sets an argument.
+func (s Stack) Sets() bool {
+	return slices.ContainsFunc(s, func(p *Policy) bool { return len(p.Set) > 0 })
+}
+
+// GuardsResult reports whether any of the policies has a guard that checks the result.
+func (s Stack) GuardsResult() bool {
+	return slices.ContainsFunc(s, func(p *Policy) bool { return p.Guard != nil && p.Guard.ChecksResult })
+}
+
+// Confirming returns those of the policies that ask the person.
+func (s Stack) Confirming() (asking Stack) {
+	for _, p := range s {
+		if p.Confirm {
+			asking = append(asking, p)
+		}
+	}
+	return asking
+}

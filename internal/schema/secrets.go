@@ -1,0 +1,112 @@
+package schema
+
+import (
+	"bytes"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Redacted stands in place of a secret.
+const Redacted = `"[redacted]"`
+
+// SecretNames returns the names, at any depth of a schema, of the properties that are writeOnly or have the format "password".
+func SecretNames(raw []byte) (names []string) {
+	if !bytes.Contains(raw, []byte(`"writeOnly"`)) && !bytes.Contains(raw, []byte(`"password"`)) {
+		return nil
+	}
+	root, _ := decodeSchema(raw) // It has been compiled.
+	walk(root, nil, func(schema any, _ []string) {
+		keywords, _ := schema.(node)
+		properties, _ := keywords["properties"].(node)
+		for name, property := range properties {
+			if isSecret(root, property, map[string]bool{}) {
+				names = append(names, name)
+			}
+		}
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// isSecret also holds for a list or a map of secrets. followed has the references that need no second look.
+func isSecret(root node, schema any, followed map[string]bool) bool {
+	keywords, _ := schema.(node)
+	if keywords == nil || keywords["writeOnly"] == true || keywords["format"] == "password" {
+		return keywords != nil
+	}
+	parts := []any{keywords["items"], keywords["additionalProperties"], keywords["then"], keywords["else"]}
+	for _, keyword := range unions {
+		branches, _ := keywords[keyword].([]any)
+		parts = append(parts, branches...)
+	}
+	if reference, ok := keywords["$ref"].(string); ok && !followed[reference] {
+		target, _ := pointedAt(root, reference)
+		followed[reference], parts = true, append(parts, target)
+	}
+	return slices.ContainsFunc(parts, func(part any) bool { return isSecret(root, part, followed) })
+}
+
+var (
+	unions           = []string{"allOf", "anyOf", "oneOf"}
+	pointerUnescapes = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+// pointedAt returns the schema that a reference such as "#/$defs/Order" names, and its path. For any other it returns nil.
+func pointedAt(root node, reference string) (target node, path []string) {
+	pointer, local := strings.CutPrefix(reference, "#/")
+	pointer, err := url.PathUnescape(pointer)
+	if !local || err != nil {
+		return nil, nil
+	}
+	target = root
+	for name := range strings.SplitSeq(pointer, "/") {
+		path = append(path, pointerUnescapes.Replace(name))
+		target, _ = target[path[len(path)-1]].(node)
+	}
+	return target, path
+}
+
+// Redact returns JSON in which the members that secret names, at any depth, are [Redacted]. It looks into
+// objects that a model has put in quotes, too. What is not JSON is redacted as a whole.
+func Redact(raw []byte, secret func(name string) bool) []byte {
+	if redacted, isJSON := redact(raw, secret); isJSON {
+		return redacted
+	}
+	return []byte(Redacted)
+}
+
+func redact(raw []byte, secret func(name string) bool) (_ []byte, isJSON bool) {
+	r := newRun(context.Background(), len(raw), 0)
+	defer r.release()
+	r.anyNumbers, r.redacted = true, true
+	root, err := r.load(raw, MaxDepth)
+	if err != nil {
+		return nil, false
+	}
+	s := splicer{run: r}
+	s.redact(root, secret)
+	return s.result(), r.err == nil
+}
+
+func (s *splicer) redact(v value, secret func(name string) bool) {
+	if s.typeOf(v) == typeString {
+		// Each level of quotes doubles the backslashes, so there are few levels.
+		if text := s.inside(v); len(text) > 0 && typeOf(text[0])&containers != 0 {
+			if redacted, isJSON := redact(text, secret); isJSON && !bytes.Equal(redacted, text) {
+				s.replaceText(v, string(redacted))
+			}
+		}
+	}
+	if s.typeOf(v)&containers == 0 {
+		return
+	}
+	for c := s.enter(v); s.next(&c); {
+		if c.inObject && secret(string(s.text(c.name))) {
+			s.replace(c.value, []byte(Redacted))
+		} else {
+			s.redact(c.value, secret)
+		}
+	}
+}
