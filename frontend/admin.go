@@ -50,6 +50,9 @@ func (f *Frontend) Status() status.Report {
 		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
+	if hostWarnings := f.hostWarnings.Load(); hostWarnings != nil {
+		report.Warnings = slices.Concat((*hostWarnings)(), report.Warnings)
+	}
 	if cause != nil {
 		report.Warnings = append(report.Warnings, cause.Error())
 	}

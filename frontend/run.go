@@ -24,6 +24,8 @@ type lifecycle struct {
 	draining, aborted, stopped chan struct{}
 	// calls are the requests that end by themselves, and streams the others.
 	calls, streams tally
+	// hostWarnings returns what the command adds to the status page. It is nil until the frontend runs.
+	hostWarnings atomic.Pointer[func() []string]
 }
 
 func (l *lifecycle) init() {
@@ -80,6 +82,7 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	if f.started.Swap(true) {
 		return errors.New("the frontend has been run before")
 	}
+	f.hostWarnings.Store(new(hosting.Warnings(ctx)))
 	stopWatching, err := f.observer.Watch(f.state)
 	if err != nil {
 		return err

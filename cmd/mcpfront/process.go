@@ -24,6 +24,7 @@ type process struct {
 	level     slog.LevelVar
 	exporters *telemetry.Exporters
 	hangups   chan os.Signal
+	refusals  config.Refusals
 }
 
 // load reads the settings, and sets up the log.
@@ -53,10 +54,11 @@ func (p *process) run(ctx context.Context, service string, work func() error) (e
 	return work()
 }
 
-// follow applies changes of the config file until stop is called.
+// follow applies changes of the config file until stop is called. A metric says whether one was refused.
 func (p *process) follow(ctx context.Context, apply func(*config.Settings) error) (stop func()) {
+	telemetry.WatchReloads(func() bool { return len(p.refusals.Warnings()) > 0 })
 	return background(ctx, func(ctx context.Context) {
-		p.source.Follow(ctx, p.settings, p.hangups, func(next *config.Settings) error {
+		p.source.Follow(ctx, p.settings, p.hangups, &p.refusals, func(next *config.Settings) error {
 			err := apply(next)
 			if err == nil {
 				p.level.Set(slog.Level(next.LogLevel))

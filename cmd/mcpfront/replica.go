@@ -7,6 +7,7 @@ import (
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/adapters"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 // replica is a frontend with its adapters.
@@ -38,10 +39,10 @@ func (p *process) embeddedSet(first []config.Adapter) *adapters.Set {
 	return adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout, InOrder: true})
 }
 
-// run follows the config file while serve runs the frontend.
-func (r *replica) run(ctx context.Context, serve func() error) error {
+// run follows the config file while serve runs the frontend. The context that serve gets puts refused reloads on the status page.
+func (r *replica) run(ctx context.Context, serve func(context.Context) error) error {
 	defer r.process.follow(ctx, r.reload)()
-	return serve()
+	return serve(hosting.WithWarnings(ctx, r.process.refusals.Warnings))
 }
 
 func (r *replica) reload(next *config.Settings) error {

@@ -56,5 +56,5 @@ func (r *replica) serve(ctx context.Context, ports frontend.Listeners, onReady f
 		case <-ctx.Done():
 		}
 	})()
-	return r.run(ctx, func() error { return r.Serve(ctx, ports) })
+	return r.run(ctx, func(ctx context.Context) error { return r.Serve(ctx, ports) })
 }

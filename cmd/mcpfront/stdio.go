@@ -37,7 +37,7 @@ func (p *process) serveStdio(ctx context.Context, more []frontend.Backend) error
 		if err != nil {
 			return err
 		}
-		return r.run(ctx, func() error { return r.ServeStdio(ctx) })
+		return r.run(ctx, r.ServeStdio)
 	})
 }
 

@@ -1,5 +1,5 @@
-// Package hosting is how the command follows the adapters and backends that it
-// runs. It travels in contexts, so that none of it is part of the public packages.
+// Package hosting is how the command follows the adapters and backends that it runs, and adds to
+// a frontend's status. It travels in contexts, so that none of it is part of the public packages.
 package hosting
 
 import (
@@ -52,4 +52,20 @@ func From(ctx context.Context) Link {
 type Group interface {
 	// MembersJoined is closed once those have registered. The frontend's readiness waits for it.
 	MembersJoined() <-chan struct{}
+}
+
+type warningsKey struct{}
+
+// WithWarnings returns a context for a frontend's Run or Serve. The frontend calls warnings each time
+// that its status is read, and shows what that returns before its own warnings. Readiness ignores them.
+func WithWarnings(ctx context.Context, warnings func() []string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, warnings)
+}
+
+// Warnings returns the function that was given to [WithWarnings], or else one that returns nothing.
+func Warnings(ctx context.Context) func() []string {
+	if warnings, ok := ctx.Value(warningsKey{}).(func() []string); ok {
+		return warnings
+	}
+	return func() []string { return nil }
 }

@@ -23,6 +23,8 @@ type collector struct {
 	mu      sync.Mutex
 	spans   []span
 	metrics map[string]bool
+	// gauges holds the latest value of each gauge of whole numbers.
+	gauges map[string]int64
 }
 
 type span struct {
@@ -40,7 +42,7 @@ func attribute(attributes []*commonpb.KeyValue, key string) string {
 }
 
 func startCollector(t *testing.T, protocol string) *collector {
-	c := &collector{metrics: map[string]bool{}}
+	c := &collector{metrics: map[string]bool{}, gauges: map[string]int64{}}
 	traces, metrics := traceService{collector: c}, metricService{collector: c}
 	if protocol == "grpc" {
 		service := grpc.NewServer()
@@ -98,6 +100,9 @@ func (s metricService) Export(_ context.Context, request *collectmetrics.ExportM
 		for _, scope := range process.GetScopeMetrics() {
 			for _, received := range scope.GetMetrics() {
 				s.metrics[received.GetName()] = true
+				for _, point := range received.GetGauge().GetDataPoints() {
+					s.gauges[received.GetName()] = point.GetAsInt()
+				}
 			}
 		}
 	}
@@ -126,6 +131,15 @@ func (c *collector) has(metric string) error {
 	defer c.mu.Unlock()
 	if !c.metrics[metric] {
 		return fmt.Errorf("the metric %s was not exported", metric)
+	}
+	return nil
+}
+
+func (c *collector) gaugeIs(name string, want int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if got, exported := c.gauges[name]; !exported || got != want {
+		return fmt.Errorf("the gauge %s is %d (exported: %t), want %d", name, got, exported, want)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -55,6 +56,17 @@ func (f files) reread() files {
 }
 
 func (f files) equal(other files) bool { return maps.EqualFunc(f, other, reading.equal) }
+
+// unusable says which of the files in wanted could not be read into f, and why. It is empty if all could.
+func (f files) unusable(wanted files) string {
+	var causes []string
+	for _, path := range slices.Sorted(maps.Keys(wanted)) {
+		if err := f[path].err; err != nil {
+			causes = append(causes, fmt.Sprintf("cannot use the file %s: %v", path, err))
+		}
+	}
+	return strings.Join(causes, "; ")
+}
 
 // readValue goes by a byte order mark, and leaves out the white space that an editor or echo adds at the ends.
 func readValue(path string) (r reading) {

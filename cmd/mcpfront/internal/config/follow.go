@@ -16,7 +16,8 @@ const pollInterval = 500 * time.Millisecond
 
 // Follow calls apply with the new settings when the file has changed, or one that it refers to by
 // ${file:PATH}, and on each signal, until ctx ends. Started is what the process started with.
-func (source Source) Follow(ctx context.Context, started *Settings, signals <-chan os.Signal, apply func(*Settings) error) {
+// Follow keeps refusals up to date with what is on disk and could not be applied.
+func (source Source) Follow(ctx context.Context, started *Settings, signals <-chan os.Signal, refusals *Refusals, apply func(*Settings) error) {
 	// A pipe, such as the shell's <(...), can be read only once.
 	info, err := os.Stat(source.File)
 	isPipe := err == nil && !info.Mode().IsRegular()
@@ -25,7 +26,7 @@ func (source Source) Follow(ctx context.Context, started *Settings, signals <-ch
 	}
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	f := follower{source: source, started: started, inUse: started, apply: apply}
+	f := follower{source: source, started: started, inUse: started, apply: apply, refusals: refusals}
 	f.config.equal, f.referred.equal = reading.equal, files.equal
 	f.config.settle(reading{content: started.content})
 	f.referred.settle(started.files)
@@ -54,6 +55,7 @@ type follower struct {
 	// referred covers the files of the config in use, and those of a later one that was refused.
 	referred changes[files]
 	refused  bool
+	refusals *Refusals
 }
 
 // followConfig also tries a refused config again when a file has changed, since it may have arrived before its secret.
@@ -67,6 +69,7 @@ func (f *follower) followConfig(signalled, filesChanged bool) {
 	seen := files{}
 	err := f.reload(current, seen, false)
 	if f.refused = err != nil; f.refused {
+		f.refusals.refuseConfig(conceal(err, current.content, seen))
 		// A new value that only the refused config has read must still count as a change.
 		for path := range f.inUse.files {
 			if seen[path].err == nil {
@@ -75,6 +78,7 @@ func (f *follower) followConfig(signalled, filesChanged bool) {
 		}
 		slog.Error("config not reloaded; the old one stays", "error", err)
 	} else {
+		f.refusals.clear()
 		slog.Info("config reloaded", "file", f.source.File)
 	}
 	f.referred.settle(seen)
@@ -87,8 +91,10 @@ func (f *follower) followFiles(signalled bool) (changed bool) {
 		return false
 	}
 	if err := f.reload(reading{content: f.inUse.content}, current, true); err != nil {
+		f.refusals.setFiles(conceal(err, f.inUse.content, current))
 		slog.Error("changed files not reloaded; the old values stay", "error", err)
 	} else {
+		f.refusals.setFiles(current.unusable(f.inUse.files))
 		slog.Info("changed files reloaded", "file", f.source.File)
 	}
 	return true
