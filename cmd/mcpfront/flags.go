@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"maps"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 )
@@ -25,6 +28,20 @@ func (f configFlags) source(more ...map[string]string) config.Source {
 		maps.Copy(flags, keys)
 	}
 	return config.Source{File: f.Config, Flags: flags, GRPC: f.GRPC, OpenAPI: f.OpenAPI, BaseURL: f.BaseURL}
+}
+
+// refuseSecondConfig fails if --config is repeated. The parser would keep the last file, and drop the first one's rules without a word.
+func refuseSecondConfig(command *kong.Context) error {
+	given := 0
+	for _, step := range command.Path {
+		if step.Flag != nil && step.Flag.Name == "config" {
+			given++
+		}
+	}
+	if given > 1 {
+		return errors.New("--config is given more than once; files are not merged, so put all the keys into one")
+	}
+	return nil
 }
 
 type frontendFlags struct {

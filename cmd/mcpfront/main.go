@@ -64,6 +64,9 @@ func run(args []string) int {
 		args = append(args[1:], "--help")
 	}
 	command, err := parser.Parse(args)
+	if err == nil {
+		err = refuseSecondConfig(command)
+	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "mcpfront: %v\nRun \"mcpfront --help\" for usage.\n", err)
 		return exitUsage

@@ -61,6 +61,31 @@ func TestBadConfigIsRefusedWithItsLine(t *testing.T) {
 	env{"MCPFRONT_LISTEN=0.0.0.0:9000", "MCPFRONT_AUTH=none"}.run(t, "check", "--config", empty).want(0, "file is empty")
 }
 
+func TestUnknownKeyGetsASuggestionOnlyIfOneIsNear(t *testing.T) {
+	t.Parallel()
+	for pair, want := range map[string]string{
+		"oauth: {}":           `unknown key "oauth"`,
+		"url: a":              `unknown key "url"`,
+		"hunter2":             "unknown key, or no space after a colon",
+		"nmae: b":             `unknown key "nmae"; the nearest valid key is "name"`,
+		"forwardHeaders: [a]": `unknown key "forwardHeaders"; the nearest valid key is "forward_headers"`,
+		"timeout_seconds: 1":  `unknown key "timeout_seconds"; the nearest valid key is "timeout"`,
+		"prefix-hunter2":      `unknown key, or no space after a colon; the nearest valid key is "prefix"`,
+	} {
+		config := testenv.WriteFile(t, "front.yaml", "backends: [{name: a, "+pair+"}]")
+		run(t, "check", "--config", config).want(1, "line 1: backends[0]: "+want+"\n").without("hunter2")
+	}
+}
+
+func TestConfigFlagIsTakenOnce(t *testing.T) {
+	t.Parallel()
+	good, bad := testenv.WriteFile(t, "good.yaml", "{}"), testenv.WriteFile(t, "bad.yaml", "veiws: {}")
+	for _, command := range []string{"serve", "demo", "stdio", "adapt", "check"} {
+		run(t, command, "--config="+good, "-c", bad).want(2, "--config is given more than once")
+	}
+	env{"MCPFRONT_CONFIG=" + bad}.run(t, "check", "--config", good).want(0, "The config is valid.")
+}
+
 func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 	t.Parallel()
 	taken, fromFlag, fromEnv := testenv.Listen(t, testenv.AnyPort).Addr().String(), testenv.Address(t), testenv.Address(t)

@@ -36,21 +36,36 @@ func Keys[T any]() []string { return slices.Sorted(maps.Keys(Fields(reflect.Type
 
 var plainKey = regexp.MustCompile(`^[\w .-]{1,40}$`)
 
-// unknownKey names the valid key nearest to key. It repeats key only if that
+// unknownKey suggests a valid key, if one is near. It repeats key only if that
 // cannot be a misplaced secret, as in {token:abc} or {abc}.
 func unknownKey(key string, hasValue bool, t reflect.Type) string {
-	folded := strings.ToLower(key)
-	folded, _, _ = strings.Cut(folded, ":")
+	folded, _, _ := strings.Cut(strings.ToLower(key), ":")
 	distance := func(valid string) int {
 		edits := levenshtein.ComputeDistance(folded, valid)
-		if len(folded) > 3 && strings.Contains(valid, folded) {
+		if isPartOf(folded, valid) {
 			return min(edits, 2)
 		}
 		return edits
 	}
-	nearest := slices.MinFunc(slices.Sorted(maps.Keys(Fields(t))), func(a, b string) int { return distance(a) - distance(b) })
-	if plainKey.MatchString(key) && (hasValue || distance(nearest) <= 2) {
-		return fmt.Sprintf("unknown key %q; the nearest valid key is %q", key, nearest)
+	near := slices.DeleteFunc(slices.Sorted(maps.Keys(Fields(t))), func(valid string) bool { return !isNear(folded, valid) })
+	suggestion, isTypo := "", false
+	if len(near) > 0 {
+		nearest := slices.MinFunc(near, func(a, b string) int { return distance(a) - distance(b) })
+		suggestion, isTypo = fmt.Sprintf("; the nearest valid key is %q", nearest), distance(nearest) <= 2
 	}
-	return fmt.Sprintf("unknown key, or no space after a colon; the nearest valid key is %q", nearest)
+	if plainKey.MatchString(key) && (hasValue || isTypo) {
+		return fmt.Sprintf("unknown key %q%s", key, suggestion)
+	}
+	return "unknown key, or no space after a colon" + suggestion
 }
+
+// isNear reports whether someone who wrote key may have meant valid: at most one letter
+// in three is wrong, the letters are in another order, or one of the two is part of the other.
+func isNear(key, valid string) bool {
+	letters := func(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
+	return levenshtein.ComputeDistance(key, valid) <= max(len(key)/3, 1) ||
+		slices.Equal(letters(key), letters(valid)) || isPartOf(key, valid) || isPartOf(valid, key)
+}
+
+// isPartOf ignores a part of up to three letters, which many words hold by chance.
+func isPartOf(part, whole string) bool { return len(part) > 3 && strings.Contains(whole, part) }
