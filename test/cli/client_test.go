@@ -64,6 +64,46 @@ func TestClientSendsItsToken(t *testing.T) {
 	env{"MCPFRONT_TOKEN=" + firstToken}.run(t, "tools", "--url", demo.URL()).want(0, "getStockByProduct")
 }
 
+func TestCallShowsWhyItsMessageIsTooLarge(t *testing.T) {
+	t.Parallel()
+	demo := env{"MCPFRONT_MAX_MESSAGE_BYTES=100000"}.start(t, "demo")
+	for _, url := range []string{demo.URL(), strings.TrimSuffix(demo.URL(), "/mcp") + "/sse"} {
+		call := env{}.command(t, "call", "getStockByProduct", "-", "--url", url)
+		call.Stdin = strings.NewReader(`{"productCode":"` + strings.Repeat("x", 100_000) + `"}`)
+		finish(t, call).want(1, "413", "over the limit of 100000 bytes (max_message_bytes)")
+	}
+}
+
+func TestClientShowsTheMessageOfAnHTTPRefusal(t *testing.T) {
+	t.Parallel()
+	const plain, asJSON = "text/plain", "application/json"
+	for name, c := range map[string]struct {
+		status                  int
+		contentType, body, want string
+	}{
+		"text":            {403, plain, "ask\r\nthe \x1b[2Jadmin\n", "403 Forbidden: ask the \uFFFD[2Jadmin\n"},
+		"long text":       {500, plain, strings.Repeat("long ", 100_000), "long long…\n"},
+		"only the status": {403, plain, "forbidden", "403 Forbidden\n"},
+		"page":            {502, "text/html", "<html>oops</html>", "502 Bad Gateway\n"},
+		"JSON-RPC":        {429, asJSON, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"slow down"}}`, "429 Too Many Requests: slow down\n"},
+		"long JSON-RPC":   {400, asJSON, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"` + strings.Repeat("long ", 1000) + `"}}`, "long… (JSON-RPC error 1)"},
+		"problem":         {403, "application/problem+json", `{"title":"No","detail":"the plan has ended"}`, ": the plan has ended\n"},
+		"OAuth": {401, asJSON, `{"error":"invalid_token","error_description":"` + firstToken + ` has expired"}`,
+			"[the token] has expired; it did not accept the token\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", c.contentType)
+				w.WriteHeader(c.status)
+				_, _ = w.Write([]byte(c.body))
+			}))
+			if got := run(t, "call", "a", "--url", url, "--token", firstToken).want(1, c.want).without(firstToken); len(got.stderr) > 700 {
+				t.Errorf("it printed %d bytes, want one short line", len(got.stderr))
+			}
+		})
+	}
+}
+
 func TestListenPrintsChanges(t *testing.T) {
 	t.Parallel()
 	front := start(t, "serve")

@@ -44,28 +44,6 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func (t *transport) refusal(response *http.Response) error {
-	var advice string
-	switch wait := response.Header.Get("Retry-After"); {
-	case response.StatusCode == http.StatusUnauthorized && t.token == "":
-		advice = ": it needs --token or MCPFRONT_TOKEN"
-	case response.StatusCode == http.StatusUnauthorized:
-		advice = ": it did not accept the token"
-	case response.StatusCode == http.StatusNotFound:
-		advice = ": is that the MCP endpoint's path?"
-	case wait != "":
-		advice = ": try again after " + wait + " s"
-	}
-	return &httpError{response.StatusCode, fmt.Sprintf("%s%s answered %s%s", t.endpoint.Host, t.endpoint.Path, response.Status, advice)}
-}
-
-type httpError struct {
-	status int
-	text   string
-}
-
-func (e *httpError) Error() string { return e.text }
-
 // unavailable returns the latest failure if it was a 503, or else nil. A frontend that is
 // starting holds each request before it answers so, and the SDK then tries an older handshake.
 func (t *transport) unavailable() error {
@@ -91,6 +69,8 @@ func (t *transport) explain(ctx context.Context, err error) error {
 		return t.failure
 	case fromServer && rpc.Code == mcp.CodeMissingRequiredClientCapabilities:
 		return fmt.Errorf("%s; to answer a tool's questions, run this on a terminal or with --yes", Printable(rpc.Message))
+	case fromServer && rpc.Message != rejectedByTransport && answered:
+		return fmt.Errorf("%s (JSON-RPC error %d)", t.quote(rpc.Message), rpc.Code)
 	case fromServer && rpc.Message != rejectedByTransport:
 		return fmt.Errorf("%s (JSON-RPC error %d)", Printable(rpc.Message), rpc.Code)
 	case t.failure != nil:
