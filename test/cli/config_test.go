@@ -67,7 +67,7 @@ func TestUnknownKeyGetsASuggestionOnlyIfOneIsNear(t *testing.T) {
 		"oauth: {}":           `unknown key "oauth"`,
 		"url: a":              `unknown key "url"`,
 		"hunter2":             "unknown key, or no space after a colon",
-		"nmae: b":             `unknown key "nmae"; the nearest valid key is "name"`,
+		"naem: b":             `unknown key "naem"; the nearest valid key is "name"`,
 		"forwardHeaders: [a]": `unknown key "forwardHeaders"; the nearest valid key is "forward_headers"`,
 		"timeout_seconds: 1":  `unknown key "timeout_seconds"; the nearest valid key is "timeout"`,
 		"prefix-hunter2":      `unknown key, or no space after a colon; the nearest valid key is "prefix"`,
