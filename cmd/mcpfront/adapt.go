@@ -74,6 +74,9 @@ func (p *process) adapt(ctx context.Context) error {
 	return set.Run(ctx, host.serve)
 }
 
+const repeatInFrontends = "caller_headers, forward_claims and credentials for each caller must be in the frontends' config too; " +
+	"a call that comes without those headers or that token is refused"
+
 // dropFrontendKeys clears the settings that only a frontend applies. The frontends
 // may have another prefix, so no adapter of this process cuts its names for one.
 //
@@ -84,9 +87,8 @@ func dropFrontendKeys(s *config.Settings) {
 		if set.Prefix != "" || set.Timeout != 0 || len(set.ForwardHeaders) > 0 {
 			slog.Warn("prefix, forward_headers and timeout count only in the frontends' config", "backend", backend.Name)
 		}
-		if len(set.CallerHeaders) > 0 || len(set.ForwardClaims) > 0 || backend.Credentials.ArePerCaller() {
-			slog.Warn("caller_headers, forward_claims and credentials for each caller must be in the frontends' config too; "+
-				"a call that comes without those headers or that token is refused", "backend", backend.Name)
+		if backend.NeedsCaller() {
+			slog.Warn(repeatInFrontends, "backend", backend.Name)
 		}
 		s.Backends[i].Settings = frontend.BackendSettings{CallerHeaders: set.CallerHeaders}
 	}

@@ -26,6 +26,8 @@ type Report struct {
 	Warnings []string `json:"warnings"`
 	// OfAbsent are those of the Warnings that are wrong if a backend is yet to register itself.
 	OfAbsent []string `json:"-"`
+	// SizeWarnings repeats those of Warnings that only say that a list or the instructions are too long for some clients.
+	SizeWarnings []string `json:"sizeWarnings"`
 }
 
 // Redis is the state of the connection to Redis.
