@@ -1,0 +1,39 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/mcpfront/mcpfront/frontend"
+	"github.com/mcpfront/mcpfront/test/fronttest"
+)
+
+func TestMaskJSON(t *testing.T) {
+	for document, want := range map[string]string{
+		`"4222222222222"`:                     `"*********2222"`,
+		`"4111111111111111110"`:               `"***************1110"`,
+		`"<b>3782-822463-10005</b>"`:          `"<b>****-******-*0005</b>"`,
+		`"no. 7 4111 1111 1111 1111 12/30"`:   `"no. 7 **** **** **** 1111 12/30"`,
+		`"4111111111111111 5555555555554444"`: `"************1111 ************4444"`,
+		`"\"\n\u0034111111111111111"`:         `"\"\n************1111"`,
+		`{"4111111111111111": [{"a": "\\", "n": 4111111111111111110, "b": "\u00e9"}]}`: `{"************1111": [{"a": "\\", "n": 4111111111111111110, "b": "\u00e9"}]}`,
+		// These fail the Luhn check, are too short, and are too long.
+		`["4111111111111112", "411111111117", "41111111111111111115"]`: `["4111111111111112", "411111111117", "41111111111111111115"]`,
+	} {
+		if got := string(maskJSON([]byte(document))); got != want {
+			t.Errorf("%s became %s, want %s", document, got, want)
+		}
+	}
+}
+
+func TestGuardRefusesACallAndMasksAResult(t *testing.T) {
+	front := fronttest.Start(t, frontend.Config{}, newGuard())
+	for arguments, want := range map[string]string{
+		`{"arguments":{}}`: `{"allow":true}`,
+		`{"arguments":{"a":[{"b":"4111 1111 1111 1111"}]}}`:              `{"allow":false,"message":"The arguments hold a card number. Leave it out."}`,
+		`{"arguments":{"a":"4111111111111111"},"result":{"content":[]}}`: `{"allow":true}`,
+		`{"result":{"structuredContent":{"n":4111111111111111110,"x":1.0,"card":"4111111111111111"}}}`: `{"allow":true,` +
+			`"result":{"structuredContent":{"n":4111111111111111110,"x":1.0,"card":"************1111"}}}`,
+	} {
+		front.Call("inspect", arguments).Has(`"structuredContent":` + want)
+	}
+}
