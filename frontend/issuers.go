@@ -128,7 +128,7 @@ func (i Issuer) terms() (all []auth.Terms) {
 		terms.Audiences = append(terms.Audiences, i.Audience)
 	}
 	if i.ScopeClaims == nil {
-		terms.ScopeClaims = []string{"scope", "scp"}
+		terms.ScopeClaims = auth.UsualScopeClaims()
 	}
 	if i.Tenants == nil {
 		return []auth.Terms{terms}

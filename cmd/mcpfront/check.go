@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+
+	"github.com/mcpfront/mcpfront/frontend"
 )
 
 var errUnread = errors.New("the config is valid, but these services could not be read")
@@ -15,24 +17,26 @@ type checkCommand struct {
 	Config configFlags `embed:""`
 	Strict bool        `help:"Fail if there are warnings about the config. Those about size or about one tool do not count."`
 	JSON   bool        `help:"Print the whole report as JSON."`
+	Trial  trialFlags  `embed:""`
 }
 
 func (checkCommand) Help() string {
 	return `It asks each adapted service what it offers, and each issuer for its keys. It opens no port and does not use Redis.
-The exit status is 1 for a bad config, and 3 if a service or an issuer could not be read.
+The exit status is 1 for a bad config, and 3 if a service or an issuer could not be read, or the call would be refused.
 
 Examples:
 
 	mcpfront check --config mcpfront.yaml --strict
 	mcpfront check --grpc localhost:50051
-	mcpfront check --openapi billing.yaml --json`
+	mcpfront check --openapi billing.yaml --json
+	mcpfront check --config mcpfront.yaml --call refund '{"amount":500}' --claims '{"sub":"alice"}'`
 }
 
 func (c checkCommand) Validate() error {
 	if c.Config.Config == "" && len(c.Config.GRPC)+len(c.Config.OpenAPI) == 0 {
 		return errors.New("there is nothing to check: use --config, --grpc or --openapi")
 	}
-	return nil
+	return c.Trial.check()
 }
 
 func (c checkCommand) Run(ctx context.Context) error {
@@ -44,7 +48,10 @@ func (c checkCommand) Run(ctx context.Context) error {
 	if p.level.Level() > slog.LevelDebug {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 	}
-	report, err := p.check(ctx)
+	if c.Trial.Call != "" {
+		return c.explainCall(ctx, p)
+	}
+	report, err := p.check(ctx, nil, func(*frontend.Frontend) error { return nil })
 	if err != nil {
 		return err
 	}

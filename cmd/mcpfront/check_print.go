@@ -35,7 +35,7 @@ func printReport(out io.Writer, report checkReport) error {
 		fmt.Fprintf(&text, "refused %s: %s\n", refusal.Backend, client.OneLine(refusal.Reason))
 	}
 	for _, note := range report.Notes {
-		fmt.Fprintf(&text, "note: %s\n", note)
+		fmt.Fprintf(&text, "note: %s\n", client.OneLine(note))
 	}
 	for _, warning := range slices.Concat(report.SizeWarnings, report.configWarnings()) {
 		fmt.Fprintf(&text, "warning: %s\n", client.OneLine(warning))

@@ -28,7 +28,8 @@ func (r checkReport) configWarnings() []string {
 }
 
 // check returns an error for settings that a start would refuse, and otherwise reports on them.
-func (p *process) check(ctx context.Context) (report checkReport, err error) {
+// It embeds the further backends, and calls whileReady once the frontend has all tools.
+func (p *process) check(ctx context.Context, further []frontend.Backend, whileReady func(*frontend.Frontend) error) (report checkReport, err error) {
 	c, err := p.validFrontendConfig()
 	if err != nil {
 		return report, err
@@ -46,12 +47,17 @@ func (p *process) check(ctx context.Context) (report checkReport, err error) {
 		return report, err
 	}
 	standAlone(&c)
-	c.Version = cmp.Or(c.Version, buildVersion())
+	c.Version, c.Embedded = cmp.Or(c.Version, buildVersion()), further
 	front, err := p.embeddedSet(adapters).NewFrontend(c)
 	if err != nil {
 		return report, err
 	}
-	report.Report, report.Unread, err = p.rehearse(ctx, front, adapters)
+	report.Report, report.Unread, err = p.rehearse(ctx, front, adapters, whileReady)
+	if p.settings.RegistryListen != config.Off {
+		// No backend can register during a check.
+		report.Notes = append(report.Notes, report.OfAbsent...)
+		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(report.OfAbsent, warning) })
+	}
 	report.Warnings = append(report.Warnings, warnings...)
 	return report, err
 }
@@ -91,7 +97,9 @@ func adaptNotes(s *config.Settings) []string {
 
 // rehearse serves on ports that only claim their addresses, so that what a
 // start would refuse is refused. It also names the adapters and issuers that gave nothing.
-func (p *process) rehearse(ctx context.Context, front *frontend.Frontend, adapters []config.Adapter) (report status.Report, unread []string, err error) {
+func (p *process) rehearse(
+	ctx context.Context, front *frontend.Frontend, adapters []config.Adapter, whileReady func(*frontend.Frontend) error,
+) (report status.Report, unread []string, err error) {
 	ports, err := openPorts(p.settings, pretendToListen)
 	if err != nil {
 		return report, nil, err
@@ -116,7 +124,7 @@ func (p *process) rehearse(ctx context.Context, front *frontend.Frontend, adapte
 			unread = append(unread, issuer.URL)
 		}
 	}
-	return report, unread, nil
+	return report, unread, whileReady(front)
 }
 
 // hasRead reports whether an adapter's latest attempt to read its service succeeded.

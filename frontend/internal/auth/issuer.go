@@ -20,6 +20,9 @@ const TenantPlaceholder = "{tenantid}"
 // openIDScopes belong to no API, so a client asks for them without a prefix.
 var openIDScopes = []string{"openid", "profile", "email", "address", "phone", "offline_access"}
 
+// UsualScopeClaims are the claims that hold scopes, unless the operator names others.
+func UsualScopeClaims() []string { return []string{"scope", "scp"} }
+
 // Terms say which tokens of an issuer are accepted, and how they are read.
 type Terms struct {
 	// URL is what a token has in "iss".

@@ -46,7 +46,7 @@ func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 			tool.Policies = append(tool.Policies, p.Policy)
 		}
 	}
-	if !tool.Policies.Sets() {
+	if !tool.Policies.Has(policy.Set) {
 		return
 	}
 	if before := previous.byKey[Tool][tool.Key]; before != nil && before.Equal(tool) && slices.Equal(before.Policies, tool.Policies) {

@@ -67,9 +67,7 @@ func (d *Dispatcher) toolRequest(ctx context.Context, c *call.Call, t *Target, a
 	case t.judged != nil:
 		request.Arguments, refusal = d.applyPolicies(ctx, c, t, given, out)
 	default:
-		request.Arguments, refusal = d.checkArguments(ctx, given, func(ctx context.Context, maxDepth int) ([]byte, error) {
-			return input.Admit(ctx, given, maxDepth)
-		})
+		request.Arguments, refusal = d.admitPlainly(ctx, input, given)
 	}
 	if refusal != nil {
 		return nil, refusal
@@ -92,6 +90,11 @@ func givenArguments(c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
 		}
 	}
 	return arguments, nil
+}
+
+// admitPlainly checks the arguments of a tool that has no policy.
+func (d *Dispatcher) admitPlainly(ctx context.Context, input *schema.Schema, given []byte) ([]byte, *wire.Error) {
+	return d.checkArguments(ctx, given, func(ctx context.Context, maxDepth int) ([]byte, error) { return input.Admit(ctx, given, maxDepth) })
 }
 
 // checkArguments runs a check against a schema within the limits on time and depth, and words its error.

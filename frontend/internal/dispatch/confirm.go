@@ -14,7 +14,7 @@ import (
 
 // confirmCall lets a call go on if it needs no confirmation, or uses up the one that it has. Otherwise it sets t.question.
 func (d *Dispatcher) confirmCall(ctx context.Context, c *call.Call, t *Target, request *pb.CallToolRequest) *wire.Error {
-	asking := t.Entry.Policies.Confirming()
+	asking := t.Entry.Policies.With(policy.Confirm)
 	if len(asking) == 0 && t.ticket != nil {
 		// A reload has taken the policy away, but a person who is asked may still say no.
 		return wire.Problem("policy_failed", "the call did not run: the policies have changed since it was confirmed; make the call anew")
@@ -93,7 +93,7 @@ func (d *Dispatcher) unrecorded(ctx context.Context, t *Target, cause error) *wi
 	if ctx.Err() != nil {
 		return wire.ErrCancelled
 	}
-	first := t.judged.Confirming()[0]
+	first := t.judged.With(policy.Confirm)[0]
 	d.options.Logger.WarnContext(ctx, "cannot record a confirmation in Redis", "policy", first.Name, "error", cause)
 	return t.judged.Stop(first, policy.Confirm, policy.Failed,
 		"the policy %q needs the user's confirmation, which cannot be recorded while Redis fails; try again later", first.Name)

@@ -43,10 +43,7 @@ func (d *Dispatcher) guardCall(ctx context.Context, c *call.Call, t *Target, p *
 
 // guardResult has each guard judge all that the client would get of a tool's result.
 func (d *Dispatcher) guardResult(ctx context.Context, c *call.Call, t *Target, result wire.Result, out *call.Outlet) (wire.Result, *wire.Error) {
-	for _, p := range t.judged.Stack {
-		if p.Guard == nil || !p.Guard.ChecksResult {
-			continue
-		}
+	for _, p := range t.judged.With(policy.GuardResult) {
 		verdict, refusal := d.consult(ctx, c, t, p, result.JSON(), out)
 		if refusal != nil {
 			return wire.Result{}, refusal

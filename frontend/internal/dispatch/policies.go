@@ -23,11 +23,9 @@ func (d *Dispatcher) applyPolicies(ctx context.Context, c *call.Call, t *Target,
 	if refusal := d.applyRules(ctx, t, arguments, false); refusal != nil {
 		return nil, refusal
 	}
-	for _, p := range t.judged.Stack {
-		if p.Guard != nil && p.Guard.ChecksCall {
-			if refusal := d.guardCall(ctx, c, t, p, out); refusal != nil {
-				return nil, refusal
-			}
+	for _, p := range t.judged.With(policy.GuardCall) {
+		if refusal := d.guardCall(ctx, c, t, p, out); refusal != nil {
+			return nil, refusal
 		}
 	}
 	return t.judged.Arguments, nil

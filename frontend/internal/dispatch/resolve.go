@@ -31,7 +31,7 @@ type Target struct {
 }
 
 // isQuiet reports whether a guard checks the result, so that no other text of the backend may reach the client.
-func (t *Target) isQuiet() bool { return t.Entry.Policies.GuardsResult() }
+func (t *Target) isQuiet() bool { return t.Entry.Policies.Has(policy.GuardResult) }
 
 // resolve finds the entry, checks the caller's scopes, and opens the sealed state.
 func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {

@@ -49,6 +49,7 @@ func newDialect(seen []variable, more []cel.EnvOption, options ...cel.ProgramOpt
 // program is a compiled expression. It is safe for concurrent use.
 type program struct {
 	compiled cel.Program
+	source   string
 	reads    []string
 	fields   []Field
 }
@@ -100,7 +101,7 @@ func (d dialect) compile(source, wanted string, results ...*cel.Type) (program, 
 	if results != nil && !slices.ContainsFunc(results, checked.OutputType().IsAssignableType) {
 		return program{}, fmt.Errorf("the expression must give %s, but its type is %s", wanted, checked.OutputType())
 	}
-	p := program{fields: fieldsOf(checked.NativeRep().Expr())}
+	p := program{source: source, fields: fieldsOf(checked.NativeRep().Expr())}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		p.reads = append(p.reads, reference.Name)
 	}
@@ -120,6 +121,9 @@ func (d dialect) explain(mistake *cel.Error) error {
 	}
 	return fmt.Errorf("at character %d of the expression: %s", max(mistake.Location.Column(), 0)+1, message)
 }
+
+// Source returns the expression as it was written.
+func (p *program) Source() string { return p.source }
 
 // Reads reports whether the expression names a variable, such as [Scopes].
 func (p *program) Reads(variable string) bool { return slices.Contains(p.reads, variable) }

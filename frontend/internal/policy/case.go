@@ -47,7 +47,7 @@ func (c *Case) shape() schema.Shape {
 // Fix returns a JSON object of arguments with those that the policies set. It refuses a client
 // that has given one of them. A guard has seen them, so those in its replacement are just set again.
 func (c *Case) Fix(arguments []byte, byGuard bool) ([]byte, *wire.Error) {
-	if !c.Sets() {
+	if !c.Has(Set) {
 		return arguments, nil
 	}
 	shape, object := c.shape(), append(make([]byte, 0, len(arguments)+64), '{')

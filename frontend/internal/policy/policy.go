@@ -41,6 +41,22 @@ type Guard struct {
 // GuardTool names the tool that a guard calls.
 type GuardTool struct{ Backend, Name string }
 
+// Has reports whether the policy takes a step.
+func (p *Policy) Has(step Step) bool {
+	switch step {
+	case Set:
+		return len(p.Set) > 0
+	case Require:
+		return p.Require != nil
+	case Confirm:
+		return p.Confirm
+	case GuardCall:
+		return p.Guard != nil && p.Guard.ChecksCall
+	default:
+		return p.Guard != nil && p.Guard.ChecksResult
+	}
+}
+
 // Fields returns the arguments that the policy reads or sets.
 func (p *Policy) Fields() (fields []expr.Field) {
 	if p.Require != nil {
@@ -73,22 +89,17 @@ func usual(shape schema.Shape, name string) string {
 	return name
 }
 
-// Sets reports whether any of the policies sets an argument.
-func (s Stack) Sets() bool {
-	return slices.ContainsFunc(s, func(p *Policy) bool { return len(p.Set) > 0 })
+// Has reports whether any of the policies has a step.
+func (s Stack) Has(step Step) bool {
+	return slices.ContainsFunc(s, func(p *Policy) bool { return p.Has(step) })
 }
 
-// GuardsResult reports whether any of the policies has a guard that checks the result.
-func (s Stack) GuardsResult() bool {
-	return slices.ContainsFunc(s, func(p *Policy) bool { return p.Guard != nil && p.Guard.ChecksResult })
-}
-
-// Confirming returns those of the policies that ask the person.
-func (s Stack) Confirming() (asking Stack) {
+// With returns those of the policies that have a step.
+func (s Stack) With(step Step) (having Stack) {
 	for _, p := range s {
-		if p.Confirm {
-			asking = append(asking, p)
+		if p.Has(step) {
+			having = append(having, p)
 		}
 	}
-	return asking
+	return having
 }

@@ -54,6 +54,15 @@ func (c *Client) Call(ctx context.Context, name string, words []string, yes bool
 	return ErrTool
 }
 
+// Untyped reads words as [Client.Call] does, for a tool whose schema is not at hand. A pair's value is JSON if it can be, and otherwise text.
+func (c *Client) Untyped(words []string) (jsontext.Value, error) {
+	arguments, err := c.readArguments(words)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrArguments, err)
+	}
+	return arguments.typedBy(objectSchema{})
+}
+
 // arguments are either an object or pairs.
 type arguments struct {
 	object jsontext.Value
@@ -108,6 +117,13 @@ func (a arguments) encode(ctx context.Context, s *session, name string) (jsontex
 	var schema objectSchema
 	if i := slices.IndexFunc(tools, func(t tool) bool { return t.Name == name }); i >= 0 {
 		schema = tools[i].InputSchema
+	}
+	return a.typedBy(schema)
+}
+
+func (a arguments) typedBy(schema objectSchema) (_ jsontext.Value, err error) {
+	if len(a.pairs) == 0 {
+		return a.object, nil
 	}
 	values := map[string]jsontext.Value{}
 	for key, text := range a.pairs {

@@ -17,8 +17,11 @@ var errFrontendsOnly = errors.New("it counts only in the frontends' config, and 
 
 // IsForAdapt reports whether the settings have what "mcpfront adapt" needs: an adapter, and where to register it.
 func (s *Settings) IsForAdapt() bool {
-	return len(s.Register) > 0 && slices.ContainsFunc(s.Backends, func(b Backend) bool { return b.Service.kinds() > 0 })
+	return len(s.Register) > 0 && slices.ContainsFunc(s.Backends, Backend.IsAdapter)
 }
+
+// IsAdapter reports whether the entry has grpc, openapi or mcp.
+func (b Backend) IsAdapter() bool { return b.Service.kinds() > 0 }
 
 // IgnoredByAdapt returns a warning for each key of the file that has no effect in "mcpfront adapt", in the file's order.
 func (s *Settings) IgnoredByAdapt() (warnings []string) {
