@@ -85,7 +85,7 @@ type shop struct {
 func startShop(t *testing.T, address string, services []string, options ...grpc.ServerOption) *grpc.Server {
 	t.Helper()
 	s := &shop{services: services}
-	for _, file := range compile(t, "testdata", "shop.proto", "gifts.proto") {
+	for _, file := range compile(t, "testdata", "shop.proto", "gifts.proto", "bank.proto") {
 		fronttest.Check(t, s.RegisterFile(file))
 	}
 	server := grpc.NewServer(append(options, grpc.UnknownServiceHandler(s.handle))...)

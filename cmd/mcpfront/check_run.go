@@ -57,6 +57,7 @@ func (p *process) check(ctx context.Context, further []frontend.Backend, whileRe
 		// No backend can register during a check.
 		report.Notes = append(report.Notes, report.OfAbsent...)
 		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(report.OfAbsent, warning) })
+		report.OfAbsent = nil
 	}
 	report.Warnings = append(report.Warnings, warnings...)
 	return report, err

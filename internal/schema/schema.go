@@ -28,6 +28,8 @@ type Schema struct {
 	breadth int
 	// respells says that some rule has a spelling.
 	respells bool
+	// listed says that the backend refuses the arguments that the schema does not declare, though the schema allows them.
+	listed bool
 	// Unenforced are the patterns that cannot be compiled, in order. A value
 	// passes if they alone could refuse it.
 	Unenforced []string

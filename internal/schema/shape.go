@@ -8,10 +8,22 @@ import (
 
 // Shape is what a schema says of the members and items of one value, in all of
 // its alternatives together. The zero value says nothing.
-type Shape struct{ rules []*rule }
+type Shape struct {
+	rules []*rule
+	// listed is that of the [Schema], in the shape of its whole value.
+	listed bool
+}
 
 // Shape returns the shape of the schema's whole value.
-func (s *Schema) Shape() Shape { return Shape{}.with(s.root) }
+func (s *Schema) Shape() Shape { return Shape{listed: s.listed}.with(s.root) }
+
+// CompileOutline compiles a valid schema that only outlines arguments, which their backend checks by itself.
+// Such a backend is taken to have no room for other arguments than those that it lists.
+func CompileOutline(raw []byte) *Schema {
+	compiled, _ := Compile(raw) // It has compiled before.
+	compiled.listed = compiled.Shape().ListsMembers()
+	return compiled
+}
 
 // SaysNothing reports whether the schema leaves it open which members an object has, and what they are.
 func (s *Schema) SaysNothing() bool { return s.root.object == nil && s.root.logic == nil }
@@ -46,7 +58,7 @@ func (s Shape) Declares(name string) bool {
 
 // HasRoomFor reports whether an object may have a member of this name, declared or not.
 func (s Shape) HasRoomFor(name string) bool {
-	return s.Declares(name) || !s.anyObject(func(o *objectRule) bool { return o.closed })
+	return s.Declares(name) || !s.listed && !s.anyObject(func(o *objectRule) bool { return o.closed })
 }
 
 // ListsMembers reports whether the properties are all that an object is meant to have. Those of a map are not.

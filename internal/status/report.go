@@ -25,7 +25,7 @@ type Report struct {
 	// Warnings concern the catalog as a whole.
 	Warnings []string `json:"warnings"`
 	// OfAbsent are those of the Warnings that are wrong if a backend is yet to register itself.
-	OfAbsent []string `json:"-"`
+	OfAbsent []string `json:"ofAbsent,omitempty"`
 	// SizeWarnings repeats those of Warnings that only say that a list or the instructions are too long for some clients.
 	SizeWarnings []string `json:"sizeWarnings"`
 }

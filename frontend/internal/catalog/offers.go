@@ -58,10 +58,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	_ = (*jsontext.Value)(&tool.InputSchema).Compact() // It is valid by now.
 	tool.InputSchema = schema.PublishInput(tool.InputSchema)
 	if declared := tool.InputSchema; len(tool.EnforcedInputSchema) > 0 && offer.Input.SaysNothing() {
-		offer.published = sync.OnceValue(func() *schema.Schema {
-			compiled, _ := schema.Compile(declared) // It has compiled before.
-			return compiled
-		})
+		offer.published = sync.OnceValue(func() *schema.Schema { return schema.CompileOutline(declared) })
 	}
 	for _, name := range slices.Concat(schema.SecretNames(tool.InputSchema), schema.SecretNames(tool.EnforcedInputSchema)) {
 		offer.Secrets = append(offer.Secrets, schema.Fold(name))

@@ -53,7 +53,7 @@ func TestRegistryOutlivesAnEvictionOfAllKeys(t *testing.T) {
 	t.Parallel()
 	redis, a, _ := startPair(t)
 	fronttest.Check(t, startInstance(t, "shop", "sell").register(a))
-	redis.Do("config", "set", "maxmemory-overlay", "allkeys-lru", "maxmemory", "1")
+	redis.Do("config", "set", "maxmemory-policy", "allkeys-lru", "maxmemory", "1")
 	testenv.Eventually(t, func() error {
 		if left := redis.Client.Keys(t.Context(), "*").Val(); len(left) > 0 {
 			return fmt.Errorf("Redis still has %v", left)
