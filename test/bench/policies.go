@@ -11,7 +11,7 @@ func (b *bench) policies() {
 		return b.startServing(name, "policies: [{tools: ["+work.Tool+"], "+keys+"}]\n").smallCall()
 	}
 	all := b.costs(connections,
-		b.startServing("mcpfront", "{}").smallCall(),
+		b.startServing("mcpfront", "").smallCall(),
 		under("with a rule", `require: "arguments.quantity <= 100"`),
 		under("with a rule of three terms", `require: "arguments.quantity <= 100 && arguments.productCode in ['COMIC_BOOKS', 'TOYS'] && caller.subject != 'guest'"`))
 	judge("with a rule / without", all[1].over(all[0]), "", 1.05)

@@ -142,7 +142,9 @@ func TestEveryKindOfPolicyOnEveryTransport(t *testing.T) {
 	front.WaitReady()
 	transports := map[string]func(*testing.T) mcp.Transport{
 		"http": func(t *testing.T) mcp.Transport { return fronttest.NewClient(t, front.URL()).Streamable() },
-		"sse":  func(*testing.T) mcp.Transport { return &mcp.SSEClientTransport{Endpoint: "http://" + front.MCP + "/sse"} },
+		"sse": func(*testing.T) mcp.Transport {
+			return &mcp.SSEClientTransport{Endpoint: "http://" + front.MCP + "/sse"}
+		},
 		"stdio": func(t *testing.T) mcp.Transport {
 			return &mcp.CommandTransport{Command: testenv.Command(t, testenv.Build(t, "cmd/mcpfront"), "stdio", "--config", config)}
 		},

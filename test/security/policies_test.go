@@ -142,7 +142,9 @@ func TestOnlyAndExceptNarrowViewsRulesAndRates(t *testing.T) {
 	d.WithPath("/mcp/twice").WaitTools("twice")
 	d.WithPath("/mcp/most").Call("free", "{}").Failed(-32602)
 
-	read := func(uri string) *fronttest.Response { return d.WithPath("/mcp/most").Send("resources/read", `"uri":"`+uri+`"`) }
+	read := func(uri string) *fronttest.Response {
+		return d.WithPath("/mcp/most").Send("resources/read", `"uri":"`+uri+`"`)
+	}
 	read("file:///open/a").Answer().Succeeded("words")
 	read("file:///shut/a").Is(http.StatusForbidden)
 	read("file:///%6fpen/a").Is(http.StatusForbidden)
