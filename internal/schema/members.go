@@ -7,8 +7,9 @@ import (
 )
 
 // Members visits the members of a JSON object, or the items of an array with empty names, until visit
-// returns false. The values are parts of container. It refuses what [IsJSON] does.
-func Members(container []byte, visit func(name string, value []byte) bool) error {
+// returns false. The values are parts of container, and a name lasts only for its visit.
+// It refuses what [IsJSON] does.
+func Members(container []byte, visit func(name, value []byte) bool) error {
 	r := newRun(context.Background(), len(container), 0)
 	defer r.release()
 	r.anyNumbers = true
@@ -17,9 +18,9 @@ func Members(container []byte, visit func(name string, value []byte) bool) error
 		return err
 	}
 	for c := r.enter(root); r.next(&c); {
-		var name string
+		var name []byte
 		if c.inObject {
-			name = string(r.text(c.name))
+			name = r.text(c.name)
 		}
 		if !visit(name, r.bytes(c.value)) {
 			break

@@ -71,7 +71,7 @@ type respeller struct {
 }
 
 func (w *respeller) value(v value, shape Shape) {
-	if len(shape.rules) == 0 || !w.spend(len(shape.rules)) {
+	if shape.IsZero() || !w.spend(len(shape.rules)) {
 		return
 	}
 	switch w.typeOf(v) {

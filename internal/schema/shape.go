@@ -28,6 +28,9 @@ func CompileOutline(raw []byte) *Schema {
 // SaysNothing reports whether the schema leaves it open which members an object has, and what they are.
 func (s *Schema) SaysNothing() bool { return s.root.object == nil && s.root.logic == nil }
 
+// IsZero reports whether the shape says nothing at all.
+func (s Shape) IsZero() bool { return len(s.rules) == 0 }
+
 // with adds a rule, and those that it applies to the same value.
 func (s Shape) with(rules ...*rule) Shape {
 	for _, each := range rules {
@@ -129,10 +132,20 @@ func (o *objectRule) byFold() map[string]string {
 // case, also that of "ſ" and "K", and a gRPC gateway reads dry_run as dryRun.
 func Fold(name string) string {
 	rest := strings.TrimLeft(name, "_-")
-	return name[:len(name)-len(rest)] + strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, rest)
+	return name[:len(name)-len(rest)] + strings.Map(foldLetter, rest)
+}
+
+func foldLetter(r rune) rune {
+	if r == '_' || r == '-' {
+		return -1
+	}
+	return unicode.ToLower(unicode.ToUpper(r))
+}
+
+// FoldsTo reports whether a name has this [Fold]. Most names show by their first letter that they do not.
+func FoldsTo(name []byte, folded string) bool {
+	if len(name) > 0 && folded != "" && 'a' <= name[0] && name[0] <= 'z' && name[0] != folded[0] {
+		return false
+	}
+	return Fold(string(name)) == folded
 }

@@ -195,7 +195,7 @@ func TestPoliciesHoldInABatchAndShowInTheRecords(t *testing.T) {
 		t.Errorf("the API got %s", ran)
 	}
 
-	front.WaitLog(`"reason":"policy_refused","policies":[{"policy":"small","step":"require","decision":"refused"}]`)
+	front.WaitLog(`"reason":"policy_refused","policies":"small: require refused"`)
 	front.WaitLog(`\"pin\":\"[redacted]\"`)
 	fronttest.Lacks(t, front.Logs(), "hunter2")
 	metrics := string(front.AdminPage("/metrics"))

@@ -25,8 +25,8 @@ type Arguments struct {
 }
 
 // NewArguments takes a JSON object. With a shape, an expression may name a member in any spelling that the shape has for it.
-func NewArguments(object []byte, shape schema.Shape) *Arguments {
-	return &Arguments{root: part{text: object, shape: shape}}
+func NewArguments(object []byte, shape schema.Shape) Arguments {
+	return Arguments{root: part{text: object, shape: shape}}
 }
 
 // part is a value inside the arguments.
@@ -60,7 +60,8 @@ func (a *Arguments) open(p *part) ref.Val {
 		return scalar(p.text)
 	}
 	parts := make([]part, 0, 2)
-	err := schema.Members(p.text, func(name string, value []byte) bool {
+	err := schema.Members(p.text, func(written, value []byte) bool {
+		name := string(written)
 		parts, a.opened = append(parts, part{name: name, folded: schema.Fold(name), text: value}), a.opened+1
 		return a.opened <= maxOpened
 	})

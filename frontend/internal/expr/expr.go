@@ -52,6 +52,8 @@ type program struct {
 	source   string
 	reads    []string
 	fields   []Field
+	// shortcut is nil unless the expression is a policy's.
+	shortcut shortcut
 }
 
 // Condition is an expression that is true or false.
@@ -102,6 +104,9 @@ func (d dialect) compile(source, wanted string, results ...*cel.Type) (program, 
 		return program{}, fmt.Errorf("the expression must give %s, but its type is %s", wanted, checked.OutputType())
 	}
 	p := program{source: source, fields: fieldsOf(checked.NativeRep().Expr())}
+	if len(d.variables) > callerVariables {
+		p.shortcut = shortcutOf(checked.NativeRep().Expr())
+	}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		p.reads = append(p.reads, reference.Name)
 	}
@@ -140,6 +145,15 @@ func (p *program) ReadsMoreThan(name string) bool {
 
 // Holds evaluates the condition. It is false whenever there is an error, such as a missing claim.
 func (c *Condition) Holds(input *Input) (bool, error) {
+	if c.shortcut != nil {
+		if value := c.shortcut(input); value.kind == 't' {
+			return value.number == 1, nil
+		}
+	}
+	return c.interpret(input)
+}
+
+func (c *Condition) interpret(input *Input) (bool, error) {
 	result, _, err := c.compiled.Eval(activation{input})
 	if err != nil {
 		return false, err

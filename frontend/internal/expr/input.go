@@ -23,11 +23,12 @@ type Input struct {
 	Address string
 	// Tool, Backend and Arguments are for policies alone.
 	Tool, Backend string
-	Arguments     *Arguments
+	Arguments     Arguments
 }
 
 const (
 	argumentsName = "arguments"
+	claimsName    = "caller.claims"
 	// callerVariables counts those at the start of variables that every expression sees.
 	callerVariables = 5
 )
@@ -36,18 +37,24 @@ type variable struct {
 	name  string
 	kind  *cel.Type
 	value func(*Input) ref.Val
+	// text is nil unless the variable is a string.
+	text func(*Input) string
+}
+
+func textual(name string, text func(*Input) string) variable {
+	return variable{name, cel.StringType, func(in *Input) ref.Val { return types.String(text(in)) }, text}
 }
 
 // variables are declared one by one, with their dots, so that a misspelt one is refused.
 var variables = []variable{
-	{"caller.subject", cel.StringType, func(in *Input) ref.Val { return types.String(in.Subject) }},
-	{Issuer, cel.StringType, func(in *Input) ref.Val { return types.String(in.Issuer) }},
-	{Scopes, cel.ListType(cel.StringType), func(in *Input) ref.Val { return types.NewStringList(jsonAdapter{}, in.Scopes) }},
-	{"caller.claims", cel.MapType(cel.StringType, cel.DynType), func(in *Input) ref.Val { return types.NewMap(jsonAdapter{}, in.Claims) }},
-	{Address, cel.StringType, func(in *Input) ref.Val { return types.String(in.Address) }},
-	{"tool.name", cel.StringType, func(in *Input) ref.Val { return types.String(in.Tool) }},
-	{"tool.backend", cel.StringType, func(in *Input) ref.Val { return types.String(in.Backend) }},
-	{argumentsName, cel.MapType(cel.StringType, cel.DynType), func(in *Input) ref.Val { return in.Arguments.valueOf(&in.Arguments.root) }},
+	textual("caller.subject", func(in *Input) string { return in.Subject }),
+	textual(Issuer, func(in *Input) string { return in.Issuer }),
+	{Scopes, cel.ListType(cel.StringType), func(in *Input) ref.Val { return types.NewStringList(jsonAdapter{}, in.Scopes) }, nil},
+	{claimsName, cel.MapType(cel.StringType, cel.DynType), func(in *Input) ref.Val { return types.NewMap(jsonAdapter{}, in.Claims) }, nil},
+	textual(Address, func(in *Input) string { return in.Address }),
+	textual("tool.name", func(in *Input) string { return in.Tool }),
+	textual("tool.backend", func(in *Input) string { return in.Backend }),
+	{argumentsName, cel.MapType(cel.StringType, cel.DynType), func(in *Input) ref.Val { return in.Arguments.valueOf(&in.Arguments.root) }, nil},
 }
 
 // activation hands the variables of an input to the library.

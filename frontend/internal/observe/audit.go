@@ -21,7 +21,9 @@ type entry struct {
 	now    time.Time
 	took   time.Duration
 	reason string
-	trace  trace.TraceID
+	// decided is what the policies have decided.
+	decided string
+	trace   trace.TraceID
 }
 
 // word names an outcome in the audit log.
@@ -84,9 +86,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if outcome.Err != nil {
 		add("detail", outcome.Err.Detail, maxAuditText)
 	}
-	if outcome.Judged != nil && len(outcome.Judged.Decisions) > 0 {
-		attrs = append(attrs, slog.Any("policies", outcome.Judged.Decisions))
-	}
+	add("policies", e.decided, maxAuditArguments)
 	attrs = append(attrs, slog.Int64("duration_us", e.took.Microseconds()))
 	if e.trace.IsValid() {
 		add("trace_id", e.trace.String(), maxAuditText)

@@ -4,6 +4,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"strconv"
 	"time"
@@ -40,12 +41,13 @@ type Observer struct {
 	// secrets are patterns of folded names.
 	secrets []string
 	instruments
+	decisions decisions
 }
 
 // New returns an observer.
 func New(options Options) (*Observer, error) {
 	o := &Observer{options: options, tracer: options.Tracers.Tracer(scope), meter: options.Meters.Meter(scope), secrets: secretPatterns(options.Redact)}
-	return o, o.create(o.meter)
+	return o, errors.Join(o.create(o.meter), o.decisions.publish(o.meter))
 }
 
 // labels describe a finished request. No client can make one up, so the sets of them are bounded.
@@ -83,8 +85,9 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
+	var decided string
 	if outcome.Judged != nil {
-		o.count(ctx, outcome.Judged.Decisions)
+		decided = o.decisions.count(outcome.Judged.Decisions)
 	}
 	if outcome.Entry != nil {
 		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
@@ -95,7 +98,7 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 	}
 	span.End()
 	if o.options.Audit != nil {
-		o.audit(c, outcome, entry{now: now, took: took, reason: reason, trace: span.SpanContext().TraceID()})
+		o.audit(c, outcome, entry{now: now, took: took, reason: reason, decided: decided, trace: span.SpanContext().TraceID()})
 	}
 	return outcome
 }

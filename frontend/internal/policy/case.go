@@ -19,10 +19,15 @@ type Case struct {
 	// Arguments are those that the backend is to get, once they have passed every rule.
 	Arguments []byte
 	Decisions []Decision
+	// first holds the first of Decisions, which is often the only one.
+	first [1]Decision
 }
 
 // Note records a decision.
 func (c *Case) Note(p *Policy, step Step, ruling Ruling) {
+	if c.Decisions == nil {
+		c.Decisions = c.first[:0]
+	}
 	c.Decisions = append(c.Decisions, Decision{p.Name, step, ruling})
 }
 
@@ -52,8 +57,8 @@ func (c *Case) Fix(arguments []byte, byGuard bool) ([]byte, *wire.Error) {
 	}
 	shape, object := c.shape(), append(make([]byte, 0, len(arguments)+64), '{')
 	var given string
-	err := schema.Members(arguments, func(name string, value []byte) bool {
-		if !c.Fixes(name, shape) {
+	err := schema.Members(arguments, func(written, value []byte) bool {
+		if name := string(written); !c.Fixes(name, shape) {
 			object = schema.AppendMember(object, name, value)
 		} else if !byGuard {
 			given = name
@@ -120,6 +125,6 @@ func (c *Case) Require(arguments []byte) *wire.Error {
 		c.Note(p, Require, Allowed)
 	}
 	// What the rules have split up would otherwise stay in memory for as long as the call runs.
-	c.Arguments, c.Input.Arguments = arguments, nil
+	c.Arguments, c.Input.Arguments = arguments, expr.Arguments{}
 	return nil
 }

@@ -28,7 +28,7 @@ const (
 
 // Decision is one step of one policy for one call. It holds nothing that a client wrote, so it can label a metric.
 type Decision struct {
-	Policy string `json:"policy"`
-	Step   Step   `json:"step"`
-	Ruling Ruling `json:"decision"`
+	Policy string
+	Step   Step
+	Ruling Ruling
 }

@@ -69,8 +69,8 @@ func appendWanted(object []byte, outer schema.Shape, name string, whole []byte) 
 	}
 	_, shape := outer.Member(name)
 	wanted := []byte("{")
-	_ = schema.Members(whole, func(name string, value []byte) bool { // It has just been encoded.
-		if shape.HasRoomFor(name) {
+	_ = schema.Members(whole, func(written, value []byte) bool { // It has just been encoded.
+		if name := string(written); shape.HasRoomFor(name) {
 			wanted = schema.AppendMember(wanted, name, value)
 		}
 		return true
