@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter"
+	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
@@ -117,4 +118,20 @@ func TestKubernetes(t *testing.T) {
 	core.Succeeds("readCoreV1Namespace", `{"name":"default"}`, `"kind":"Namespace"`)
 	core.Fails("readCoreV1Namespace", `{"name":"default/secrets"}`, "another operation")
 	core.Fails("readCoreV1Namespace", `{"name":"nowhere"}`, "HTTP 404 Not Found")
+
+	keepInNamespace(t, kube)
+}
+
+// keepInNamespace has a policy confine a client whose adapter may do anything.
+func keepInNamespace(t *testing.T, kube *testenv.Kube) {
+	adapted := start(t, openapiadapter.Config{Spec: kube.URL + "/openapi/v3/api/v1", BaseURL: kube.URL}, adapter.Options{
+		Include: []string{"*ConfigMap*"}, Headers: map[string]string{"Authorization": "Bearer " + kube.Token}, TLS: &tls.Config{RootCAs: kube.Roots},
+	})
+	front := fronttest.Start(t, frontend.Config{Policies: []frontend.Policy{{Set: map[string]string{"namespace": "'kube-public'"}}}}, adapted.Backend())
+	team := front.Connect(nil)
+	team.Succeeds("createCoreV1NamespacedConfigMap", `{"metadata":{"name":"ours"}}`, `"namespace":"kube-public"`)
+	team.Fails("createCoreV1NamespacedConfigMap", `{"metadata":{"name":"theirs","namespace":"kube-system"}}`, "HTTP 400")
+	team.Fails("listCoreV1NamespacedConfigMap", `{"namespace":"kube-system"}`, "leave it out")
+	team.Fails("listCoreV1ConfigMapForAllNamespaces", `{}`, "which this tool does not have")
+	fronttest.Contains(t, strings.Join(front.Status().Warnings, "\n"), "such as listCoreV1ConfigMapForAllNamespaces")
 }

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"testing"
 
+	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 )
@@ -26,14 +29,15 @@ func TestMaskJSON(t *testing.T) {
 }
 
 func TestGuardRefusesACallAndMasksAResult(t *testing.T) {
-	front := fronttest.Start(t, frontend.Config{}, newGuard())
-	for arguments, want := range map[string]string{
-		`{"arguments":{}}`: `{"allow":true}`,
-		`{"arguments":{"a":[{"b":"4111 1111 1111 1111"}]}}`:              `{"allow":false,"message":"The arguments hold a card number. Leave it out."}`,
-		`{"arguments":{"a":"4111111111111111"},"result":{"content":[]}}`: `{"allow":true}`,
-		`{"result":{"structuredContent":{"n":4111111111111111110,"x":1.0,"card":"4111111111111111"}}}`: `{"allow":true,` +
-			`"result":{"structuredContent":{"n":4111111111111111110,"x":1.0,"card":"************1111"}}}`,
-	} {
-		front.Call("inspect", arguments).Has(`"structuredContent":` + want)
+	type customer struct {
+		ID   int64  `json:"id"`
+		Card string `json:"card"`
 	}
+	crm := backends.New("crm")
+	backends.AddTool(crm, backends.Tool{Name: "find"}, func(context.Context, json.RawMessage) (customer, error) {
+		return customer{4111111111111111110, "5555 5555 5555 4444"}, nil
+	})
+	front := fronttest.Start(t, frontend.Config{Policies: []frontend.Policy{{Guard: &frontend.Guard{Backend: "dlp", Tool: "inspect"}}}}, crm, newGuard())
+	front.Call("find", `{"a":[{"b":"4111 1111 1111 1111"}]}`).ToolError("The arguments hold a card number.")
+	front.Call("find", `{}`).Succeeded(`"structuredContent":{"id":4111111111111111110,"card":"**** **** **** 4444"}`).Lacks("5555")
 }

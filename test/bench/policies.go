@@ -13,7 +13,9 @@ func (b *bench) policies() {
 	all := b.costs(connections,
 		b.startServing("mcpfront", "").smallCall(),
 		under("with a rule", `require: "arguments.quantity <= 100"`),
-		under("with a rule of three terms", `require: "arguments.quantity <= 100 && arguments.productCode in ['COMIC_BOOKS', 'TOYS'] && caller.subject != 'guest'"`))
+		under("with a rule of three terms", `require: "arguments.quantity <= 100 && arguments.productCode in ['COMIC_BOOKS', 'TOYS'] && caller.subject != 'guest'"`),
+		under("with an interpreted rule", `require: "arguments.productCode.matches('^[A-Z_]+$')"`))
 	judge("with a rule / without", all[1].over(all[0]), "", 1.05)
 	judge("with a rule of three terms / without", all[2].over(all[0]), "", 1.05)
+	judge("with an interpreted rule / without", all[3].over(all[0]), "", 1.05)
 }

@@ -3,6 +3,7 @@ package security
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -99,8 +100,10 @@ func replay(t *testing.T, fleet []*desk, members string) fronttest.Message {
 
 func TestConfirmationReplayedOnThreeReplicasAtOnceRunsOnce(t *testing.T) {
 	t.Parallel()
-	redis := testenv.StartRedis(t)
-	fleet := []*desk{startAskingDesk(t, redis.URL()), startAskingDesk(t, redis.URL()), startAskingDesk(t, redis.URL())}
+	// The replicas have only the rights that the docs give them.
+	acl := regexp.MustCompile(`(?m)^user mcpfront .*`).FindString(testenv.ReadFile(t, testenv.Path(t, "docs/fleet.md")))
+	url := "redis://mcpfront:PASSWORD@" + testenv.StartRedis(t, acl).Address
+	fleet := []*desk{startAskingDesk(t, url), startAskingDesk(t, url), startAskingDesk(t, url)}
 	replay(t, fleet, answering("free", "{}", fleet[0].Call("free", "{}"), yes)).Succeeded()
 
 	// The backend's own question has the same key as the policy's, and is not answered by its yes.

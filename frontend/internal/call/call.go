@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
-	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -84,8 +83,6 @@ type Outcome struct {
 	Entry *catalog.Entry
 	// Problem is that of the [wire.Error] which became the tool error in Result.
 	Problem string
-	// Judged is nil unless policies apply to the call.
-	Judged *policy.Case
 }
 
 // Failed returns the outcome of a call that ends with err. A problem that a model

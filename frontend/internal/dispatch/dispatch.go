@@ -59,7 +59,7 @@ func New(options Options) *Dispatcher { return &Dispatcher{options} }
 func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) (outcome call.Outcome) {
 	var record observe.Record
 	var target Target
-	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, target.outcome(c, wire.Result{}, failure)) })
+	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = record.End(c, c.Failed(target.Entry, failure)) })
 	ctx, record = d.options.Observer.Begin(ctx, c)
 
 	switch c.Method {
@@ -71,11 +71,14 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 	var request proto.Message
 	var reply instances.Reply
 	target, failure := d.resolve(c)
+	record.Judged = target.judged
 	if failure == nil {
 		request, failure = d.admit(ctx, c, &target, out)
 	}
 	if failure == nil && target.question == nil {
 		reply, failure = d.invoke(ctx, c, &target, request, out)
 	}
-	return record.End(c, d.finish(ctx, c, &target, reply, failure, out))
+	outcome = record.End(c, d.finish(ctx, c, &target, reply, failure, out))
+	target.judged.Close()
+	return outcome
 }

@@ -46,16 +46,10 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t *Target, reply 
 	if _, ofTool := result.Body.(*wire.ToolOutput); ofTool && failure == nil && t.judged != nil {
 		result, failure = d.guardResult(ctx, c, t, result, out)
 	}
-	return t.outcome(c, result, failure)
-}
-
-func (t *Target) outcome(c *call.Call, result wire.Result, failure *wire.Error) call.Outcome {
-	outcome := call.Outcome{Result: result, Entry: t.Entry}
 	if failure != nil {
-		outcome = c.Failed(t.Entry, failure)
+		return c.Failed(t.Entry, failure)
 	}
-	outcome.Judged = t.judged
-	return outcome
+	return call.Outcome{Result: result, Entry: t.Entry}
 }
 
 // askForInput turns a backend's request for input into the result that ends this round.

@@ -13,7 +13,7 @@ func openCase(c *call.Call, t *Target) *policy.Case {
 	if len(t.Entry.Policies) == 0 {
 		return nil
 	}
-	opened := &policy.Case{Stack: t.Entry.Policies, Input: *c.Caller.Input(c.Address)}
+	opened := t.Entry.Policies.Open(c.Caller.Input(c.Address))
 	opened.Input.Tool, opened.Input.Backend = t.Entry.Key, t.Entry.Backend
 	return opened
 }

@@ -16,6 +16,7 @@ import (
 func (d *Dispatcher) Rehearse(ctx context.Context, c *call.Call) status.Explanation {
 	told := status.Explanation{Subject: c.Caller.Subject, Issuer: c.Caller.Issuer, Scopes: c.Caller.Scopes}
 	t, refusal := d.resolve(c)
+	defer t.judged.Close()
 	if t.Entry != nil {
 		told.Tool, told.Backend = t.Entry.Key, t.Entry.Backend
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 )
@@ -43,9 +44,12 @@ func decisionAttributes(d policy.Decision) []attribute.KeyValue {
 	return []attribute.KeyValue{attribute.String("policy", d.Policy), attribute.String("step", string(d.Step)), attribute.String("decision", string(d.Ruling))}
 }
 
-// count adds the decisions of one call, and returns them in words.
-func (d *decisions) count(made []policy.Decision) (words string) {
+// record counts the decisions of one call, adds them to its span, and returns them in words.
+func (d *decisions) record(span trace.Span, made []policy.Decision) (words string) {
 	for i, decision := range made {
+		if span.IsRecording() {
+			span.AddEvent("mcpfront.policy", trace.WithAttributes(decisionAttributes(decision)...))
+		}
 		tally := d.tallyOf(decision)
 		if tally.count.Add(1); i > 0 {
 			words += ", "

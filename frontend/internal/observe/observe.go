@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -62,6 +63,9 @@ type labels struct {
 
 // Record is the span, the metrics and the audit line of one request. The zero value records nothing.
 type Record struct {
+	// Judged is set if policies apply to the request. End reads their decisions.
+	Judged *policy.Case
+
 	observer *Observer
 	ctx      context.Context
 }
@@ -69,12 +73,12 @@ type Record struct {
 // Begin starts a request's record. The context that it returns holds the span.
 func (o *Observer) Begin(ctx context.Context, c *call.Call) (context.Context, Record) {
 	ctx, _ = o.tracer.Start(withParent(ctx, c), method(c), serverSpan...) // End ends it.
-	return ctx, Record{o, ctx}
+	return ctx, Record{observer: o, ctx: ctx}
 }
 
 // End records an outcome and returns it. Only its first call records anything.
 func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
-	o, ctx := r.observer, r.ctx
+	o, ctx, judged := r.observer, r.ctx, r.Judged
 	if *r = (Record{}); o == nil {
 		return outcome
 	}
@@ -85,16 +89,16 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
-	var decided string
-	if outcome.Judged != nil {
-		decided = o.decisions.count(outcome.Judged.Decisions)
-	}
 	if outcome.Entry != nil {
 		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}
 	span := trace.SpanFromContext(ctx)
 	if span.IsRecording() {
 		o.describeSpan(span, c, about, outcome)
+	}
+	var decided string
+	if judged != nil {
+		decided = o.decisions.record(span, judged.Decisions)
 	}
 	span.End()
 	if o.options.Audit != nil {

@@ -73,11 +73,6 @@ func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, out
 		add("gen_ai.tool.call.arguments", cut(o.redacted(c, outcome)))
 		add("gen_ai.tool.call.result", cut(output.Summary(maxSpanText)))
 	}
-	if outcome.Judged != nil {
-		for _, decision := range outcome.Judged.Decisions {
-			span.AddEvent("mcpfront.policy", trace.WithAttributes(decisionAttributes(decision)...))
-		}
-	}
 	if outcome.Err != nil {
 		span.SetStatus(codes.Error, cut(outcome.Err.Message))
 	} else if about.errorType != "" {

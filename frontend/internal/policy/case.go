@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/expr"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -19,15 +20,28 @@ type Case struct {
 	// Arguments are those that the backend is to get, once they have passed every rule.
 	Arguments []byte
 	Decisions []Decision
-	// first holds the first of Decisions, which is often the only one.
-	first [1]Decision
+}
+
+// cases are reused, since making one is a good part of what a rule adds to a small call.
+var cases = sync.Pool{New: func() any { return new(Case) }}
+
+// Open returns a case, which must be closed.
+func (s Stack) Open(input *expr.Input) *Case {
+	c := cases.Get().(*Case)
+	c.Stack, c.Input, c.Decisions = s, *input, c.Decisions[:0]
+	return c
+}
+
+// Close gives a case up. It may be nil.
+func (c *Case) Close() {
+	if c != nil {
+		*c = Case{Decisions: c.Decisions}
+		cases.Put(c)
+	}
 }
 
 // Note records a decision.
 func (c *Case) Note(p *Policy, step Step, ruling Ruling) {
-	if c.Decisions == nil {
-		c.Decisions = c.first[:0]
-	}
 	c.Decisions = append(c.Decisions, Decision{p.Name, step, ruling})
 }
 
