@@ -68,16 +68,16 @@ func pointedAt(root node, reference string) (target node, path []string) {
 	return target, path
 }
 
-// Redact returns JSON in which the members that secret names, at any depth, are [Redacted]. It looks into
-// objects that a model has put in quotes, too. What is not JSON is redacted as a whole.
-func Redact(raw []byte, secret func(name string) bool) []byte {
-	if redacted, isJSON := redact(raw, secret); isJSON {
+// Redact returns the first limit bytes of JSON in which the members that secret names, at any depth, are [Redacted].
+// It looks into objects that a model has put in quotes, too. What is not JSON is redacted as a whole.
+func Redact(raw []byte, limit int, secret func(name string) bool) []byte {
+	if redacted, isJSON := redact(raw, limit, secret); isJSON {
 		return redacted
 	}
 	return []byte(Redacted)
 }
 
-func redact(raw []byte, secret func(name string) bool) (_ []byte, isJSON bool) {
+func redact(raw []byte, limit int, secret func(name string) bool) (_ []byte, isJSON bool) {
 	r := newRun(context.Background(), len(raw), 0)
 	defer r.release()
 	r.anyNumbers, r.redacted = true, true
@@ -85,28 +85,36 @@ func redact(raw []byte, secret func(name string) bool) (_ []byte, isJSON bool) {
 	if err != nil {
 		return nil, false
 	}
-	s := splicer{run: r}
-	s.redact(root, secret)
-	return s.result(), r.err == nil
+	w := redactor{splicer{run: r}, limit, secret}
+	w.value(root)
+	redacted := w.result()
+	return redacted[:min(len(redacted), limit)], r.err == nil
 }
 
-func (s *splicer) redact(v value, secret func(name string) bool) {
-	if s.typeOf(v) == typeString {
+type redactor struct {
+	splicer
+	limit  int
+	secret func(name string) bool
+}
+
+func (w *redactor) value(v value) {
+	if w.typeOf(v) == typeString {
 		// Each level of quotes doubles the backslashes, so there are few levels.
-		if text := s.inside(v); len(text) > 0 && typeOf(text[0])&containers != 0 {
-			if redacted, isJSON := redact(text, secret); isJSON && !bytes.Equal(redacted, text) {
-				s.replaceText(v, string(redacted))
+		if text := w.inside(v); len(text) > 0 && typeOf(text[0])&containers != 0 {
+			if redacted, isJSON := redact(text, w.limit, w.secret); isJSON && !bytes.Equal(redacted, text) {
+				w.replaceText(v, string(redacted))
 			}
 		}
 	}
-	if s.typeOf(v)&containers == 0 {
+	if w.typeOf(v)&containers == 0 {
 		return
 	}
-	for c := s.enter(v); s.next(&c); {
-		if c.inObject && secret(string(s.text(c.name))) {
-			s.replace(c.value, []byte(Redacted))
+	// What starts beyond the limit is cut off, so it needs no look.
+	for c := w.enter(v); w.next(&c) && len(w.out)+c.value.at-w.copied < w.limit; {
+		if c.inObject && w.secret(string(w.text(c.name))) {
+			w.replace(c.value, []byte(Redacted))
 		} else {
-			s.redact(c.value, secret)
+			w.value(c.value)
 		}
 	}
 }

@@ -34,9 +34,7 @@ func TestPoliciesPageHolds(t *testing.T) {
 	}
 	policies := strings.ReplaceAll(strings.Join(blocks("yaml"), ""), "policies:\n", "")
 	_, expressions, _ := strings.Cut(page, "are not filled in.\n\n```\n")
-	for rule := range strings.Lines(strings.Split(expressions, "```")[0]) {
-		policies += `  - {require: "` + strings.TrimSpace(rule) + "\"}\n"
-	}
+	policies += regexp.MustCompile(`.+`).ReplaceAllString(strings.Split(expressions, "```")[0], `  - {require: "$0"}`)
 	run(t, "check", "--config", testenv.WriteFile(t, "all.yaml", entry+"policies:\n"+policies)).want(0, "The config is valid.", "arguments.items[].quantity")
 
 	command, output, _ := strings.Cut(blocks("console")[0], "\n")

@@ -63,7 +63,7 @@ func inspect(question string) string {
 	switch ofResult := strings.Contains(question, `"result"`); {
 	case !ofResult && strings.Contains(question, "rude"):
 		return `{"allow":false,"message":"Be polite."}`
-	case !ofResult && strings.Contains(question, "teh"):
+	case !ofResult && strings.Contains(question, "typo"):
 		return `{"allow":true,"arguments":{"text":"the"}}`
 	case !ofResult && strings.Contains(question, "garbled"):
 		return `{"allowed":true}`
@@ -119,7 +119,7 @@ var policyCases = []struct {
 	{"wipe", `{"text":"no"}`, "isError: the call did not run: the user declined", ""},
 	{"note", `{"text":"hi"}`, `{"text":"hi"}`, `/note {"text":"hi"}`},
 	{"note", `{"text":"rude"}`, "isError: the call did not run: Be polite.", ""},
-	{"note", `{"text":"teh"}`, `{"text":"the"}`, `/note {"text":"the"}`},
+	{"note", `{"text":"typo"}`, `{"text":"the"}`, `/note {"text":"the"}`},
 	{"note", `{"text":"garbled"}`, `isError: the call did not run: the guard of the policy "dlp" failed`, ""},
 	{"note", `{"text":"4111"}`, "masked", `/note {"text":"4111"}`},
 	{"note", `{"text":"classified"}`, "isError: the call ran, but its result is withheld", `/note {"text":"classified"}`},

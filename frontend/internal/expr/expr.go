@@ -37,7 +37,7 @@ var (
 
 func newDialect(seen []variable, more []cel.EnvOption, options ...cel.ProgramOption) dialect {
 	return dialect{variables: seen, options: options, environment: sync.OnceValues(func() (*cel.Env, error) {
-		all := append(more, ext.Strings(), ext.Sets(), ext.Network(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
+		all := append(slices.Clone(more), ext.Strings(), ext.Sets(), ext.Network(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
 			cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()))
 		for _, variable := range seen {
 			all = append(all, cel.Variable(variable.name, variable.kind))

@@ -143,11 +143,12 @@ func ofFunction(call ast.CallExpr) shortcut {
 	if call.IsMemberFunction() {
 		operands = append([]ast.Expr{call.Target()}, operands...)
 	}
-	if function == operators.LogicalNot {
+	switch {
+	case function == operators.LogicalNot:
 		return both(shortcutOf(operands[0]), func(*Input) simple { return truth(true) }, func(a, _ simple) simple { return truth(a.number == 0) })
-	} else if len(operands) != 2 {
+	case len(operands) != 2:
 		return unsure
-	} else if function == operators.In {
+	case function == operators.In:
 		return ofMembership(shortcutOf(operands[0]), operands[1])
 	}
 	left, right := shortcutOf(operands[0]), shortcutOf(operands[1])

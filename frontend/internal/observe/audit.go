@@ -92,8 +92,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 		add("trace_id", e.trace.String(), maxAuditText)
 	}
 	if o.options.AuditArguments && named {
-		arguments := o.redacted(c, outcome)
-		add("arguments", string(arguments[:min(len(arguments), maxAuditArguments)]), maxAuditArguments)
+		add("arguments", string(o.redacted(c, outcome, maxAuditArguments)), maxAuditArguments)
 	}
 	record := slog.NewRecord(e.now, slog.LevelInfo, "audit", 0)
 	record.AddAttrs(attrs...)

@@ -22,12 +22,12 @@ func secretPatterns(more []string) []string {
 	return patterns
 }
 
-// redacted returns a call's arguments without the values that their names, or the tool's schema, mark as secret.
-func (o *Observer) redacted(c *call.Call, outcome call.Outcome) []byte {
+// redacted returns the start of a call's arguments without the values that their names, or the tool's schema, mark as secret.
+func (o *Observer) redacted(c *call.Call, outcome call.Outcome, limit int) []byte {
 	if len(c.Params.Arguments) == 0 {
 		return nil
 	}
-	return schema.Redact(c.Params.Arguments, func(name string) bool {
+	return schema.Redact(c.Params.Arguments, limit, func(name string) bool {
 		name = schema.Fold(name)
 		return glob.Any(o.secrets, name) || outcome.Entry != nil && slices.Contains(outcome.Entry.Secrets, name)
 	})

@@ -70,7 +70,7 @@ func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, out
 	add("jsonrpc.request.id", strings.Trim(cut(c.ID), `"`))
 	add("mcp.resource.uri", cut(c.Params.URI))
 	if output, ok := outcome.Result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {
-		add("gen_ai.tool.call.arguments", cut(o.redacted(c, outcome)))
+		add("gen_ai.tool.call.arguments", cut(o.redacted(c, outcome, maxSpanText)))
 		add("gen_ai.tool.call.result", cut(output.Summary(maxSpanText)))
 	}
 	if outcome.Err != nil {
