@@ -68,7 +68,10 @@ func (f *Frontend) Status() status.Report {
 			"over HTTP nobody can use what needs a scope ("+strings.Join(scopes, ", ")+"), since no tokens or issuer are set (auth)")
 	}
 	for _, mistake := range snapshot.Mistakes() {
-		if report.Warnings = append(report.Warnings, mistake.Text); mistake.OfAbsent {
+		if mistake.Doubt != catalog.IfAwaited {
+			report.Warnings = append(report.Warnings, mistake.Text)
+		}
+		if mistake.Doubt != catalog.Certain {
 			report.OfAbsent = append(report.OfAbsent, mistake.Text)
 		}
 	}

@@ -149,6 +149,7 @@ func (f *Frontend) becomeReady(ctx context.Context, conditions []<-chan struct{}
 // beginDrain fails readiness, and returns when the shutdown must be over.
 func (f *Frontend) beginDrain() time.Time {
 	close(f.draining)
+	f.live.IgnoreMistakes()
 	return time.Now().Add(f.config.Limits.Drain)
 }
 

@@ -43,6 +43,9 @@ func TestPolicySeesOneSpellingOfAMessage(t *testing.T) {
 		}
 	}
 	bank.Fails(pay, `{"amountCents":1,"amount_cents":101}`, "are one field")
+	under(frontend.Policy{Require: "!('22' in arguments.ports)"})
+	bank.Succeeds(pay, `{"ports":{"-1":"a"}}`)
+	bank.Fails(pay, `{"ports":{"022":"a"}}`, "plain digits")
 	bank.Fails(pay, `{"extraFees":[{"feeRate":"2 x"}]}`, "extraFees.0.feeRate", "not a number")
 
 	under(frontend.Policy{Set: map[string]string{"account_id": "'mine'"}, Guard: &frontend.Guard{

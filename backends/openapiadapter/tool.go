@@ -140,6 +140,10 @@ func (m *mapper) describe(tool *mcpfrontv1.Tool, target *endpoint, operation doc
 	// One operation's full rules can reach most of a large document. So they stay
 	// out of the manifest, and the adapter compiles them at the first call.
 	tool.EnforcedInputSchema, target.rules = m.schemas.Unenforced(arguments), sync.OnceValues(arguments.Rules)
+	if len(in.arguments) == 0 && in.others == nil {
+		// A frontend could not tell its published schema from that of a tool which takes anything.
+		tool.EnforcedInputSchema = []byte(`{"type":"object","additionalProperties":false}`)
+	}
 	target.request = in.request
 
 	accept, result := m.output(operation.Method, operation.Responses)

@@ -88,7 +88,11 @@ func printHeading(text *strings.Builder, backend status.Backend) {
 func printEntries(text *strings.Builder, backend status.Backend) {
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
 	for _, offer := range backend.Offers {
-		_, _ = fmt.Fprintf(table, "  %s\t%s\t%d bytes\n", offer.Kind, client.OneLine(offer.Name), offer.Bytes) // A Builder takes every write.
+		size := fmt.Sprintf("%d bytes", offer.Bytes)
+		if offer.Kind == "guard" {
+			size = "hidden from clients"
+		}
+		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", offer.Kind, client.OneLine(offer.Name), size) // A Builder takes every write.
 	}
 	_ = table.Flush()
 	for _, r := range remarksOn(backend) {

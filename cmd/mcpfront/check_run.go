@@ -55,9 +55,12 @@ func (p *process) check(ctx context.Context, further []frontend.Backend, whileRe
 	report.Report, report.Unread, err = p.rehearse(ctx, front, adapters, whileReady)
 	if p.settings.RegistryListen != config.Off {
 		// No backend can register during a check.
-		report.Notes = append(report.Notes, report.OfAbsent...)
 		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(report.OfAbsent, warning) })
-		report.OfAbsent = nil
+	}
+	for _, doubt := range report.OfAbsent {
+		if !slices.Contains(report.Warnings, doubt) {
+			report.Notes = append(report.Notes, doubt)
+		}
 	}
 	report.Warnings = append(report.Warnings, warnings...)
 	return report, err

@@ -90,6 +90,12 @@ func (p *process) serveDemo(ctx context.Context, examples []*backends.Backend) e
 		if guarded = guarded || c.RegistryTokens != nil; guarded {
 			c.RegistryTokens = append(slices.Clone(c.RegistryTokens), own)
 		}
+		// With these entries, a setting that is meant for an example is no warning before that has registered.
+		for _, name := range own.Backends {
+			if _, configured := c.Backends[name]; !configured {
+				c.Backends[name] = frontend.BackendSettings{}
+			}
+		}
 	})
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -22,6 +24,8 @@ type Spelling struct {
 	Name string `json:"name,omitzero"`
 	// Text is "number" if a string holds a number, and "base64" if it holds bytes.
 	Text string `json:"text,omitzero"`
+	// Keys is "integer" if an object's names hold integers.
+	Keys string `json:"keys,omitzero"`
 	// Values has the usual string for other strings, and for the digits of whole numbers.
 	Values map[string]string `json:"values,omitzero"`
 }
@@ -64,6 +68,8 @@ func (s *Schema) Respell(ctx context.Context, raw []byte) ([]byte, error) {
 // isFlat reports whether an object has only declared members, of which none holds others.
 func (o *objectRule) isFlat() bool { return o.closed && o.patterns == nil && !o.nests }
 
+var plainInteger = regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
+
 type respeller struct {
 	splicer
 	// scalars says that strings and numbers may need respelling too.
@@ -98,8 +104,12 @@ func (w *respeller) inside(c *cursor, shape Shape) {
 }
 
 func (w *respeller) object(v value, shape Shape) {
+	numbered := slices.ContainsFunc(shape.rules, func(r *rule) bool { return r.spelling != nil && r.spelling.Keys == "integer" })
 	for c := w.enter(v); w.next(&c) && w.spend(len(shape.rules)); {
 		name := string(w.text(c.name))
+		if numbered && !plainInteger.MatchString(name) {
+			w.fail("write the key %s as plain digits, with no + or 0 before them", w.show(c.name))
+		}
 		if declared := shape.LookAlike(name); declared != "" {
 			w.fail("write %s, not %s", quote([]byte(declared)), w.show(c.name))
 		}

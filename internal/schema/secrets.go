@@ -68,16 +68,19 @@ func pointedAt(root node, reference string) (target node, path []string) {
 	return target, path
 }
 
+// maxQuotes bounds the levels of JSON within strings that [Redact] looks into, since each is read and held again.
+const maxQuotes = 2
+
 // Redact returns the first limit bytes of JSON in which the members that secret names, at any depth, are [Redacted].
 // It looks into objects that a model has put in quotes, too. What is not JSON is redacted as a whole.
 func Redact(raw []byte, limit int, secret func(name string) bool) []byte {
-	if redacted, isJSON := redact(raw, limit, secret); isJSON {
+	if redacted, isJSON := redact(raw, limit, maxQuotes, secret); isJSON {
 		return redacted
 	}
 	return []byte(Redacted)
 }
 
-func redact(raw []byte, limit int, secret func(name string) bool) (_ []byte, isJSON bool) {
+func redact(raw []byte, limit, quotes int, secret func(name string) bool) (_ []byte, isJSON bool) {
 	r := newRun(context.Background(), len(raw), 0)
 	defer r.release()
 	r.anyNumbers, r.redacted = true, true
@@ -85,7 +88,7 @@ func redact(raw []byte, limit int, secret func(name string) bool) (_ []byte, isJ
 	if err != nil {
 		return nil, false
 	}
-	w := redactor{splicer{run: r}, limit, secret}
+	w := redactor{splicer{run: r}, limit, quotes, secret}
 	w.value(root)
 	redacted := w.result()
 	return redacted[:min(len(redacted), limit)], r.err == nil
@@ -93,18 +96,15 @@ func redact(raw []byte, limit int, secret func(name string) bool) (_ []byte, isJ
 
 type redactor struct {
 	splicer
-	limit  int
+	limit int
+	// quotes is how many more levels may be looked into.
+	quotes int
 	secret func(name string) bool
 }
 
 func (w *redactor) value(v value) {
 	if w.typeOf(v) == typeString {
-		// Each level of quotes doubles the backslashes, so there are few levels.
-		if text := w.inside(v); len(text) > 0 && typeOf(text[0])&containers != 0 {
-			if redacted, isJSON := redact(text, w.limit, w.secret); isJSON && !bytes.Equal(redacted, text) {
-				w.replaceText(v, string(redacted))
-			}
-		}
+		w.inQuotes(v)
 	}
 	if w.typeOf(v)&containers == 0 {
 		return
@@ -116,5 +116,18 @@ func (w *redactor) value(v value) {
 		} else {
 			w.value(c.value)
 		}
+	}
+}
+
+// inQuotes redacts within a string that holds an object or an array.
+func (w *redactor) inQuotes(v value) {
+	text := w.inside(v)
+	if len(text) == 0 || typeOf(text[0])&containers == 0 {
+		return
+	}
+	if w.quotes == 0 {
+		w.replace(v, []byte(Redacted))
+	} else if redacted, isJSON := redact(text, w.limit, w.quotes-1, w.secret); isJSON && !bytes.Equal(redacted, text) {
+		w.replaceText(v, string(redacted))
 	}
 }

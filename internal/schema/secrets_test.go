@@ -35,3 +35,13 @@ func TestWithoutEditsEverySchemaOfTheArgumentsAndNoOther(t *testing.T) {
 		t.Errorf("without %s, it is %s", dropped, got)
 	}
 }
+
+func TestRedactLooksIntoFewLevelsOfQuotes(t *testing.T) {
+	text := `["shown"]`
+	for levels := range 5 {
+		if got := Redact([]byte(text), 1000, func(string) bool { return false }); bytes.Contains(got, []byte("shown")) != (levels <= maxQuotes) {
+			t.Errorf("within %d levels: %s", levels, got)
+		}
+		text = fmt.Sprintf("[%q]", text)
+	}
+}

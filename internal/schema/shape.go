@@ -10,7 +10,7 @@ import (
 // its alternatives together. The zero value says nothing.
 type Shape struct {
 	rules []*rule
-	// listed is that of the [Schema], in the shape of its whole value.
+	// listed says that the object has room only for declared members, though no rule says so. See [CompileOutline].
 	listed bool
 }
 

@@ -24,7 +24,8 @@ type Report struct {
 	Refused []Refusal `json:"refused"`
 	// Warnings concern the catalog as a whole.
 	Warnings []string `json:"warnings"`
-	// OfAbsent are those of the Warnings that are wrong if a backend is yet to register itself.
+	// OfAbsent names the settings that match nothing, but may be meant for a backend that offers nothing yet.
+	// Unless the config names such a backend, they are among the Warnings too.
 	OfAbsent []string `json:"ofAbsent,omitempty"`
 	// SizeWarnings repeats those of Warnings that only say that a list or the instructions are too long for some clients.
 	SizeWarnings []string `json:"sizeWarnings"`

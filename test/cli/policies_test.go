@@ -13,13 +13,15 @@ import (
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
-// billingEntry returns the start of a config whose one tool, refund, fails the test if it is called.
+// billingEntry returns the start of a config whose tools fail the test if they are called.
 func billingEntry(t *testing.T) string {
 	api := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the API was called") }))
 	t.Cleanup(api.Close)
 	spec := testenv.WriteFile(t, "billing.json", `{"openapi":"3.0.3","info":{"title":"billing","version":"1"},"paths":{"/refund":{"post":{
 		"operationId":"refund","responses":{},"parameters":[
-		{"name":"amount","in":"query","schema":{"type":"integer"}},{"name":"team","in":"query","schema":{"type":"string"}}]}}}}`)
+		{"name":"amount","in":"query","schema":{"type":"integer"}},{"name":"team","in":"query","schema":{"type":"string"}}]}},
+		"/t/{team}":{"post":{"operationId":"rename","responses":{},"requestBody":{"content":{"application/json":{"schema":{"properties":{"team":{}}}}}}}},
+		"/teams":{"get":{"operationId":"teams","responses":{}}}}}`)
 	return "backends:\n  - {name: billing, openapi: {spec: " + spec + ", base_url: '" + api.URL + "'}}\n"
 }
 
@@ -54,7 +56,7 @@ auth:
   grants: [{when: "'finance' in caller.claims.groups", scopes: [pay]}]
   rules: [{tools: [refund], scopes: [pay]}]
 policies:
-  - {name: own, tools: [refund], set: {team: "caller.claims.groups[0]"}, require: "arguments.amount < 10"}
+  - {name: own, tools: [refund, teams], set: {team: "caller.claims.groups[0]"}, require: "arguments.amount < 10"}
   - {name: all, confirm: true, guard: {backend: dlp, tool: inspect}}
 `)
 	try := func(args ...string) outcome { return run(t, append([]string{"check", "--config", config}, args...)...) }
@@ -65,6 +67,8 @@ policies:
 	try("--call", "refund", "amount=5").want(3, "would be refused", "scope")
 	try("--call", "refund", "amount=5", "--claims", `{"sub":"ci"}`).want(3, "scopes: pay", "cannot set the argument", "no such key: groups")
 	try("--call", "refund", "amount=many", "--claims", finance).want(3, "cannot judge")
+
+	try("--call", "teams", "--claims", finance).want(3, "which this tool does not have")
 
 	try("--call", "o_cancel").want(1, "--backend")
 	try("--call", "o_cancel", "--backend", "orders").want(0, "tool: o_cancel of orders", "would ask the person")
@@ -81,10 +85,13 @@ func TestCheckTellsATypoFromABackendThatRegistersItself(t *testing.T) {
 		return run(t, "check", "--strict", "--config", testenv.WriteFile(t, "front.yaml", entry+config))
 	}
 	strictly("views: {some: {backends: [orders]}}").want(0, `note: views.some: no backend matches "orders"`)
-	strictly("  - {name: orders}\npolicies: [{tools: [cancel], require: arguments.id > 0}]").want(0).without("warning")
+	strictly("  - {name: orders}\npolicies: [{tools: [cancel], require: arguments.id > 0}]").want(0,
+		`note: policies[0]: no tool matches "cancel" at present; it may be meant for orders`).without("warning")
 	strictly("registry_listen: 'off'\nviews: {some: {backends: [orders]}}").want(1, `warning: views.some: no backend matches "orders"`)
 	strictly("views: {some: {except: {backends: [biling]}}}").want(1, `views.some.except: no backend matches "biling" at present, but there is "billing"`)
 	strictly("policies: [{tools: [refund], require: arguments.amont > 0}]").want(1, "arguments.amont, which none of its tools has")
+	strictly("policies: [{tools: [rename], set: {team: 1}}]").want(1, `a client can still give "body_team", as to rename`)
+	strictly("policies: [{tools: [rename], set: {team: 1, body_team: 1}}]").want(0)
 	strictly("policies: [{tools: [refund], set: {team: \"'a'\"}, require: arguments.amount > 0 && arguments.team != ''}]").want(0)
 }
 
@@ -95,6 +102,8 @@ func TestMistakeInAPolicyIsRefusedWithItsLine(t *testing.T) {
 		"require: arguments.size()":                     "must give true or false",
 		"set: {region: eu}":                             "line 4: policies[1].set.region: at character 1 of the expression: undeclared reference to 'eu'",
 		"set: {a_b: 1, aB: 2}":                          "for one argument",
+		"require:\n    confirm: true":                   "line 4: policies[1].require: the expression is empty",
+		"require: arguments.a.matches(arguments.b)":     "only one operand from the arguments",
 		"message: no":                                   "line 3: policies[1]: it does nothing",
 		"name: first\n    confirm: true":                `line 4: policies[1].name: "first" is used twice`,
 		"guard: {backend: dlp}":                         "line 4: policies[1].guard: it needs",
@@ -120,6 +129,6 @@ func TestPoliciesChangeOnAReloadAndCallConfirms(t *testing.T) {
 	front.eventually("deleted", "call", "repoDelete")
 	replaceFile(t, config, "policies: [{hints: [destructive], confirm: true}, {tools: [repoDelte], confirm: true}]")
 	front.WaitLog(`the policy \"policies[1]\" selects no tool`)
-	front.client("call", "repoDelete").want(3, "needs the user's confirmation").without("deleted")
+	front.client("call", "repoDelete").want(3, "needs the user's confirmation", "--yes").without("deleted")
 	front.client("call", "repoDelete", "--yes").want(0, "deleted")
 }

@@ -116,9 +116,11 @@ func TestConfirmationReplayedOnThreeReplicasAtOnceRunsOnce(t *testing.T) {
 
 func TestConfirmationThatRedisCannotRecordRunsNothing(t *testing.T) {
 	t.Parallel()
-	redis := testenv.StartRedis(t)
+	redis := testenv.StartRedis(t, fmt.Sprintf("dir %q", t.TempDir()))
 	d := startAskingDesk(t, redis.URL())
 	used, open := d.Call("free", "{}"), d.Call("free", "{}")
+	// Redis will come back with this snapshot, in which neither has been used.
+	redis.Do("save")
 	d.answer("free", "{}", used, yes).Succeeded()
 	d.wantRuns(1)
 
@@ -127,6 +129,9 @@ func TestConfirmationThatRedisCannotRecordRunsNothing(t *testing.T) {
 	d.Call("free", "{}").ToolError("the call did not run", "Redis")
 	redis.Restart()
 	fronttest.Await(t, func() string { return d.answer("free", "{}", used, yes).Text }, "no longer on record")
+	if keys := redis.Do("keys", "*:confirm:*").String(); !strings.Contains(keys, "mcpfront:v1:confirm:") {
+		t.Errorf("Redis has not loaded its snapshot: %s", keys)
+	}
 	d.wantRuns(0)
 }
 

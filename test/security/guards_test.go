@@ -29,6 +29,9 @@ func newCRM() *backends.Backend {
 	backends.AddTool(crm, backends.Tool{Name: "complain"}, func(context.Context, text) (string, error) {
 		return "", backends.ToolError("4111 has expired")
 	})
+	backends.AddTool(crm, backends.Tool{Name: "demand"}, func(ctx context.Context, _ text) (string, error) {
+		return "", backends.Require(ctx, "sampling", "4111")
+	})
 	return crm
 }
 
@@ -56,6 +59,7 @@ func TestNoTextGetsAroundTheGuardOfAResult(t *testing.T) {
 	stream.Next().Has(`"progress":1,"total":2`).Lacks("4111")
 	stream.Next().Succeeded(`"structuredContent":{"number":1000}`).Lacks("4111")
 	d.Call("complain", "{}").ToolError("1000 has expired")
+	d.Call("demand", "{}").Failed(-32021, "sampling").Lacks("4111")
 }
 
 func TestReplacedResultStaysOneThatClientsTake(t *testing.T) {
@@ -66,6 +70,7 @@ func TestReplacedResultStaysOneThatClientsTake(t *testing.T) {
 		return d.Call("card", "{}").Lacks("4111")
 	}
 	replacedBy(`{"content":[{"type":"text","text":"{\"number\":4111}"}],"structuredContent":{"number":0}}`).Succeeded(`"text":"{\"number\":0}"`)
+	replacedBy(`{"content":[{"type":"text","text":" {\n \"n\\u0075mber\": 4111.0\n}"}],"structuredContent":{"number":0}}`).Succeeded()
 	replacedBy(`{"structuredContent":{"number":"****"}}`).ToolError("****", "The call succeeded").Lacks("structuredContent")
 	replacedBy(`{"content":[{"type":"text","text":"gone"}]}`).ToolError("gone", "The call succeeded")
 	for _, broken := range []string{`{}`, `[]`, `{"content":`} {

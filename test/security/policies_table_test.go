@@ -67,6 +67,8 @@ func inspect(question string) string {
 		return `{"allow":true,"arguments":{"text":"the"}}`
 	case !ofResult && strings.Contains(question, "garbled"):
 		return `{"allowed":true}`
+	case ofResult && strings.Contains(question, "capital"):
+		return `{"allow":true,"Result":{"content":[]}}`
 	case ofResult && strings.Contains(question, "4111"):
 		return `{"allow":true,"result":{"content":[{"type":"text","text":"masked"}]}}`
 	case ofResult && strings.Contains(question, "classified"):
@@ -123,6 +125,7 @@ var policyCases = []struct {
 	{"note", `{"text":"garbled"}`, `isError: the call did not run: the guard of the policy "dlp" failed`, ""},
 	{"note", `{"text":"4111"}`, "masked", `/note {"text":"4111"}`},
 	{"note", `{"text":"classified"}`, "isError: the call ran, but its result is withheld", `/note {"text":"classified"}`},
+	{"note", `{"text":"capital"}`, "isError: the call ran, but its result is withheld", `/note {"text":"capital"}`},
 	{"inspect", `{}`, "unknown tool", ""},
 }
 

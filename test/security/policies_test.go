@@ -82,7 +82,10 @@ func TestFixedArgumentKeepsATeamInItsNamespace(t *testing.T) {
 		d.Call("free", `{"`+name+`":"red"}`).ToolError("leave it out")
 	}
 	d.wantRuns(0)
-	fronttest.Contains(t, strings.Join(d.Status().Warnings, "\n"), `sets "namespace", which 3 of its tools do not have, such as free, look, twice`)
+	fronttest.Contains(t, strings.Join(d.Status().Warnings, "\n"), `sets "namespace", which is missing from 3 of its tools, such as free, look, twice`)
+
+	d.setPolicies(frontend.Policy{Set: map[string]string{"namespace": "50"}})
+	d.Call("pods", "{}").ToolError("want string", "only the operator can mend that")
 
 	d.setPolicies()
 	listener.Hear("notifications/tools/list_changed", "")
@@ -107,6 +110,14 @@ func TestRuleFailsForWhatABackendMightReadDifferently(t *testing.T) {
 		"arguments.a.all(x, x in arguments.a)": {
 			`{"a":[1,2]}`: "", `{"a":[` + strings.Repeat("1,", 1000) + `1]}`: "cost limit", `{"a":[` + strings.Repeat("1,", 300_000) + `1]}`: "go through over",
 		},
+		"!sets.intersects(arguments.a, arguments.b)": {
+			`{"a":[1],"b":[2]}`: "", `{"a":[1,2],"b":[2]}`: "does not allow", `{"a":["2"],"b":[2]}`: "type string",
+			`{"a":[` + strings.Repeat("1,", 90_000) + `1],"b":[` + strings.Repeat("2,", 90_000) + `2]}`: "cost limit",
+		},
+		"sets.contains([1, 2], arguments.a) && !sets.equivalent(arguments.a, [1, 2])": {
+			`{"a":[1]}`: "", `{"a":[]}`: "", `{"a":[3]}`: "does not allow", `{"a":[2,1,1]}`: "does not allow", `{"a":1}`: "two lists",
+		},
+		"arguments.a < 1": {`{"a":null}`: "a value is null"},
 		"arguments.a.all(x, size(arguments.b) > 0)": {`{"b":"` + strings.Repeat("x", 1<<20) + `","a":[` + strings.Repeat("1,", 1000) + `1]}`: "cost limit"},
 	} {
 		d.setPolicies(frontend.Policy{Require: rule})

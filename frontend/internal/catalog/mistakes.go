@@ -18,10 +18,21 @@ import (
 
 // Mistake is a warning about a setting.
 type Mistake struct {
-	Text string
-	// OfAbsent says that the setting is right if it means a backend that has yet to register itself.
-	OfAbsent bool
+	Text  string
+	Doubt Doubt
 }
+
+// Doubt says why a [Mistake] may be none.
+type Doubt int
+
+const (
+	// Certain is a mistake whatever registers later, as far as the config says.
+	Certain Doubt = iota
+	// IfAbsent is right if it means a backend that the config does not name, and that has yet to register itself.
+	IfAbsent
+	// IfAwaited is right if it means a backend that the config names, and that offers nothing yet. It is no warning.
+	IfAwaited
+)
 
 // Mistakes holds the settings against the catalog. It does the work at its first call.
 func (s *Snapshot) Mistakes() []Mistake { return s.mistakes() }
@@ -58,6 +69,19 @@ func (a *auditor) warn(format string, args ...any) {
 	a.found = append(a.found, Mistake{Text: fmt.Sprintf(format, args...)})
 }
 
+// warnUnless only makes a note if one of the awaited backends may be meant.
+func (a *auditor) warnUnless(meant []string, format string, args ...any) {
+	if a.warn(format, args...); len(meant) > 0 {
+		last := &a.found[len(a.found)-1]
+		last.Doubt, last.Text = IfAwaited, last.Text+"; it may be meant for "+strings.Join(meant, " or ")+", whose tools are not known yet"
+	}
+}
+
+// awaiting returns the awaited backends for which a test holds.
+func (a *auditor) awaiting(holds func(backend string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(a.awaited), func(backend string) bool { return !holds(backend) })
+}
+
 // checkPatterns passes over those for resources, as they may be meant for part of a template.
 func (a *auditor) checkPatterns(key string, s *Selector) {
 	for _, pattern := range s.Backends {
@@ -76,15 +100,20 @@ func matchesAny(pattern string, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return glob.Any([]string{pattern}, name) })
 }
 
+// isNear reports whether a pattern is more likely a misspelling of a name than another name.
+func isNear(pattern, name string) bool {
+	return levenshtein.ComputeDistance(strings.ToLower(pattern), strings.ToLower(name)) <= min(len(name)/4, 2)
+}
+
 func (a *auditor) warnOfBackend(key, pattern string) {
 	for _, name := range slices.Concat(a.present, a.awaited) {
-		if levenshtein.ComputeDistance(strings.ToLower(pattern), strings.ToLower(name)) <= min(len(name)/4, 2) {
+		if isNear(pattern, name) {
 			a.warn("%s: no backend matches %q at present, but there is %q", key, pattern, name)
 			return
 		}
 	}
 	a.warn("%s: no backend matches %q at present; if it registers itself, an entry under backends says so", key, pattern)
-	a.found[len(a.found)-1].OfAbsent = true
+	a.found[len(a.found)-1].Doubt = IfAbsent
 }
 
 func (a *auditor) checkName(key string, kind Kind, pattern string) {
@@ -98,7 +127,9 @@ func (a *auditor) checkName(key string, kind Kind, pattern string) {
 	}
 	if unprefixed != nil {
 		a.warn("%s: no %s matches %q at present; a pattern needs the published name, with any prefix, such as %q", key, kind, pattern, unprefixed.Key)
-	} else if !slices.ContainsFunc(a.awaited, func(backend string) bool { return a.mayOffer(backend, pattern) }) {
+	} else if meant := a.awaiting(func(backend string) bool { return a.mayOffer(backend, pattern) }); len(meant) > 0 {
+		a.warnUnless(meant, "%s: no %s matches %q at present", key, kind, pattern)
+	} else {
 		a.warn("%s: no %s matches %q at present; a pattern needs the published name, with any prefix", key, kind, pattern)
 	}
 }
@@ -110,9 +141,9 @@ func (a *auditor) mayOffer(backend, pattern string) bool {
 	return strings.HasPrefix(head, prefix) || starred && strings.HasPrefix(prefix, head)
 }
 
-// awaits reports whether a selector may pick a tool of a backend that offers nothing yet.
-func (a *auditor) awaits(s *Selector) bool {
-	return slices.ContainsFunc(a.awaited, func(backend string) bool {
+// awaitedBy returns the backends that offer nothing yet, and of which a selector may pick a tool.
+func (a *auditor) awaitedBy(s *Selector) []string {
+	return a.awaiting(func(backend string) bool {
 		return !s.hasLists() || len(s.Hints) > 0 || glob.Any(s.Backends, backend) || slices.ContainsFunc(s.Tools, func(pattern string) bool {
 			// A whole name that a tool has already is not meant for another.
 			return a.byKey[Tool][pattern] == nil && a.mayOffer(backend, pattern)
@@ -123,22 +154,25 @@ func (a *auditor) awaits(s *Selector) bool {
 func (a *auditor) checkPolicy(p *Policy) {
 	if g := p.Guard; g != nil && g.Func == nil && a.guards[g.Tool] == nil && !slices.Contains(a.awaited, g.Tool.Backend) {
 		a.warn("the policy %q lets no call through at present: backend %q does not have the tool %q (guard)", p.Name, g.Tool.Backend, g.Tool.Name)
-		a.found[len(a.found)-1].OfAbsent = !slices.Contains(a.present, g.Tool.Backend)
+		if !slices.Contains(a.present, g.Tool.Backend) {
+			a.found[len(a.found)-1].Doubt = IfAbsent
+		}
 	}
 	tools := slices.DeleteFunc(slices.Clone(a.views[""].entries[Tool]), func(tool *Entry) bool { return !slices.Contains(tool.Policies, p.Policy) })
-	switch {
-	case a.awaits(&p.Selector):
-	case len(tools) == 0:
-		a.warn("the policy %q selects no tool at present", p.Name)
-	default:
-		for _, field := range p.Fields() {
-			if !slices.ContainsFunc(tools, func(tool *Entry) bool { return tool.hasField(field) }) {
-				a.warn("the policy %q names arguments.%s, which none of its tools has", p.Name, strings.ReplaceAll(strings.Join(field, "."), "."+expr.AnyItem, expr.AnyItem))
-			}
+	meant := a.awaitedBy(&p.Selector)
+	if len(tools) == 0 {
+		a.warnUnless(meant, "the policy %q selects no tool at present", p.Name)
+		return
+	}
+	for _, field := range p.Fields() {
+		if !slices.ContainsFunc(tools, func(tool *Entry) bool { return tool.hasField(field) }) {
+			path := strings.ReplaceAll(strings.Join(field, "."), "."+expr.AnyItem, expr.AnyItem)
+			a.warnUnless(meant, "the policy %q names arguments.%s, which none of its tools has", p.Name, path)
 		}
 	}
 	for _, fixed := range p.Set {
 		a.checkFixed(p, fixed, tools)
+		a.checkTwins(p, fixed, tools)
 	}
 }
 
@@ -151,8 +185,19 @@ func (a *auditor) checkFixed(p *Policy, fixed policy.Fixed, tools []*Entry) {
 		}
 	}
 	if len(lacking) > 0 && len(lacking) < len(tools) {
-		a.warn("the policy %q sets %q, which %d of its tools do not have, such as %s. Their calls are refused, unless their schema takes any argument; "+
+		a.warn("the policy %q sets %q, which is missing from %d of its tools, such as %s. Their calls are refused, unless their schema takes any argument; "+
 			"to let them run without it, name them under except", p.Name, fixed.Name, len(lacking), strings.Join(lacking[:min(len(lacking), 3)], ", "))
+	}
+}
+
+// checkTwins warns if a REST operation has a fixed name in two places, since its adapter then makes a second argument of it.
+func (a *auditor) checkTwins(p *Policy, fixed policy.Fixed, tools []*Entry) {
+	for _, place := range []string{"body_", "query_", "header_", "cookie_"} {
+		twin := place + fixed.Name
+		open := slices.IndexFunc(tools, func(tool *Entry) bool { return !slices.Contains(tool.fixed, twin) && tool.hasField(expr.Field{twin}) })
+		if open >= 0 {
+			a.warn("the policy %q sets %q, but a client can still give %q, as to %s; set that too", p.Name, fixed.Name, twin, tools[open].Key)
+		}
 	}
 }
 

@@ -28,13 +28,21 @@ var ErrUsed = errors.New("the ticket has been used, or was lost")
 
 var errRedisDown = errors.New("the latest probe of Redis has failed")
 
-// record adds the ticket ARGV[1] at the time ARGV[2], keeps the newest ARGV[3], and has the key expire after ARGV[4].
-var record = redis.NewScript(`
-redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1])
+// ofThisProcess ties the ticket ARGV[1] to the running Redis. One that has started from a snapshot,
+// or has taken over in a failover, may hold tickets that were used since, and so must know none of them.
+const ofThisProcess = `local ticket = (string.match(redis.call('INFO', 'server'), 'run_id:(%w+)') or '') .. ARGV[1]
+`
+
+// record adds a ticket with the score ARGV[2], keeps the first ARGV[3], and has the key expire after ARGV[4].
+var record = redis.NewScript(ofThisProcess + `
+redis.call('ZADD', KEYS[1], ARGV[2], ticket)
 for _, oldest in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', '+inf', 'LIMIT', ARGV[3], 1)) do
 	redis.call('ZREM', KEYS[1], oldest)
 end
 return redis.call('PEXPIRE', KEYS[1], ARGV[4])`)
+
+// use returns 1 if it has removed a ticket.
+var use = redis.NewScript(ofThisProcess + `return redis.call('ZREM', KEYS[1], ticket)`)
 
 // Ledger holds the tickets that have not been used. It is safe for concurrent use.
 type Ledger struct {
@@ -81,7 +89,7 @@ func (l *Ledger) Use(ctx context.Context, id ID) error {
 		return nil
 	}
 	return l.inRedis(ctx, id, func(ctx context.Context, key, member string) error {
-		removed, err := l.shared.ZRem(ctx, key, member).Result()
+		removed, err := use.Run(ctx, l.shared, []string{key}, member).Int()
 		if err == nil && removed == 0 {
 			return ErrUsed
 		}

@@ -29,20 +29,20 @@ func (d *Dispatcher) confirmCall(ctx context.Context, c *call.Call, t *Target, r
 	first := asking[0]
 	switch err := d.options.Confirmations.Use(ctx, t.ticket.ID); {
 	case !t.ticket.Confirmed && !yes:
-		return t.judged.Stop(first, policy.Confirm, policy.Refused, "the user declined")
+		return t.policies.Stop(first, policy.Confirm, policy.Refused, "the user declined")
 	case errors.Is(err, confirm.ErrUsed):
-		return t.judged.Stop(first, policy.Confirm, policy.Refused, "its confirmation has been used already, or is no longer on record; make the call anew")
+		return t.policies.Stop(first, policy.Confirm, policy.Refused, "its confirmation has been used already, or is no longer on record; make the call anew")
 	case err != nil:
 		return d.unrecorded(ctx, t, err)
 	case digest != t.ticket.Arguments:
-		return t.judged.Stop(first, policy.Confirm, policy.Refused, "a policy has changed its arguments since the user saw them; make the call anew")
+		return t.policies.Stop(first, policy.Confirm, policy.Refused, "a policy has changed its arguments since the user saw them; make the call anew")
 	}
 	if !t.ticket.Confirmed {
 		// The backend has asked nothing yet.
 		request.Call.InputResponses, t.ticket.Confirmed = nil, true
 	}
 	for _, p := range asking {
-		t.judged.Note(p, policy.Confirm, policy.Allowed)
+		t.policies.Note(p, policy.Confirm, policy.Allowed)
 	}
 	return nil
 }
@@ -60,12 +60,12 @@ func (d *Dispatcher) askPerson(ctx context.Context, c *call.Call, t *Target, ask
 			notes = append(notes, p.Message)
 		}
 	}
-	requests, err := confirm.Question(t.Entry.Key, t.Entry.Backend, t.judged.Arguments, notes)
+	requests, err := confirm.Question(t.Entry.Key, t.Entry.Backend, t.policies.Arguments, notes)
 	if missing, _ := wire.ParseCapabilities(c.Capabilities()).Missing(requests); missing != (wire.Capabilities{}) {
 		err = errors.New("this client cannot ask: it has not declared the capability elicitation, with forms")
 	}
 	if err != nil {
-		return t.judged.Stop(asking[0], policy.Confirm, policy.Failed, "the policy %q needs the user's confirmation, and %v", asking[0].Name, err)
+		return t.policies.Stop(asking[0], policy.Confirm, policy.Failed, "the policy %q needs the user's confirmation, and %v", asking[0].Name, err)
 	}
 	t.ticket = &confirm.Ticket{Arguments: digest}
 	state, failure := d.nextTicket(ctx, c, t, nil)
@@ -73,7 +73,7 @@ func (d *Dispatcher) askPerson(ctx context.Context, c *call.Call, t *Target, ask
 		return failure
 	}
 	for _, p := range asking {
-		t.judged.Note(p, policy.Confirm, policy.Asked)
+		t.policies.Note(p, policy.Confirm, policy.Asked)
 	}
 	t.question = &wire.InputRequired{Requests: requests, State: state}
 	return nil
@@ -93,8 +93,8 @@ func (d *Dispatcher) unrecorded(ctx context.Context, t *Target, cause error) *wi
 	if ctx.Err() != nil {
 		return wire.ErrCancelled
 	}
-	first := t.judged.With(policy.Confirm)[0]
+	first := t.policies.With(policy.Confirm)[0]
 	d.options.Logger.WarnContext(ctx, "cannot record a confirmation in Redis", "policy", first.Name, "error", cause)
-	return t.judged.Stop(first, policy.Confirm, policy.Failed,
+	return t.policies.Stop(first, policy.Confirm, policy.Failed,
 		"the policy %q needs the user's confirmation, which cannot be recorded while Redis fails; try again later", first.Name)
 }

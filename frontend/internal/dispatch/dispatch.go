@@ -71,7 +71,7 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 	var request proto.Message
 	var reply instances.Reply
 	target, failure := d.resolve(c)
-	record.Judged = target.judged
+	record.Case = target.policies
 	if failure == nil {
 		request, failure = d.admit(ctx, c, &target, out)
 	}
@@ -79,6 +79,6 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 		reply, failure = d.invoke(ctx, c, &target, request, out)
 	}
 	outcome = record.End(c, d.finish(ctx, c, &target, reply, failure, out))
-	target.judged.Close()
+	target.policies.Close()
 	return outcome
 }

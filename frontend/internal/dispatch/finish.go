@@ -43,7 +43,7 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t *Target, reply 
 	if err != nil {
 		failure = d.broken(ctx, t.Entry, err)
 	}
-	if _, ofTool := result.Body.(*wire.ToolOutput); ofTool && failure == nil && t.judged != nil {
+	if _, ofTool := result.Body.(*wire.ToolOutput); ofTool && failure == nil && t.policies != nil {
 		result, failure = d.guardResult(ctx, c, t, result, out)
 	}
 	if failure != nil {
@@ -94,6 +94,11 @@ func refused(c *call.Call, t *Target, refusal *pb.Refusal) (wire.Result, *wire.E
 		required := refusal.GetRequiredCapabilities()
 		if len(required) == 0 || wire.CheckMeta(required) != nil || wire.TooDeep(required, maxCapabilityDepth) {
 			return wire.Result{}, nil, fmt.Errorf("required_capabilities is not a JSON object of at most %d levels", maxCapabilityDepth)
+		}
+		if t.isQuiet() {
+			known := wire.ParseCapabilities(required)
+			known.Extensions = nil
+			required = wire.Marshal(known)
 		}
 		return wire.Result{}, wire.MissingCapability(required), nil
 	case c.Method == wire.CallTool:

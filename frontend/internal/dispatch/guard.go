@@ -28,13 +28,13 @@ func (d *Dispatcher) guardCall(ctx context.Context, c *call.Call, t *Target, p *
 	switch {
 	case refusal != nil:
 		return refusal
-	case wire.IsAbsent(verdict.Arguments) || bytes.Equal(verdict.Arguments, t.judged.Arguments):
-		t.judged.Note(p, policy.GuardCall, policy.Allowed)
+	case wire.IsAbsent(verdict.Arguments) || bytes.Equal(verdict.Arguments, t.policies.Arguments):
+		t.policies.Note(p, policy.GuardCall, policy.Allowed)
 		return nil
 	case verdict.Arguments.Kind() != '{':
 		return d.guardFailed(ctx, t, p, policy.GuardCall, errors.New("the arguments that it gave are not an object"))
 	}
-	t.judged.Note(p, policy.GuardCall, policy.Changed)
+	t.policies.Note(p, policy.GuardCall, policy.Changed)
 	if refusal = d.applyRules(ctx, t, verdict.Arguments, true); refusal != nil && refusal.Problem != "" {
 		refusal.Message += fmt.Sprintf(" (after the guard of the policy %q had changed the arguments)", p.Name)
 	}
@@ -43,7 +43,7 @@ func (d *Dispatcher) guardCall(ctx context.Context, c *call.Call, t *Target, p *
 
 // guardResult has each guard judge all that the client would get of a tool's result.
 func (d *Dispatcher) guardResult(ctx context.Context, c *call.Call, t *Target, result wire.Result, out *call.Outlet) (wire.Result, *wire.Error) {
-	for _, p := range t.judged.With(policy.GuardResult) {
+	for _, p := range t.policies.With(policy.GuardResult) {
 		verdict, refusal := d.consult(ctx, c, t, p, result.JSON(), out)
 		if refusal != nil {
 			return wire.Result{}, refusal
@@ -56,7 +56,7 @@ func (d *Dispatcher) guardResult(ctx context.Context, c *call.Call, t *Target, r
 			}
 			ruling = policy.Changed
 		}
-		t.judged.Note(p, policy.GuardResult, ruling)
+		t.policies.Note(p, policy.GuardResult, ruling)
 	}
 	return result, nil
 }
@@ -68,13 +68,8 @@ func replaceResult(ctx context.Context, entry *catalog.Entry, old *wire.ToolOutp
 		return wire.Result{}, errors.New(`the result that it gave is not an object with "content" or "structuredContent"`)
 	}
 	next := written.Proto()
-	if len(old.Structured) > 0 && len(next.GetStructuredContent()) > 0 {
-		// A guard that edits only the structured content must not be undone by the copy of it.
-		for _, block := range next.GetContent() {
-			if block.GetText() == string(old.Structured) {
-				block.Kind = &pb.Content_Text{Text: string(next.GetStructuredContent())}
-			}
-		}
+	if edited := next.GetStructuredContent(); len(old.Structured) > 0 && len(edited) > 0 && !bytes.Equal(edited, old.Structured) {
+		replaceCopies(next, old.Structured)
 	}
 	result, err := toolResult(ctx, next, entry)
 	if err != nil {
@@ -88,6 +83,24 @@ func replaceResult(ctx context.Context, entry *catalog.Entry, old *wire.ToolOutp
 	return result, nil
 }
 
+// replaceCopies keeps a guard that edits only the structured content from being undone by a copy of the old one
+// as text, however that is spaced, ordered and escaped. The first copy gets the new content, and any others go.
+func replaceCopies(result *pb.ToolResult, old jsontext.Value) {
+	old, replaced := old.Clone(), false
+	_ = old.Canonicalize(jsontext.AllowDuplicateNames(true)) // It is valid.
+	result.Content = slices.DeleteFunc(result.GetContent(), func(block *pb.Content) bool {
+		text := jsontext.Value(block.GetText())
+		if text.Kind() != old.Kind() || text.Canonicalize(jsontext.AllowDuplicateNames(true)) != nil || !bytes.Equal(text, old) {
+			return false
+		}
+		if !replaced {
+			block.Kind, replaced = &pb.Content_Text{Text: string(result.GetStructuredContent())}, true
+			return false
+		}
+		return true
+	})
+}
+
 // consult asks a policy's guard about the call, or about its result if there is one. It returns only a verdict that allows.
 func (d *Dispatcher) consult(ctx context.Context, c *call.Call, t *Target, p *policy.Policy, result []byte, out *call.Outlet) (verdict policy.Verdict, _ *wire.Error) {
 	step := policy.GuardCall
@@ -98,20 +111,20 @@ func (d *Dispatcher) consult(ctx context.Context, c *call.Call, t *Target, p *po
 	defer cancel()
 	var err error
 	if p.Guard.Func != nil {
-		verdict, err = p.Guard.Func(limited, t.judged.Question(result))
+		verdict, err = p.Guard.Func(limited, t.policies.Question(result))
 	} else {
-		verdict, err = d.callGuard(limited, c, t, p.Guard, t.judged.Question(result), out)
+		verdict, err = d.callGuard(limited, c, t, p.Guard, t.policies.Question(result), out)
 	}
 	// The guard has the same deadline, and its clock may be the first to strike.
 	switch deadline, _ := limited.Deadline(); {
 	case ctx.Err() != nil:
 		return verdict, wire.ErrCancelled
 	case limited.Err() != nil || err != nil && time.Until(deadline) < time.Millisecond:
-		return verdict, t.judged.Stop(p, step, policy.Failed, "the guard of the policy %q did not answer within %s", p.Name, p.Guard.Timeout)
+		return verdict, t.policies.Stop(p, step, policy.Failed, "the guard of the policy %q did not answer within %s", p.Name, p.Guard.Timeout)
 	case err != nil:
 		return verdict, d.guardFailed(ctx, t, p, step, err)
 	case !verdict.Allow:
-		return verdict, t.judged.Stop(p, step, policy.Refused, "%.4000s",
+		return verdict, t.policies.Stop(p, step, policy.Refused, "%.4000s",
 			cmp.Or(verdict.Message, p.Message, fmt.Sprintf("the guard of the policy %q does not allow it", p.Name)))
 	}
 	return verdict, nil
@@ -121,7 +134,7 @@ func (d *Dispatcher) consult(ctx context.Context, c *call.Call, t *Target, p *po
 func (d *Dispatcher) guardFailed(ctx context.Context, t *Target, p *policy.Policy, step policy.Step, cause error) *wire.Error {
 	reference := contract.NewReference()
 	d.options.Logger.WarnContext(ctx, "a guard failed", "policy", p.Name, "name", t.Entry.Key, "reference", reference, "error", cause)
-	return t.judged.Stop(p, step, policy.Failed, "the guard of the policy %q failed; the frontend's log has the cause, under the reference %s", p.Name, reference)
+	return t.policies.Stop(p, step, policy.Failed, "the guard of the policy %q failed; the frontend's log has the cause, under the reference %s", p.Name, reference)
 }
 
 // callGuard calls a guard's tool in the caller's name. It needs no scope, counts against no rate, and has no policies of its own.

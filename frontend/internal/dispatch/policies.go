@@ -23,18 +23,18 @@ func (d *Dispatcher) applyPolicies(ctx context.Context, c *call.Call, t *Target,
 	if refusal := d.applyRules(ctx, t, arguments, false); refusal != nil {
 		return nil, refusal
 	}
-	for _, p := range t.judged.With(policy.GuardCall) {
+	for _, p := range t.policies.With(policy.GuardCall) {
 		if refusal := d.guardCall(ctx, c, t, p, out); refusal != nil {
 			return nil, refusal
 		}
 	}
-	return t.judged.Arguments, nil
+	return t.policies.Arguments, nil
 }
 
 // applyRules sets the fixed arguments, checks the schema, and holds the rules to the
 // arguments in the one spelling in which the backend gets them. They end up in the call's case.
 func (d *Dispatcher) applyRules(ctx context.Context, t *Target, arguments []byte, byGuard bool) *wire.Error {
-	judged := t.judged
+	judged := t.policies
 	judged.Schema = t.Entry.Described()
 	arguments, refusal := judged.Fix(arguments, byGuard)
 	if refusal != nil {
@@ -52,7 +52,7 @@ func (d *Dispatcher) applyRules(ctx context.Context, t *Target, arguments []byte
 		return judged.Schema.Respell(ctx, valid)
 	})
 	if refusal != nil {
-		return refusal
+		return judged.Blame(refusal)
 	}
 	return judged.Require(arguments)
 }

@@ -16,7 +16,7 @@ import (
 func (d *Dispatcher) Rehearse(ctx context.Context, c *call.Call) status.Explanation {
 	told := status.Explanation{Subject: c.Caller.Subject, Issuer: c.Caller.Issuer, Scopes: c.Caller.Scopes}
 	t, refusal := d.resolve(c)
-	defer t.judged.Close()
+	defer t.policies.Close()
 	if t.Entry != nil {
 		told.Tool, told.Backend = t.Entry.Key, t.Entry.Backend
 	}
@@ -26,11 +26,11 @@ func (d *Dispatcher) Rehearse(ctx context.Context, c *call.Call) status.Explanat
 	}
 	switch {
 	case refusal != nil:
-	case t.judged == nil:
+	case t.policies == nil:
 		told.Arguments, refusal = d.admitPlainly(ctx, t.Entry.Input, given)
 	default:
 		refusal = d.applyRules(ctx, &t, given, false)
-		told.Arguments, told.Steps = t.judged.Arguments, stepsOf(t.judged, refusal)
+		told.Arguments, told.Steps = t.policies.Arguments, stepsOf(t.policies, refusal)
 	}
 	if refusal != nil {
 		told.Refusal = refusal.Message

@@ -23,9 +23,9 @@ type Target struct {
 	scopes []string
 	// state is the backend's own from the round before, or empty.
 	state []byte
-	// judged is nil unless policies apply, and ticket unless the call needs a confirmation.
-	judged *policy.Case
-	ticket *confirm.Ticket
+	// policies is nil unless any apply, and ticket unless the call needs a confirmation.
+	policies *policy.Case
+	ticket   *confirm.Ticket
 	// question, if set, ends this round before the backend has heard of it.
 	question *wire.InputRequired
 }
@@ -42,7 +42,7 @@ func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
 	if refusal != nil {
 		return target, refusal
 	}
-	if target.judged = openCase(c, &target); c.Params.RequestState != "" {
+	if target.policies = openCase(c, &target); c.Params.RequestState != "" {
 		refusal = d.openState(c, &target)
 	}
 	return target, refusal

@@ -8,7 +8,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 )
 
-// compareStrictly makes ==, != and "in" fail for values of different types. In plain CEL they are
+// compareStrictly makes ==, !=, "in" and the functions of sets fail for values of different types. In plain CEL they are
 // just unequal, so "22" would pass the rule arguments.port != 22, and a lenient backend read it as 22.
 func compareStrictly(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	call, ok := step.(interpreter.InterpretableCall)
@@ -25,6 +25,17 @@ func compareStrictly(step interpreter.InterpretableV2) (interpreter.Interpretabl
 	case operators.In:
 		// Under its own overload, the optimizer would put a lookup in a set in place of this call.
 		compare, overload = among, ""
+	case "sets.contains":
+		compare = ofLists(containsAll)
+	case "sets.intersects":
+		compare = ofLists(func(a, b traits.Lister) ref.Val { return firstThatIs(types.True, a, b) })
+	case "sets.equivalent":
+		compare = ofLists(func(a, b traits.Lister) ref.Val {
+			if result := containsAll(a, b); result != types.True {
+				return result
+			}
+			return containsAll(b, a)
+		})
 	default:
 		return step, nil
 	}
@@ -105,6 +116,33 @@ func among(value, all ref.Val) ref.Val {
 	for items := list.Iterator(); result != types.True && items.HasNext() == types.True; {
 		if same := equal(value, items.Next()); same != types.False {
 			result = same
+		}
+	}
+	return result
+}
+
+// ofLists refuses two long lists at once. The library would compare each item with each, and only then look at the cost.
+func ofLists(compare func(a, b traits.Lister) ref.Val) func(a, b ref.Val) ref.Val {
+	return func(a, b ref.Val) ref.Val {
+		first, isList := a.(traits.Lister)
+		second, alsoList := b.(traits.Lister)
+		if !isList || !alsoList {
+			return types.NewErr("a function of sets needs two lists")
+		} else if first.Size().(types.Int)*second.Size().(types.Int) > costLimit {
+			return types.NewErr("comparing these lists is over the cost limit")
+		}
+		return compare(first, second)
+	}
+}
+
+func containsAll(all, items traits.Lister) ref.Val { return firstThatIs(types.False, items, all) }
+
+// firstThatIs looks for each item among all. It returns decisive if one answer is that, else any error, else the opposite.
+func firstThatIs(decisive types.Bool, items, all traits.Lister) ref.Val {
+	var result ref.Val = !decisive
+	for each := items.Iterator(); result != decisive && each.HasNext() == types.True; {
+		if found := among(each.Next(), all); found != !decisive {
+			result = found
 		}
 	}
 	return result

@@ -1,6 +1,11 @@
 package expr
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
@@ -31,4 +36,26 @@ func (argumentCosts) CallCost(function, overload string, operands []ref.Val, _ r
 		return nil
 	}
 	return new(steps)
+}
+
+// multiplying are the functions whose work or result can grow with the product of their operands' sizes.
+var multiplying = []string{"indexOf", "lastIndexOf", "replace", "matches", "join"}
+
+// checkProducts refuses such a call if a client could choose two of its operands. The library looks at a call's cost only once it is done.
+func checkProducts(checked *ast.AST) error {
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked), ast.KindMatcher(ast.CallKind)) {
+		name := e.AsCall().FunctionName()
+		chosen := slices.DeleteFunc(e.Children(), func(operand ast.NavigableExpr) bool {
+			return !slices.ContainsFunc(ast.MatchDescendants(operand, ast.KindMatcher(ast.IdentKind)), mayBeArgument)
+		})
+		if len(chosen) > 1 && slices.Contains(multiplying, name) {
+			return fmt.Errorf("%s may take only one operand from the arguments, since two long ones would take minutes", name)
+		}
+	}
+	return nil
+}
+
+// mayBeArgument also holds for the variable of a loop.
+func mayBeArgument(variable ast.NavigableExpr) bool {
+	return !strings.HasPrefix(variable.AsIdent(), "caller.") && !strings.HasPrefix(variable.AsIdent(), "tool.")
 }

@@ -105,6 +105,9 @@ func (d dialect) compile(source, wanted string, results ...*cel.Type) (program, 
 	}
 	p := program{source: source, fields: fieldsOf(checked.NativeRep().Expr())}
 	if len(d.variables) > callerVariables {
+		if err := checkProducts(checked.NativeRep()); err != nil {
+			return program{}, err
+		}
 		p.shortcut = shortcutOf(checked.NativeRep().Expr())
 	}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
@@ -122,7 +125,7 @@ func (d dialect) explain(mistake *cel.Error) error {
 		for _, variable := range d.variables {
 			names = append(names, variable.name)
 		}
-		message += "; an expression sees " + strings.Join(names, ", ") + ", and text goes in quotes"
+		message += "; an expression sees " + strings.Join(names, ", ") + `, and text goes in quotes, which YAML keeps only inside others: "'text'"`
 	}
 	return fmt.Errorf("at character %d of the expression: %s", max(mistake.Location.Column(), 0)+1, message)
 }
@@ -143,6 +146,11 @@ func (p *program) ReadsMoreThan(name string) bool {
 	return false
 }
 
+// readsAnything reports whether the expression names any variable.
+func (p *program) readsAnything() bool {
+	return slices.ContainsFunc(variables, func(v variable) bool { return p.Reads(v.name) })
+}
+
 // Holds evaluates the condition. It is false whenever there is an error, such as a missing claim.
 func (c *Condition) Holds(input *Input) (bool, error) {
 	if c.shortcut != nil {
@@ -155,7 +163,9 @@ func (c *Condition) Holds(input *Input) (bool, error) {
 
 func (c *Condition) interpret(input *Input) (bool, error) {
 	result, _, err := c.compiled.Eval(activation{input})
-	if err != nil {
+	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
+		return false, fmt.Errorf("a value is null, or not of the type that is expected (%w)", err)
+	} else if err != nil {
 		return false, err
 	}
 	holds, ok := result.(types.Bool)

@@ -24,14 +24,14 @@ func NewValue(source string) (*Value, error) {
 	return &Value{compiled}, nil
 }
 
-// JSON evaluates the value. One that comes from the caller must not be null
+// JSON evaluates the value. One that reads a variable must not be null
 // or empty, since many services take an empty filter to mean everything.
 func (v *Value) JSON(input *Input) (jsontext.Value, error) {
 	result, _, err := v.compiled.Eval(activation{input})
 	if err != nil {
 		return nil, err
 	}
-	if size, ok := result.(traits.Sizer); (result == types.NullValue || ok && size.Size() == types.IntZero) && v.ReadsMoreThan("") {
+	if size, ok := result.(traits.Sizer); (result == types.NullValue || ok && size.Size() == types.IntZero) && v.readsAnything() {
 		return nil, errors.New("its value is empty")
 	}
 	return encode(result)

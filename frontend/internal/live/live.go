@@ -122,9 +122,12 @@ func (b *Builder) WatchMistakes() {
 	b.logMistakes(b.Catalog(), nil)
 }
 
+// IgnoreMistakes ends that for a shutdown, in which the replica's own backends leave.
+func (b *Builder) IgnoreMistakes() { b.whole.Store(false) }
+
 func (b *Builder) logMistakes(now *catalog.Snapshot, known []catalog.Mistake) {
 	for _, mistake := range now.Mistakes() {
-		if !slices.Contains(known, mistake) {
+		if mistake.Doubt != catalog.IfAwaited && !slices.Contains(known, mistake) {
 			b.options.Logger.Warn(mistake.Text)
 		}
 	}

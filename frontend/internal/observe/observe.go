@@ -63,8 +63,8 @@ type labels struct {
 
 // Record is the span, the metrics and the audit line of one request. The zero value records nothing.
 type Record struct {
-	// Judged is set if policies apply to the request. End reads their decisions.
-	Judged *policy.Case
+	// Case is set if policies apply to the request. End reads their decisions.
+	Case *policy.Case
 
 	observer *Observer
 	ctx      context.Context
@@ -78,7 +78,7 @@ func (o *Observer) Begin(ctx context.Context, c *call.Call) (context.Context, Re
 
 // End records an outcome and returns it. Only its first call records anything.
 func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
-	o, ctx, judged := r.observer, r.ctx, r.Judged
+	o, ctx, judged := r.observer, r.ctx, r.Case
 	if *r = (Record{}); o == nil {
 		return outcome
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/expr"
@@ -55,7 +56,8 @@ func (c *Case) Stop(p *Policy, step Step, ruling Ruling, format string, args ...
 	return wire.Problem("policy_"+string(ruling), "%s%s", fate, fmt.Sprintf(format, args...))
 }
 
-// shape is zero unless the schema has several spellings for something, which spares the other calls the work.
+// shape returns the shape by which names are put into their usual spelling. Most schemas have no other
+// spellings, and for those it is the zero shape, which costs nothing to look into.
 func (c *Case) shape() schema.Shape {
 	if !c.Schema.Respells() {
 		return schema.Shape{}
@@ -117,6 +119,18 @@ func (c *Case) appendFixed(object []byte, p *Policy, names *[]string) ([]byte, *
 	}
 	c.Note(p, Set, Changed)
 	return object, nil
+}
+
+// Blame adds to a schema's refusal that an argument which it names is not the client's to mend.
+func (c *Case) Blame(refusal *wire.Error) *wire.Error {
+	for _, p := range c.Stack {
+		for _, fixed := range p.Set {
+			if name := usual(c.shape(), fixed.Name); refusal.Problem != "" && strings.Contains(refusal.Message, " "+name+": ") {
+				refusal.Message += fmt.Sprintf(" (the policy %q sets %s, so only the operator can mend that)", p.Name, name)
+			}
+		}
+	}
+	return refusal
 }
 
 // Require holds valid arguments, in their usual spelling, to each rule. If they pass, they become the case's Arguments.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -90,5 +91,14 @@ func ParseVerdict(answer []byte) (Verdict, error) {
 	if json.Unmarshal(answer, &written) != nil || written.Allow == nil {
 		return Verdict{}, errors.New(`its result is not an object with "allow" as true or false, and any "message" as a string`)
 	}
-	return Verdict{*written.Allow, written.Message, written.Arguments, written.Result}, nil
+	var misspelt error
+	_ = schema.Members(answer, func(name, _ []byte) bool { // It has just been read.
+		for _, meant := range []string{"arguments", "result"} {
+			if string(name) != meant && schema.FoldsTo(name, meant) {
+				misspelt = fmt.Errorf("its result has %q, which would not replace anything; write %q", name, meant)
+			}
+		}
+		return misspelt == nil
+	})
+	return Verdict{*written.Allow, written.Message, written.Arguments, written.Result}, misspelt
 }

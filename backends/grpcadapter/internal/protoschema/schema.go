@@ -150,6 +150,8 @@ func (b *builder) field(field protoreflect.FieldDescriptor) *node {
 		object := &node{Type: types{"object"}, Additional: &additional{b.value(field.MapValue())}}
 		if kind := field.MapKey().Kind(); kind != protoreflect.StringKind && b.purpose != enforced {
 			object.Description = fmt.Sprintf("Each key is a value of type %s, in quotes.", kind)
+		} else if kind != protoreflect.StringKind && kind != protoreflect.BoolKind {
+			object.Spelling = &schema.Spelling{Keys: "integer"}
 		}
 		return object
 	case field.IsList():

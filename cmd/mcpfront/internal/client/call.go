@@ -30,7 +30,8 @@ func (c *Client) Call(ctx context.Context, name string, words []string, yes bool
 		return fmt.Errorf("%w: %w", ErrArguments, err)
 	}
 	bar := progressBar{out: c.Err, width: columns(c.Err)}
-	s, err := c.connect(ctx, c.sdk(mcp.ClientOptions{ElicitationHandler: c.answerer(yes, bar)}), bar.draw)
+	answer := c.answerer(yes, bar)
+	s, err := c.connect(ctx, c.sdk(mcp.ClientOptions{ElicitationHandler: answer}), bar.draw)
 	if err != nil {
 		return err
 	}
@@ -50,6 +51,9 @@ func (c *Client) Call(ctx context.Context, name string, words []string, yes bool
 	}
 	if err := c.printResult(s.result(), result.IsError); err != nil || !result.IsError {
 		return err
+	}
+	if answer == nil && bytes.Contains(s.result(), []byte("capability elicitation")) {
+		_, _ = fmt.Fprintln(c.Err, "To confirm, run this on a terminal or with --yes.")
 	}
 	return ErrTool
 }

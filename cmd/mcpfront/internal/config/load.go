@@ -158,6 +158,12 @@ func (s *Settings) check() error {
 	if _, _, err := s.BackendAddress(); err != nil {
 		return s.errorAt("backend_listen", err)
 	}
+	for i, policy := range s.Core.Policies {
+		// The frontend would take it for a policy without a rule.
+		if path := fmt.Sprintf("policies[%d].require", i); policy.Require == "" && s.lines[path] > 0 {
+			return s.errorAt(path, errors.New("the expression is empty"))
+		}
+	}
 	for i, backend := range s.Backends {
 		if err := backend.check(s.Backends[:i]); err != nil {
 			return s.errorAt(backendPath(i), err)
