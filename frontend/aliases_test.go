@@ -52,6 +52,22 @@ func TestWhatSelectedAFormerNameStillApplies(t *testing.T) {
 	fronttest.Lacks(t, statusOf(r), "no tool matches")
 }
 
+func TestPolicyHoldsUnderEitherNameOfARenamedTool(t *testing.T) {
+	t.Parallel()
+	for _, selected := range []string{"s_old", "s_new"} {
+		r := fronttest.Start(t, frontend.Config{
+			Backends: map[string]frontend.BackendSettings{"shop": {Prefix: "s_"}},
+			Policies: []frontend.Policy{{Selector: frontend.Selector{Tools: []string{selected}}, Require: "arguments.amount < 10"}},
+		})
+		joinSaying(t, r, "shop", &pb.Tool{Name: "new", Aliases: []string{"old"}})
+		r.WaitTools("s_new")
+		for _, called := range []string{"s_old", "s_new"} {
+			r.Call(called, `{"amount":9}`).Succeeded("shop")
+			r.Call(called, `{"amount":10}`).ToolError("does not allow")
+		}
+	}
+}
+
 func TestAliasYieldsToAPublishedName(t *testing.T) {
 	t.Parallel()
 	r := fronttest.Start(t, frontend.Config{Views: map[string]frontend.View{"old": toolsView("old")}})

@@ -71,3 +71,11 @@ func TestAuditHasArgumentsOnRequestAndIgnoresAnUntrustedProxy(t *testing.T) {
 	s.as("alice", "").With("X-Forwarded-For", "192.0.2.7").Call("open", `{"text":"hi"}`)
 	s.wantRecords(t, record{"alice", "127.0.0.1", "tools/call", "open", "vault", "ok", "", `{"text":"hi"}`})
 }
+
+func TestAuditNamesTheOAuthClient(t *testing.T) {
+	s := startSite(t, frontend.Config{})
+	s.WithToken(s.issuer.sign(claims{Subject: "alice", Party: "editor"})).Call("open", "{}").Succeeded()
+	s.audit.Wait(`"client":"editor"`)
+	s.WithToken(s.issuer.sign(claims{Subject: "alice", Client: "agent", Party: "editor"})).Call("open", "{}").Succeeded()
+	s.audit.Wait(`"client":"agent"`)
+}

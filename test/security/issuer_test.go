@@ -93,6 +93,8 @@ type claims struct {
 	Scope    string `json:"scope"`
 	Expires  int64  `json:"exp"`
 	ID       string `json:"jti"`
+	Client   string `json:"client_id,omitempty"`
+	Party    string `json:"azp,omitempty"`
 }
 
 func (i *issuer) sign(c claims) string {

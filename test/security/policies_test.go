@@ -5,9 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
@@ -205,4 +209,30 @@ func TestAuditRedactsSecretArguments(t *testing.T) {
 	d.Call("unknown", `{"users":[{"newPassword":"hunter2","cardNumber":"hunter2"}],"quoted":"{\"api_key\":\"hunter2\"}","pageToken":"next"}`).Failed(-32602)
 	fronttest.Contains(t, audit.String(), "shown", `\"pageToken\":\"next\"`, `\"key\":\"[redacted]\"`)
 	fronttest.Lacks(t, audit.String(), "hunter2")
+}
+
+func TestSpanHasTheDecisionsAndNoSecretArgument(t *testing.T) {
+	t.Parallel()
+	spans := tracetest.NewSpanRecorder()
+	d := startDesk(t, frontend.Config{
+		TraceContent: true, TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans)),
+		Policies: []frontend.Policy{{Name: "own", Require: "arguments.namespace == 'blue'"}},
+	})
+	d.Call("pods", `{"namespace":"red","key":"hunter2"}`).ToolError("does not allow")
+	recorded := func() string {
+		var text strings.Builder
+		for _, span := range spans.Ended() {
+			attributes := span.Attributes()
+			for _, event := range span.Events() {
+				attributes = slices.Concat(attributes, event.Attributes)
+			}
+			for _, pair := range attributes {
+				fmt.Fprintf(&text, "%s=%s ", pair.Key, pair.Value.AsString())
+			}
+		}
+		return text.String()
+	}
+	fronttest.Await(t, recorded, "policy=own step=require decision=refused")
+	fronttest.Contains(t, recorded(), `gen_ai.tool.call.arguments={"namespace":"red","key":"[redacted]"}`)
+	fronttest.Lacks(t, recorded(), "hunter2")
 }
