@@ -50,7 +50,7 @@ func (f *Frontend) Status() status.Report {
 		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.registry.Backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
-	report.SizeWarnings = sizeWarnings(report.Warnings, report.Backends)
+	report.SizeWarnings = snapshot.SizeWarnings(f.config.PageSize)
 	if hostWarnings := f.hostWarnings.Load(); hostWarnings != nil {
 		report.Warnings = slices.Concat((*hostWarnings)(), report.Warnings)
 	}
@@ -78,13 +78,6 @@ func (f *Frontend) Status() status.Report {
 	report.Issuers = door.Issuers.Report()
 	report.Warnings = slices.Concat(report.Warnings, f.issuerWarnings(door), f.splitState(), f.forwardingWarnings(), f.callerWarnings(len(report.Issuers)))
 	return report
-}
-
-// sizeWarnings picks from a catalog's own warnings. All are about its size, but those about an outdated backend.
-func sizeWarnings(ofCatalog []string, backends []status.Backend) []string {
-	return slices.DeleteFunc(slices.Clone(ofCatalog), func(warning string) bool {
-		return slices.ContainsFunc(backends, func(backend status.Backend) bool { return warning == catalog.Outdated(backend.Name) })
-	})
 }
 
 // splitState names the backends that keep state for each caller, and run in every replica of a fleet.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/client"
 	"github.com/mcpfront/mcpfront/frontend"
 )
 
@@ -56,7 +57,7 @@ func (c checkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.JSON {
-		return errors.Join(printJSONReport(os.Stdout, report), c.verdict(report))
+		return errors.Join(client.PrintJSON(os.Stdout, report), c.verdict(report))
 	}
 	if err := errors.Join(printReport(os.Stdout, report), c.verdict(report)); err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/backends"
@@ -63,7 +62,7 @@ func (c checkCommand) explainCall(ctx context.Context, p *process) error {
 	case told.Tool == "":
 		return fmt.Errorf("no adapted service has a tool %q that clients can call; if a backend that registers itself has it, name that with --backend", c.Trial.Call)
 	case c.JSON:
-		err = json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.AllowInvalidUTF8(true)), told)
+		err = client.PrintJSON(os.Stdout, told)
 	default:
 		_, err = fmt.Print(c.Trial.words(told, report))
 	}

@@ -7,19 +7,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/client"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
 // maxListed is the most entries, published or skipped, that a report lists one by one.
 const maxListed = 100
-
-func printJSONReport(out io.Writer, report checkReport) error {
-	return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), report)
-}
 
 // printReport ends with the warnings about the config, since the end is what stays on a screen.
 func printReport(out io.Writer, report checkReport) error {

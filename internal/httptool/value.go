@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/internal/schema"
 )
 
 // maxExponent bounds the digits that writing a number in full can add.
@@ -49,13 +51,8 @@ func Members(value jsontext.Value) ([]Member, error) {
 // Object joins what [Members] split.
 func Object(members []Member) jsontext.Value {
 	object := []byte{'{'}
-	for i, member := range members {
-		if i > 0 {
-			object = append(object, ',')
-		}
-		// The only error is invalid UTF-8, which is replaced.
-		object, _ = jsontext.AppendQuote(object, member.Name)
-		object = append(append(object, ':'), member.Value...)
+	for _, member := range members {
+		object = schema.AppendMember(object, member.Name, member.Value)
 	}
 	return append(object, '}')
 }

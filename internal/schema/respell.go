@@ -15,8 +15,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// SpellingKeyword is the keyword whose value is a [Spelling].
-const SpellingKeyword = "x-mcpfront-spelling"
+// spellingKeyword is the keyword whose value is a [Spelling].
+const spellingKeyword = "x-mcpfront-spelling"
 
 // Spelling says that a backend reads a member in several spellings, as protobuf's JSON does, and which is the usual one.
 type Spelling struct {
@@ -34,9 +34,9 @@ type Spelling struct {
 func findSpellings(compiler *jsonschema.Compiler, root any) map[*jsonschema.Schema]*Spelling {
 	found := map[*jsonschema.Schema]*Spelling{}
 	walk(root, nil, func(schema any, path []string) {
-		if keywords, _ := schema.(node); keywords[SpellingKeyword] != nil {
+		if keywords, _ := schema.(node); keywords[spellingKeyword] != nil {
 			var spelling Spelling
-			text, _ := encode(keywords[SpellingKeyword]) // It was decoded from JSON.
+			text, _ := encode(keywords[spellingKeyword]) // It was decoded from JSON.
 			if s, err := compiler.Compile(locationOf(path)); err == nil && json.Unmarshal(text, &spelling) == nil {
 				found[s] = &spelling
 			}

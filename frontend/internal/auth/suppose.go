@@ -22,12 +22,12 @@ func (d *Door) Suppose(payload jsontext.Value, address string) (*Caller, error) 
 		}
 	}
 	issuer := d.Issuers.named(token.Issuer)
-	switch all := d.Issuers.all(); {
-	case len(all) == 0:
+	switch first := d.loginIssuer(); {
+	case first == nil:
 		// The config may be a draft whose issuer is still to come.
 		issuer = &Issuer{Terms: Terms{URL: token.Issuer, ScopeClaims: UsualScopeClaims()}}
 	case token.Issuer == "":
-		issuer = all[0]
+		issuer = first
 	case issuer == nil:
 		return nil, fmt.Errorf("the config does not have the issuer %.200q", token.Issuer)
 	}

@@ -65,16 +65,19 @@ func (s *Snapshot) findMistakes() []Mistake {
 	return a.found
 }
 
-func (a *auditor) warn(format string, args ...any) {
-	a.found = append(a.found, Mistake{Text: fmt.Sprintf(format, args...)})
+func (a *auditor) note(doubt Doubt, format string, args ...any) {
+	a.found = append(a.found, Mistake{Text: fmt.Sprintf(format, args...), Doubt: doubt})
 }
+
+func (a *auditor) warn(format string, args ...any) { a.note(Certain, format, args...) }
 
 // warnUnless only makes a note if one of the awaited backends may be meant.
 func (a *auditor) warnUnless(meant []string, format string, args ...any) {
-	if a.warn(format, args...); len(meant) > 0 {
-		last := &a.found[len(a.found)-1]
-		last.Doubt, last.Text = IfAwaited, last.Text+"; it may be meant for "+strings.Join(meant, " or ")+", whose tools are not known yet"
+	if len(meant) == 0 {
+		a.warn(format, args...)
+		return
 	}
+	a.note(IfAwaited, "%s; it may be meant for %s, whose tools are not known yet", fmt.Sprintf(format, args...), strings.Join(meant, " or "))
 }
 
 // awaiting returns the awaited backends for which a test holds.
@@ -112,8 +115,7 @@ func (a *auditor) warnOfBackend(key, pattern string) {
 			return
 		}
 	}
-	a.warn("%s: no backend matches %q at present; if it registers itself, an entry under backends says so", key, pattern)
-	a.found[len(a.found)-1].Doubt = IfAbsent
+	a.note(IfAbsent, "%s: no backend matches %q at present; if it registers itself, an entry under backends says so", key, pattern)
 }
 
 func (a *auditor) checkName(key string, kind Kind, pattern string) {
@@ -153,10 +155,11 @@ func (a *auditor) awaitedBy(s *Selector) []string {
 
 func (a *auditor) checkPolicy(p *Policy) {
 	if g := p.Guard; g != nil && g.Func == nil && a.guards[g.Tool] == nil && !slices.Contains(a.awaited, g.Tool.Backend) {
-		a.warn("the policy %q lets no call through at present: backend %q does not have the tool %q (guard)", p.Name, g.Tool.Backend, g.Tool.Name)
-		if !slices.Contains(a.present, g.Tool.Backend) {
-			a.found[len(a.found)-1].Doubt = IfAbsent
+		doubt := IfAbsent
+		if slices.Contains(a.present, g.Tool.Backend) {
+			doubt = Certain
 		}
+		a.note(doubt, "the policy %q lets no call through at present: backend %q does not have the tool %q (guard)", p.Name, g.Tool.Backend, g.Tool.Name)
 	}
 	tools := slices.DeleteFunc(slices.Clone(a.views[""].entries[Tool]), func(tool *Entry) bool { return !slices.Contains(tool.Policies, p.Policy) })
 	meant := a.awaitedBy(&p.Selector)

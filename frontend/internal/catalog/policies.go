@@ -54,7 +54,7 @@ func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 		return
 	}
 	offer, shape := *tool.Offer, tool.Input.Shape()
-	offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixes(name, shape) })
+	offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixer(name, shape) != nil })
 	offer.JSON = wire.WithInputSchema(offer.JSON, offer.report.InputSchema)
 	slices.Sort(tool.fixed)
 	tool.Offer = &offer

@@ -92,9 +92,24 @@ func (s *Snapshot) Views(path string) []status.View {
 	return views
 }
 
-// Warnings names the tool lists and instructions that some clients would read only in part.
+// Warnings returns the [Snapshot.SizeWarnings], and one for each backend that is [Outdated].
+func (s *Snapshot) Warnings(pageSize int) []string {
+	var outdated []string
+	for _, source := range s.sources {
+		if s.overlay.shuns(source) {
+			outdated = append(outdated, Outdated(source.Backend))
+		}
+	}
+	return slices.Concat(s.longLists(pageSize), slices.Compact(outdated), s.warnings)
+}
+
+// SizeWarnings names the tool lists and instructions that some clients would read only in part.
 // pageSize is the setting, as for [NewPager].
-func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
+func (s *Snapshot) SizeWarnings(pageSize int) []string {
+	return append(s.longLists(pageSize), s.warnings...)
+}
+
+func (s *Snapshot) longLists(pageSize int) (warnings []string) {
 	// Pages grow only in a list that has many of them, so its first page is still not all of it.
 	pageSize = cmp.Or(pageSize, usualPageSize)
 	for _, name := range slices.Sorted(maps.Keys(s.views)) {
@@ -108,12 +123,7 @@ func (s *Snapshot) Warnings(pageSize int) (warnings []string) {
 				subject, min(pageSize, clientToolLimit), clientToolLimit))
 		}
 	}
-	for _, source := range s.sources {
-		if s.overlay.shuns(source) {
-			warnings = append(warnings, Outdated(source.Backend))
-		}
-	}
-	return append(slices.Compact(warnings), s.warnings...)
+	return warnings
 }
 
 // Outdated explains why instances of a backend get no calls under its settings.

@@ -25,8 +25,8 @@ const key = "confirm"
 // form has a field to tick, since some clients accept a form without fields on their user's behalf.
 const form = `{"type":"object","properties":{"confirm":{"type":"boolean","title":"Run this call"}},"required":["confirm"]}`
 
-// ErrTooLarge says that a person could not be shown the arguments.
-var ErrTooLarge = fmt.Errorf("its arguments are too many to show to a person, at over %d KiB", maxShown>>10)
+// errTooLarge says that a person could not be shown the arguments.
+var errTooLarge = fmt.Errorf("its arguments are too many to show to a person, at over %d KiB", maxShown>>10)
 
 // Question returns the requests for input that ask whether a tool may run. notes are the operator's.
 func Question(tool, backend string, arguments []byte, notes []string) (map[string]wire.InputRequest, error) {
@@ -35,7 +35,7 @@ func Question(tool, backend string, arguments []byte, notes []string) (map[strin
 	if !fits {
 		heading += " Long texts are not shown in full."
 		if shown, fits = show(arguments, maxString); !fits {
-			return nil, ErrTooLarge
+			return nil, errTooLarge
 		}
 	}
 	params := wire.Marshal(struct {

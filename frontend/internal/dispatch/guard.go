@@ -75,7 +75,7 @@ func replaceResult(ctx context.Context, entry *catalog.Entry, old *wire.ToolOutp
 	if err != nil {
 		return result, err
 	}
-	if output := result.Body.(*wire.ToolOutput); !output.IsError && fits(ctx, entry, old.Structured) && !fits(ctx, entry, output.Structured) {
+	if output := result.Body.(*wire.ToolOutput); !output.IsError && !fits(ctx, entry, output.Structured) && fits(ctx, entry, old.Structured) {
 		// Clients throw a success away if it breaks the output schema.
 		next.IsError, next.Note = true, "The call succeeded. A guard has edited its result, which no longer fits the tool's output schema."
 		return toolResult(ctx, next, entry)
@@ -174,9 +174,8 @@ func (d *Dispatcher) callGuard(ctx context.Context, c *call.Call, t *Target, gua
 
 // answerIn returns a result's structured content, or without any its first text.
 func answerIn(result *pb.ToolResult) []byte {
-	first := slices.IndexFunc(result.GetContent(), func(block *pb.Content) bool { return block.GetText() != "" })
-	if len(result.GetStructuredContent()) > 0 || first < 0 {
-		return result.GetStructuredContent()
+	if structured := result.GetStructuredContent(); len(structured) > 0 {
+		return structured
 	}
-	return []byte(result.GetContent()[first].GetText())
+	return firstText(result.GetContent())
 }

@@ -46,11 +46,12 @@ func stepsOf(judged *policy.Case, refusal *wire.Error) (steps []status.Step) {
 	for _, decision := range judged.Decisions {
 		add(judged.Stack[slices.IndexFunc(judged.Stack, func(p *policy.Policy) bool { return p.Name == decision.Policy })], decision.Step, decision.Ruling)
 	}
+	if refusal != nil {
+		return steps
+	}
 	for _, step := range []policy.Step{policy.GuardCall, policy.Confirm, policy.GuardResult} {
-		for _, p := range judged.Stack {
-			if refusal == nil && p.Has(step) {
-				add(p, step, "")
-			}
+		for _, p := range judged.With(step) {
+			add(p, step, "")
 		}
 	}
 	return steps

@@ -51,12 +51,18 @@ func toolResult(ctx context.Context, result *pb.ToolResult, entry *catalog.Entry
 // textThatFits returns the first text block if it is JSON that fits the tool's
 // output schema. Clients refuse such a tool's result if it has no structured content.
 func textThatFits(ctx context.Context, content []*pb.Content, entry *catalog.Entry) []byte {
-	first := slices.IndexFunc(content, func(block *pb.Content) bool { return block.GetText() != "" })
-	if first < 0 {
-		return nil
-	}
-	if text := wire.Trim([]byte(content[first].GetText())); wire.MendJSON(text) && fits(ctx, entry, text) {
+	if text := wire.Trim(firstText(content)); wire.MendJSON(text) && fits(ctx, entry, text) {
 		return text
+	}
+	return nil
+}
+
+// firstText returns a copy of the first text that is not empty, or nil.
+func firstText(content []*pb.Content) []byte {
+	for _, block := range content {
+		if text := block.GetText(); text != "" {
+			return []byte(text)
+		}
 	}
 	return nil
 }

@@ -109,11 +109,14 @@ func (b *Builder) swap(since time.Time, edit func(*Snapshot)) {
 			b.options.Logger.Warn(warning)
 		}
 	}
-	if b.whole.Load() && next.Settings == previous.Settings {
-		b.logMistakes(next.Catalog, previous.Catalog.Mistakes())
-	} else if b.whole.Load() {
-		b.logMistakes(next.Catalog, nil)
+	if !b.whole.Load() {
+		return
 	}
+	var logged []catalog.Mistake
+	if next.Settings == previous.Settings {
+		logged = previous.Catalog.Mistakes()
+	}
+	b.logMistakes(next.Catalog, logged)
 }
 
 // WatchMistakes logs the settings that do not fit the catalog: all of them now and at each reload, and new ones as they arise.

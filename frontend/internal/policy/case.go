@@ -74,7 +74,7 @@ func (c *Case) Fix(arguments []byte, byGuard bool) ([]byte, *wire.Error) {
 	shape, object := c.shape(), append(make([]byte, 0, len(arguments)+64), '{')
 	var given string
 	err := schema.Members(arguments, func(written, value []byte) bool {
-		if name := string(written); !c.Fixes(name, shape) {
+		if name := string(written); c.Fixer(name, shape) == nil {
 			object = schema.AppendMember(object, name, value)
 		} else if !byGuard {
 			given = name
@@ -84,14 +84,13 @@ func (c *Case) Fix(arguments []byte, byGuard bool) ([]byte, *wire.Error) {
 	if err != nil {
 		return nil, wire.InvalidArguments(err)
 	}
+	if given != "" {
+		p := c.Fixer(given, shape)
+		return nil, c.Stop(p, Set, Refused, "the policy %q sets the argument %s; leave it out", p.Name, wire.Quote(given))
+	}
 	c.Input.Arguments = expr.NewArguments(arguments, shape)
 	var names []string
-	for _, p := range c.Stack {
-		if given != "" && (Stack{p}).Fixes(given, shape) {
-			return nil, c.Stop(p, Set, Refused, "the policy %q sets the argument %s; leave it out", p.Name, wire.Quote(given))
-		} else if given != "" || len(p.Set) == 0 {
-			continue
-		}
+	for _, p := range c.With(Set) {
 		var refusal *wire.Error
 		if object, refusal = c.appendFixed(object, p, &names); refusal != nil {
 			return nil, refusal

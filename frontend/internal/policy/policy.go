@@ -72,16 +72,18 @@ func (p *Policy) Fields() (fields []expr.Field) {
 // Stack is the policies that select one tool, in the order of the config.
 type Stack []*Policy
 
-// Fixes reports whether a policy sets an argument, or one that a backend could take it for. shape is that of the arguments.
-func (s Stack) Fixes(name string, shape schema.Shape) bool {
+// Fixer returns the first policy that sets an argument, or one that a backend could take it for, or else nil.
+// shape is that of the arguments.
+func (s Stack) Fixer(name string, shape schema.Shape) *Policy {
+	folded := schema.Fold(usual(shape, name))
 	for _, p := range s {
 		for _, fixed := range p.Set {
-			if schema.Fold(usual(shape, fixed.Name)) == schema.Fold(usual(shape, name)) {
-				return true
+			if schema.Fold(usual(shape, fixed.Name)) == folded {
+				return p
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 func usual(shape schema.Shape, name string) string {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
@@ -16,6 +15,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/oauth"
+	"github.com/mcpfront/mcpfront/internal/schema"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -128,11 +128,7 @@ func (v *Voucher) claimsOf(caller *auth.Caller) []byte {
 	object := append(make([]byte, 0, 128), '{')
 	for _, name := range v.Claims {
 		if value, has := caller.Claims[name]; has {
-			if len(object) > 1 {
-				object = append(object, ',')
-			}
-			object, _ = jsontext.AppendQuote(object, name) // A claim's name was read from JSON.
-			object = append(append(object, ':'), value...)
+			object = schema.AppendMember(object, name, value)
 		}
 	}
 	return append(object, '}')

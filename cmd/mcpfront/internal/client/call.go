@@ -161,7 +161,7 @@ func (b content) String() string {
 
 func (c *Client) printResult(sent jsontext.Value, isError bool) error {
 	if c.JSON {
-		return printJSON(c.Out, sent)
+		return PrintJSON(c.Out, sent)
 	}
 	var result struct {
 		Content    []content      `json:"content"`
@@ -175,7 +175,7 @@ func (c *Client) printResult(sent jsontext.Value, isError bool) error {
 		out = c.Err
 	}
 	if len(result.Content) == 0 && result.Structured != nil {
-		return printJSON(out, result.Structured)
+		return PrintJSON(out, result.Structured)
 	}
 	for _, block := range result.Content {
 		if err := printText(out, block.String()); err != nil {

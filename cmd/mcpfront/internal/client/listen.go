@@ -97,7 +97,7 @@ func (c *Client) printChange(notification message, uris []string) error {
 	case name != "resources/updated" && (!listChanged || len(uris) > 0):
 		return nil
 	case c.JSON:
-		return printJSON(c.Out, notification)
+		return PrintJSON(c.Out, notification)
 	case listChanged:
 		return printText(c.Out, "changed "+OneLine(list))
 	}

@@ -53,7 +53,8 @@ func printText(out io.Writer, text string) error {
 	return err
 }
 
-func printJSON[T any](out io.Writer, value T) error {
+// PrintJSON prints a value as one line of JSON.
+func PrintJSON[T any](out io.Writer, value T) error {
 	return json.MarshalEncode(jsontext.NewEncoder(out, lenient), value)
 }
 

@@ -103,7 +103,7 @@ func (c *Client) Tools(ctx context.Context) error {
 		for i, tool := range tools {
 			sent[i] = tool.sent
 		}
-		return printJSON(c.Out, sent)
+		return PrintJSON(c.Out, sent)
 	}
 	if len(tools) == 0 {
 		return printText(c.Err, "The server lists no tools.")

@@ -27,7 +27,7 @@ func (b Backend) IsAdapter() bool { return b.Service.kinds() > 0 }
 func (s *Settings) IgnoredByAdapt() (warnings []string) {
 	paths := slices.DeleteFunc(yamlfile.Keys[Settings](), func(key string) bool { return slices.Contains(adaptKeys, key) })
 	for i, backend := range s.Backends {
-		if entry := backendPath(i); backend.Service.kinds() == 0 {
+		if entry := backendPath(i); !backend.IsAdapter() {
 			paths = append(paths, entry)
 		} else {
 			paths = append(paths, entry+".prefix", entry+".forward_headers", entry+".timeout")

@@ -65,7 +65,7 @@ type Adapter struct {
 func (s *Settings) Adapters() ([]Adapter, error) {
 	var adapters []Adapter
 	for i, backend := range s.Backends {
-		if backend.Service.kinds() == 0 {
+		if !backend.IsAdapter() {
 			continue
 		}
 		backend.Service.Options.Prefix = backend.Settings.Prefix

@@ -39,7 +39,7 @@ func (c *Credentials) ArePerCaller() bool { return c.settings().PerCaller() }
 
 // frontendSettings leaves client credentials to the entry's adapter, which needs the same token for its lists.
 func (b Backend) frontendSettings() frontend.BackendSettings {
-	if b.Service.kinds() == 0 || b.Credentials.ArePerCaller() {
+	if !b.IsAdapter() || b.Credentials.ArePerCaller() {
 		b.Settings.Credentials = b.Credentials.settings()
 	}
 	return b.Settings
