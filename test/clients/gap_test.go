@@ -114,3 +114,26 @@ func TestSSECallCrossesReplicasWhileRedisIsFull(t *testing.T) {
 	c.askThrough(c.other(), "tools/call", fill(100))
 	c.getsFilling(100)
 }
+
+func TestSSEStreamOutlastsAGapRightAfterAResponse(t *testing.T) {
+	t.Parallel()
+	s, links := newLinkedFleet(t)
+	c := s.sse(newest, "{}")
+	links[c.other()].endsAtLarge.Store(true)
+	c.askThrough(c.other(), "tools/call", fill(largeBytes))
+	c.getsFilling(largeBytes)
+	links[c.holder].reconnect()
+	c.stream.Next().Has("/list_changed")
+	nextAboutACall(c.askThrough(c.holder, "ping", "")).Has(`"result":{}`)
+}
+
+func TestSSEStreamOutlastsAGapDuringACallOnItsOwnReplica(t *testing.T) {
+	t.Parallel()
+	s, links := newLinkedFleet(t)
+	c := s.sse(newest, "{}")
+	c.askThrough(c.holder, "tools/call", hold).Next().Has("notifications/progress")
+	links[c.holder].reconnect()
+	c.stream.Next().Has("/list_changed")
+	c.holder.Call("release", "{}").Succeeded()
+	nextAboutACall(c.stream).Succeeded("released")
+}

@@ -13,11 +13,15 @@ import (
 	"github.com/mcpfront/mcpfront/test/testenv"
 )
 
+const largeBytes = 8 << 10
+
 // redisLink is the network between one replica and Redis.
 type redisLink struct {
 	// While deaf is set, what Redis sends on a subscribed connection is lost.
 	// While severed is set, all is lost in both directions.
 	deaf, severed atomic.Bool
+	// While endsAtLarge is set, the replica can publish one message of largeBytes, and all that it publishes later is lost.
+	endsAtLarge, publishedLarge atomic.Bool
 	// heard counts the bytes that Redis has sent on subscribed connections.
 	heard atomic.Int64
 
@@ -56,6 +60,9 @@ func (l *redisLink) serve(listener net.Listener, address string) {
 				l.mu.Lock()
 				defer l.mu.Unlock()
 				l.subscribed[replica] = true
+			}
+			if l.endsAtLarge.Load() && bytes.Contains(data, []byte("\r\npublish\r\n")) {
+				return !l.publishedLarge.Load() && (len(data) < largeBytes || !l.publishedLarge.Swap(true))
 			}
 			return true
 		})

@@ -78,7 +78,7 @@ func TestSSEStreamEndsRatherThanLoseAnAnswer(t *testing.T) {
 	t.Parallel()
 	s := newFleet(t, frontend.Config{})
 	c := s.sse(newest, "{}")
-	c.send("tools/call", hold).Next().Has("notifications/progress")
+	c.askThrough(c.other(), "tools/call", hold).Next().Has("notifications/progress")
 	s.redis.Do("CLIENT", "KILL", "TYPE", "pubsub")
 	for m := c.stream.Next(); m.Text != ""; m = c.stream.Next() {
 		m.Has("list_changed")

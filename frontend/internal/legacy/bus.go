@@ -9,10 +9,14 @@ import (
 )
 
 const (
-	// busVersion is the version of the messages that this release sends. Version 2
-	// added parcels, kindLost, and the id and confirmation of kindBegun. A replica
-	// relies on these only if the receiver's session id or reply id names that version.
-	busVersion = 2
+	// busVersion is the version of the messages that this release sends. A replica relies
+	// on what a version added only if the receiver's session id or reply id names that version.
+	busVersion = lastMessageVersion
+	// callIDVersion added parcels, kindLost, and the id and confirmation of kindBegun.
+	callIDVersion = 2
+	// lastMessageVersion added kindLast.
+	lastMessageVersion = 3
+
 	busTimeout = 2 * time.Second
 	// signalQueueBytes is the capacity of a queue that gets only a few short messages.
 	signalQueueBytes = 4 << 10
@@ -28,10 +32,13 @@ const (
 	// follows, the stream replies once it has done so.
 	kindReload = 'r'
 	// kindBegun says that a call is running whose response the stream is to carry.
-	// If a reply id follows, the stream replies at once, and that id names the call.
+	// If a reply id follows, the stream replies at once, and that id names the call. localCallID may follow instead.
 	kindBegun = 'b'
 	// kindFinished says that a call has sent all that it had to. The call's id follows, if it has one.
 	kindFinished = 'e'
+	// kindLast is followed by a call's id, and then by the kindMessage or kindParcel that holds its response. It
+	// stands for kindFinished too. As two messages, the second could fall into a gap, and the stream would end in vain.
+	kindLast = 'z'
 	// kindLost says that a response could not be sent.
 	kindLost = 'l'
 )

@@ -20,7 +20,7 @@ import (
 const (
 	// replyIDLength includes the quotes. Replicas of bus version 1 drop a reply to an id of another length.
 	replyIDLength = 26 + 2
-	// replyIDStart names the busVersion of the replica that waits. The ids of version 1 have no small letters.
+	// replyIDStart says that the replica that waits has callIDVersion or a later one. The ids of version 1 have no small letters.
 	replyIDStart = `"v2`
 )
 

@@ -3,6 +3,7 @@ package legacy
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,21 +20,23 @@ var errStreamUnreachable = wire.Unavailable("stream_unreachable",
 type sseCall struct {
 	layer   *Layer
 	session *session
-	// id is empty if the stream is on this replica, or on one of bus version 1.
+	// id is localCallID if the stream is on this replica, and empty if it is on one of bus version 1.
 	id string
 	// responseLost says that sending a response has failed.
 	responseLost atomic.Bool
-	// reminding owns the goroutine that runs remind until ended is closed.
-	reminding sync.WaitGroup
-	ended     chan struct{}
+	// stopReminding ends the goroutine that runs remind, and waits for it. It may be called twice.
+	stopReminding func()
 }
 
 // beginSSECall tells the session's stream of a call, or refuses a call whose
 // response could not be delivered. A call that it returns must be ended.
 func (l *Layer) beginSSECall(ctx context.Context, s *session) (*sseCall, *wire.Error) {
-	c := &sseCall{layer: l, session: s, ended: make(chan struct{})}
-	if l.holdsStream(s) || s.BusVersion < busVersion {
-		if l.tellStream(ctx, s, kindBegun, nil) != nil {
+	c := &sseCall{layer: l, session: s, stopReminding: func() {}}
+	if l.holdsStream(s) {
+		c.id = localCallID
+	}
+	if c.id == localCallID || s.BusVersion < callIDVersion {
+		if l.tellStream(ctx, s, kindBegun, []byte(c.id)) != nil {
 			return nil, errStoreDown
 		}
 		return c, nil
@@ -48,17 +51,23 @@ func (l *Layer) beginSSECall(ctx context.Context, s *session) (*sseCall, *wire.E
 		}
 		return nil, errStoreDown
 	}
-	c.reminding.Go(func() { c.remind(ctx) })
+	var reminding sync.WaitGroup
+	stopped := make(chan struct{})
+	reminding.Go(func() { c.remind(ctx, stopped) })
+	c.stopReminding = sync.OnceFunc(func() {
+		close(stopped)
+		reminding.Wait()
+	})
 	return c, nil
 }
 
-// remind repeats that the call is running until it ends. The stream takes silence for the loss of this replica.
-func (c *sseCall) remind(ctx context.Context) {
+// remind repeats that the call is running until stopped is closed. The stream takes silence for the loss of this replica.
+func (c *sseCall) remind(ctx context.Context, stopped <-chan struct{}) {
 	for {
 		select {
 		case <-time.After(c.layer.checkInterval()):
 			_ = c.layer.tellStream(ctx, c.session, kindBegun, []byte(c.id)) // The stream allows for some to be missed.
-		case <-c.ended:
+		case <-stopped:
 			return
 		}
 	}
@@ -66,8 +75,7 @@ func (c *sseCall) remind(ctx context.Context) {
 
 // end tells the stream that the call has nothing more to send, and whether a response was lost.
 func (c *sseCall) end(ctx context.Context) {
-	close(c.ended)
-	c.reminding.Wait()
+	c.stopReminding()
 	kind := byte(kindFinished)
 	if c.responseLost.Load() {
 		kind = kindLost
@@ -76,9 +84,12 @@ func (c *sseCall) end(ctx context.Context) {
 }
 
 func (c *sseCall) Send(messages ...wire.Outgoing) error {
-	// Writing to the client here, with no queue between, lets a slow one slow its own calls down.
-	if stream, here := c.layer.sseClients.Load(c.session.ID); here {
-		return stream.(wire.Stream).Send(messages...)
+	if c.id == localCallID {
+		// Writing to the client here, with no queue between, lets a slow one slow its own calls down.
+		if stream, open := c.layer.sseClients.Load(c.session.ID); open {
+			return stream.(wire.Stream).Send(messages...)
+		}
+		return nil
 	}
 	for _, message := range messages {
 		if err := c.forward(context.Background(), message); err != nil {
@@ -91,18 +102,30 @@ func (c *sseCall) Send(messages ...wire.Outgoing) error {
 // forward sends a message to the replica that holds the stream.
 func (c *sseCall) forward(ctx context.Context, message wire.Outgoing) error {
 	l, s := c.layer, c.session
-	sendSmall := func(encoded []byte) error { return l.tellStream(ctx, s, kindMessage, encoded) }
-	switch {
-	case s.BusVersion < busVersion:
+	tell := func(kind byte, body []byte) error {
+		if !isResponse(message) || s.BusVersion < lastMessageVersion {
+			return l.tellStream(ctx, s, kind, body)
+		}
+		// A reminder that followed the response would make the stream wait for another.
+		c.stopReminding()
+		return l.tellStream(ctx, s, kindLast, slices.Concat([]byte(c.id), []byte{kind}, body))
+	}
+	sendSmall := func(encoded []byte) error { return tell(kindMessage, encoded) }
+	if s.BusVersion < callIDVersion {
 		return sendSmall(wire.Bytes(message))
-	case c.id == "":
-		// The stream was on this replica, and has closed.
-		return nil
 	}
 	return l.sendAnySize(ctx, s, message, receiver{
 		// The stream writes the messages before this one to its client first.
 		patience:  l.CallTimeout,
 		sendSmall: sendSmall,
-		offer:     func(parcel string) error { return l.tellStream(ctx, s, kindParcel, []byte(parcel)) },
+		offer:     func(parcel string) error { return tell(kindParcel, []byte(parcel)) },
 	})
+}
+
+func isResponse(message wire.Outgoing) bool {
+	switch message.(type) {
+	case *wire.Response, wire.Batch:
+		return true
+	}
+	return false
 }

@@ -117,7 +117,7 @@ func (st *stream) readInbox(ctx context.Context) (err error) {
 		switch {
 		case !message.Gap:
 			err = st.handle(ctx, message.Data[0], message.Data[1:])
-		case st.owed.pending():
+		case st.owed.overBus():
 			err = errResponseLost
 		default:
 			err = st.refresh(ctx)
@@ -145,6 +145,11 @@ func (st *stream) handle(ctx context.Context, kind byte, body []byte) (err error
 		st.owed.begin(string(body))
 	case kindFinished:
 		st.owed.finish(string(body))
+	case kindLast:
+		if len(body) > replyIDLength {
+			st.owed.finish(string(body[:replyIDLength]))
+			err = st.handle(ctx, body[replyIDLength], body[replyIDLength+1:])
+		}
 	case kindLost:
 		err = errResponseLost
 	case kindReload:
