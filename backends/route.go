@@ -59,7 +59,7 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 
 	output := newOutputCheck(tool)
 	own := httptool.NewRoute(tool.Name, operation.Method, &url.URL{}, operation.Path)
-	b.declare(raw.Tool{Declared: declared, Route: &own, Call: func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
+	b.declare(raw.Tool{Declared: declared, Route: &own, DefersTask: tool.DeferTask, Call: func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
 		request, err := routeRequest(ctx, operation, clientRequest(ctx), call.GetArguments())
 		if err == nil && !route.AllowSlashes {
 			err = checkPath(ctx, tool.Name, operation, request.URL)

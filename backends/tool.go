@@ -39,7 +39,11 @@ type Tool struct {
 
 	// Scopes are all needed to see or call it.
 	Scopes []string
-	// Timeout is how long a call may take. Default: the backend's.
+	// Task makes its calls tasks, for work that takes longer than a client waits.
+	Task TaskSupport
+	// DeferTask leaves a call an ordinary one until its handler calls [StartTask], as after its questions.
+	DeferTask bool
+	// Timeout is how long a call may take. Default: the backend's, and for a task the frontend's task_ttl.
 	Timeout time.Duration
 	Icons   []Icon
 	// Meta is MCP's _meta, a JSON object.
@@ -76,7 +80,7 @@ func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, I
 	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Out]()))
 	isPointer := reflect.TypeFor[Out]().Kind() == reflect.Pointer
 	output := newOutputCheck(tool)
-	b.declare(raw.Tool{Declared: declared, Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
+	b.declare(raw.Tool{Declared: declared, DefersTask: tool.DeferTask, Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
 		arguments := request.GetArguments()
 		if len(arguments) == 0 {
 			arguments = []byte("{}")
@@ -108,7 +112,7 @@ func needs(hasHandler bool) error {
 func (t Tool) declare() *pb.Tool {
 	declared := &pb.Tool{
 		Name: t.Name, Title: t.Title, Description: t.Description,
-		InputSchema: []byte(t.InputSchema), OutputSchema: []byte(t.OutputSchema),
+		InputSchema: []byte(t.InputSchema), OutputSchema: []byte(t.OutputSchema), Task: pb.TaskSupport(t.Task),
 		Scopes: slices.Clone(t.Scopes), Timeout: raw.Duration(t.Timeout), Icons: icons(t.Icons), Meta: slices.Clone(t.Meta),
 	}
 	if t.ReadOnly || t.Idempotent || t.Destructive != nil || t.OpenWorld != nil {

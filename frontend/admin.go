@@ -47,7 +47,7 @@ func (f *Frontend) Status() status.Report {
 	phase, cause := f.phase()
 	report := status.Report{
 		Name: f.config.Name, Version: f.config.Version, Started: f.created, State: phase,
-		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.registry.Backends(),
+		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
 	report.SizeWarnings = snapshot.SizeWarnings(f.config.PageSize)
@@ -108,7 +108,7 @@ func (f *Frontend) redisState() *status.Redis {
 
 func (f *Frontend) state() observe.State {
 	state := observe.State{
-		Backends: f.registry.Backends(), Redis: f.redisState(), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
+		Backends: f.backends(), Redis: f.redisState(), Entries: map[string]int{}, Listeners: f.listens.Count(), Bytes: f.budget.Used(),
 		Totals: observe.Totals{Published: f.changes.Published(), Delivered: f.listens.Delivered(), Merged: f.hub.Merged()},
 	}
 	for kind := range catalog.Prefix {
@@ -118,4 +118,15 @@ func (f *Frontend) state() observe.State {
 		state.Reconnects = f.bus.Reconnects()
 	}
 	return state
+}
+
+// backends returns the registry's backends, with their numbers of tasks.
+func (f *Frontend) backends() []status.Backend {
+	backends, unfinished := f.registry.Backends(), f.tasks.Unfinished()
+	for i := range backends {
+		if count, hasTasks := unfinished[backends[i].Name]; hasTasks {
+			backends[i].Tasks = &count
+		}
+	}
+	return backends
 }

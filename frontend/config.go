@@ -120,6 +120,9 @@ type Limits struct {
 	// state the fleet keeps for one caller, which without authentication is a source
 	// address. Beyond it, the one changed least recently is forgotten. Default: 1,000.
 	MaxSessionsPerCaller int `yaml:"max_sessions_per_caller"`
+	// MaxTasksPerCaller bounds one caller's unfinished tasks in the fleet. Of its
+	// finished ones, ten times as many are kept, and the oldest go first. Default: 100.
+	MaxTasksPerCaller int `yaml:"max_tasks_per_caller"`
 	// MaxManifestEntries bounds what one instance offers. Default: 10,000.
 	MaxManifestEntries int `yaml:"max_manifest_entries"`
 
@@ -144,6 +147,10 @@ type Limits struct {
 	RequestStateTTL time.Duration `yaml:"request_state_ttl"`
 	// SessionTTL is how long a legacy session lasts. Default: 7 days.
 	SessionTTL time.Duration `yaml:"session_ttl"`
+	// TaskWait is how long a call waits for a task, if its client lacks the tasks extension. Default: 50 s.
+	TaskWait time.Duration `yaml:"task_wait"`
+	// TaskTTL is how long after its call a task may run, and its result is kept. Default: 24 h.
+	TaskTTL time.Duration `yaml:"task_ttl"`
 }
 
 // Auth says who may call. If Tokens, OIDC, Issuers and Verify are all nil, everybody may.

@@ -44,6 +44,7 @@ func (c Config) complete() (Config, error) {
 		fill(&l.MaxListenersPerCaller, "max_listeners_per_caller", 1000),
 		fill(&l.MaxListenerURIs, "max_listener_uris", 1000),
 		fill(&l.MaxSessionsPerCaller, "max_sessions_per_caller", 1000),
+		fill(&l.MaxTasksPerCaller, "max_tasks_per_caller", 100),
 		fill(&l.MaxManifestEntries, "max_manifest_entries", 10_000),
 		fill(&l.CallTimeout, "call_timeout", time.Minute),
 		fill(&l.ReadTimeout, "read_timeout", 30*time.Second),
@@ -55,6 +56,8 @@ func (c Config) complete() (Config, error) {
 		fill(&l.DrainDelay, "drain_delay", 0),
 		fill(&l.RequestStateTTL, "request_state_ttl", 10*time.Minute),
 		fill(&l.SessionTTL, "session_ttl", 7*24*time.Hour),
+		fill(&l.TaskWait, "task_wait", 50*time.Second),
+		fill(&l.TaskTTL, "task_ttl", 24*time.Hour),
 	}
 	if l.Lease > 0 && l.Lease < minLease {
 		errs = append(errs, setting.Errorf("lease", "must be at least %s", minLease))

@@ -27,6 +27,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/redisprobe"
 	"github.com/mcpfront/mcpfront/frontend/internal/registry"
 	"github.com/mcpfront/mcpfront/frontend/internal/settings"
+	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/redisurl"
@@ -59,6 +60,7 @@ type Frontend struct {
 	observer   *observe.Observer
 	cancels    *cancels.Table
 	listens    *listen.Service
+	tasks      *task.Keeper
 	dispatcher *dispatch.Dispatcher
 	legacy     *legacy.Layer
 	// handoff is nil for a single replica.
@@ -137,8 +139,13 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	f.hub.OnDeliver = observer.Delivered
 	f.budget = budget.New(limits.MaxBytesInFlight, limits.MaxCallsPerBackend)
 	f.redisProbe, f.changes = redisprobe.New(f.redis, config.RedisPrefix), &notify.Publisher{Hub: f.hub}
+	f.tasks = task.New(task.Options{
+		Keys: keys, Hub: f.hub, Redis: f.redis, RedisPrefix: config.RedisPrefix, RedisUp: f.redisProbe.Up, MemoryBytes: limits.MaxBytesInFlight,
+		Happened: observer.TaskEvent, Lease: limits.Lease, CrashGrace: limits.CrashGrace, TTL: limits.TaskTTL,
+		MaxPerCaller: limits.MaxTasksPerCaller, MaxMessageBytes: limits.MaxMessageBytes,
+	})
 	f.registry = registry.New(registry.Options{
-		Live: f.live, Changes: f.changes, Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
+		Live: f.live, Changes: f.changes, Tasks: f.tasks, Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
 		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget},
 		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries,
 	})
@@ -159,7 +166,8 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 		Live: f.live, Listens: f.listens, Cancels: f.cancels, Observer: observer, Pager: pager, Keys: keys, Logger: config.Logger,
 		Limiter: limiter, Callers: &ratelimit.Callers{Limit: limits.MaxCallsPerCaller}, Budget: f.budget, Description: f.description,
 		Confirmations: confirm.NewLedger(f.redis, config.RedisPrefix, f.redisProbe.Up, limits.RequestStateTTL),
-		Handoff:       f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
+		Tasks:         f.tasks, TaskWait: limits.TaskWait, Draining: f.draining,
+		Handoff: f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
 	})
 	if !config.NoLegacyClients {

@@ -103,6 +103,11 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	start(&group, f.live.Run)
 	start(&group, f.registry.Run)
 	start(&group, f.cancels.Run)
+	group.Go(func() error {
+		// A replica that is leaving offers no runs: its own instances are leaving too.
+		f.tasks.Sweep(stop, f.dispatcher)
+		return nil
+	})
 	if f.handoff != nil {
 		start(&group, f.handoff.Run)
 	}
@@ -122,6 +127,8 @@ func (f *Frontend) run(ctx context.Context, serve func(stop context.Context) err
 	})
 
 	err = serve(stop)
+	fail()
+	f.tasks.Abandon()
 	close(f.stopped)
 	err = errors.Join(err, embedded.Wait())
 	stopCore()

@@ -23,6 +23,10 @@ const (
 	MaxCalls = 1024
 	// MaxChanges is the most resources that one Notify may name.
 	MaxChanges = 1000
+	// MaxTaskReports is the most runs that one ReportTasks may name.
+	MaxTaskReports = 1000
+	// MaxCheckpointBytes bounds a task's checkpoint.
+	MaxCheckpointBytes = 256 << 10
 	// MaxBackendName is the longest name of a backend.
 	MaxBackendName = 64
 	// MaxName is the longest name of a tool or prompt, and the longest

@@ -57,6 +57,8 @@ type Backend struct {
 	// Omitted is what the backend skipped, or the frontend refused.
 	Omitted []Omission `json:"omitted"`
 	Calls   Calls      `json:"calls"`
+	// Tasks counts its unfinished tasks in the whole fleet. It is nil if none of its tools has tasks.
+	Tasks *int `json:"tasks,omitzero"`
 }
 
 // Instance is one process of a backend.
@@ -84,6 +86,8 @@ type Offer struct {
 	Scopes       []string       `json:"scopes"`
 	// Policies names those that select a tool.
 	Policies []string `json:"policies,omitempty"`
+	// Task says that a tool's calls may be tasks.
+	Task bool `json:"task,omitzero"`
 	// Bytes is its size in a list.
 	Bytes    int      `json:"bytes"`
 	Warnings []string `json:"warnings"`

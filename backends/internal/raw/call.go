@@ -21,6 +21,8 @@ type round struct {
 	call     *pb.Call
 	// hold is nil outside a streaming RPC.
 	hold *budget.Hold
+	// task is nil unless the call may become a task.
+	task *task
 
 	mu sync.Mutex
 	// send is nil once the handler has returned, and in a completion.

@@ -36,6 +36,7 @@ type Frontends struct {
 type frontend struct {
 	address string
 	client  pb.RegistryServiceClient
+	tasks   pb.TaskServiceClient
 	conn    *grpc.ClientConn
 }
 
@@ -44,7 +45,8 @@ const InProcessAddress = "in-process:1"
 
 // InProcess is the frontend in whose process the instance runs.
 func InProcess(registry pb.RegistryServiceClient) *Frontends {
-	return &Frontends{all: []frontend{{address: "in-process", client: registry}}, inProcess: true}
+	tasks, _ := registry.(pb.TaskServiceClient) // A frontend's own is both.
+	return &Frontends{all: []frontend{{address: "in-process", client: registry, tasks: tasks}}, inProcess: true}
 }
 
 // Remote prepares connections to registries. It dials nothing; [Instance.Run]
@@ -70,7 +72,7 @@ func Remote(addresses []string, token string, config *tls.Config) (*Frontends, e
 			f.Close()
 			return nil, fmt.Errorf("the registry address %q: %w", address, err)
 		}
-		f.all = append(f.all, frontend{address, pb.NewRegistryServiceClient(conn), conn})
+		f.all = append(f.all, frontend{address, pb.NewRegistryServiceClient(conn), pb.NewTaskServiceClient(conn), conn})
 	}
 	return f, nil
 }

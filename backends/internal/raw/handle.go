@@ -47,6 +47,7 @@ type operation struct {
 	call   *pb.Call
 	send   func(*pb.Event) error
 	hold   *budget.Hold
+	task   *task
 }
 
 // run calls a handler under its span. It returns one of: the result, the event
@@ -57,7 +58,7 @@ func run[R any](ctx context.Context, i *Instance, op operation, handle func(cont
 	if op.call == nil {
 		op.call = &pb.Call{}
 	}
-	r := &round{instance: i, call: op.call, send: op.send, hold: op.hold}
+	r := &round{instance: i, call: op.call, send: op.send, hold: op.hold, task: op.task}
 	defer r.end()
 	ctx = context.WithValue(ctx, roundKey{}, r)
 
@@ -123,6 +124,9 @@ func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context
 		span.SetAttributes(attribute.String("mcp.method.name", op.name), op.targetKey.String(target), attribute.String("mcpfront.backend", i.backend.name))
 		if op.method == &callTool {
 			span.SetAttributes(attribute.String("gen_ai.operation.name", "execute_tool"))
+		}
+		if op.task != nil {
+			span.SetAttributes(attribute.Int64("mcpfront.task.run", int64(op.task.request.GetTask().GetRun())))
 		}
 	}
 	return ctx, span

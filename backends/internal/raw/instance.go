@@ -40,6 +40,7 @@ type Instance struct {
 
 	leaving atomic.Bool
 	calls   gate
+	tasks   *taskTable
 	// left is called once the lease is given up.
 	left func()
 }
@@ -58,6 +59,7 @@ func NewInstance(b *Backend, logger *slog.Logger, traces trace.TracerProvider, d
 		middleware: newMiddleware(logger),
 		drain:      cmp.Or(drain, defaultDrain),
 		calls:      gate{empty: make(chan struct{})},
+		tasks:      newTaskTable(),
 		left:       func() {},
 	}
 }
@@ -68,12 +70,15 @@ func (i *Instance) Attach(server grpc.ServiceRegistrar) {
 }
 
 // Run keeps the instance registered under address until ctx ends. Then it
-// leaves, finishes its calls and publishes its last changes. It closes frontends.
+// leaves, finishes its calls, finishes or hands over its tasks, and publishes its last changes. It closes frontends.
 func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string) error {
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	defer frontends.Close()
 	frontends.watch(&watchers)
+	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopReporting()
+	watchers.Go(func() { (&reporter{Instance: i, frontends: frontends.all}).run(reporting) })
 
 	l := &lease{Instance: i, frontends: frontends, address: address, changes: i.backend.audience.join(), reported: map[string]bool{}}
 	defer i.backend.audience.leave(l.changes)
@@ -117,6 +122,8 @@ func (i *Instance) leave(ctx context.Context, l *lease) {
 
 func (i *Instance) finishCalls(ctx context.Context) {
 	i.calls.close()
+	i.tasks.beginLeaving()
+	defer i.finishTasks(ctx)
 	select {
 	case <-i.calls.empty:
 	case <-ctx.Done():

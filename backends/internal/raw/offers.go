@@ -59,6 +59,8 @@ type Tool struct {
 	ReadApp ReadFunc
 	// Route is set for a tool that calls a route of an HTTP API in process.
 	Route *httptool.Route
+	// DefersTask says that a call becomes a task only when its handler calls [StartTask].
+	DefersTask bool
 }
 
 func (t Tool) key() Key { return Key{KindTool, t.Declared.GetName()} }
@@ -79,6 +81,9 @@ func (t Tool) addTo(v *version) {
 func (t Tool) check() error {
 	if t.Declared.GetTimeout().AsDuration() < 0 {
 		return errors.New("its timeout is negative")
+	}
+	if _, known := pb.TaskSupport_name[int32(t.Declared.GetTask())]; !known || t.DefersTask && t.Declared.GetTask() == 0 {
+		return errors.New("its Task must be MayBeTask or MustBeTask")
 	}
 	return cmp.Or(
 		contract.CheckName(t.Declared.GetName(), contract.MaxName),

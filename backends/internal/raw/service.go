@@ -60,25 +60,41 @@ func (s service) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb
 
 func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_CallToolServer) error {
 	op := operation{method: &callTool, target: request.GetName(), call: request.GetCall()}
-	op.send = func(event *pb.Event) error {
-		return stream.Send(&pb.CallToolResponse{Kind: &pb.CallToolResponse_Event{Event: event}})
+	op.send = func(event *pb.Event) error { return stream.Send(toolEvent(event)) }
+	tool, found := s.backend.find(KindTool, op.target).(Tool)
+	if found && request.GetTask() != nil {
+		return s.serveTask(stream, op, request, tool)
 	}
 	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ToolResult, error) {
-		tool, ok := s.backend.find(KindTool, op.target).(Tool)
-		if !ok {
+		if !found {
 			return nil, notFound(KindTool, op.target)
 		}
-		result, err := tool.Call(ctx, request)
-		if public, ok := errors.AsType[*PublicError](err); ok {
-			result, err = ErrorResult(public.Error()), nil
-		}
-		if result.GetIsError() {
-			MarkFailed(ctx, "tool_error")
-		}
-		return result, err
-	}, func(result *pb.ToolResult) proto.Message {
-		return &pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}}
-	})
+		return tool.call(ctx, request)
+	}, func(result *pb.ToolResult) proto.Message { return toolOutcome(result) })
+}
+
+func (t Tool) call(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
+	result, err := t.Call(ctx, request)
+	return asToolResult(ctx, result, err)
+}
+
+// asToolResult makes an error that the client may see a result that the model reads.
+func asToolResult(ctx context.Context, result *pb.ToolResult, err error) (*pb.ToolResult, error) {
+	if public, ok := errors.AsType[*PublicError](err); ok {
+		result, err = ErrorResult(public.Error()), nil
+	}
+	if result.GetIsError() {
+		MarkFailed(ctx, "tool_error")
+	}
+	return result, err
+}
+
+func toolEvent(event *pb.Event) *pb.CallToolResponse {
+	return &pb.CallToolResponse{Kind: &pb.CallToolResponse_Event{Event: event}}
+}
+
+func toolOutcome(result *pb.ToolResult) *pb.CallToolResponse {
+	return &pb.CallToolResponse{Kind: &pb.CallToolResponse_Result{Result: result}}
 }
 
 func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.BackendService_ReadResourceServer) error {
@@ -162,16 +178,22 @@ func answer[R any](stream grpc.ServerStream, i *Instance, op operation, handle f
 	op.hold = new(i.budget.Hold())
 	defer op.hold.Release()
 	result, event, err := run(ctx, i, op, handle)
-	switch deadline, _ := ctx.Deadline(); {
+	switch {
 	case err != nil:
 		return err
 	case event != nil:
 		return op.send(event)
-	case op.hold.HasLarge(budget.Adapted):
-		outgoing := budget.Outgoing{Message: wrap(result), Hold: new(i.budget.Hold()), Deadline: deadline}
-		op.hold.MoveTo(outgoing.Hold)
-		return stream.SendMsg(outgoing)
-	default:
-		return stream.SendMsg(wrap(result))
 	}
+	return i.sendResult(stream, op.hold, wrap(result))
+}
+
+// sendResult keeps the room of a large result until the result is on the wire.
+func (i *Instance) sendResult(stream grpc.ServerStream, hold *budget.Hold, result proto.Message) error {
+	if !hold.HasLarge(budget.Adapted) {
+		return stream.SendMsg(result)
+	}
+	deadline, _ := stream.Context().Deadline()
+	outgoing := budget.Outgoing{Message: result, Hold: new(i.budget.Hold()), Deadline: deadline}
+	hold.MoveTo(outgoing.Hold)
+	return stream.SendMsg(outgoing)
 }

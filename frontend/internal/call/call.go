@@ -83,6 +83,9 @@ type Outcome struct {
 	Entry *catalog.Entry
 	// Problem is that of the [wire.Error] which became the tool error in Result.
 	Problem string
+	// Task is the id of the task that the request began or was about, and GoesOn says that it has not ended.
+	Task   string
+	GoesOn bool
 }
 
 // Failed returns the outcome of a call that ends with err. A problem that a model

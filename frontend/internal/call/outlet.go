@@ -3,6 +3,7 @@ package call
 import (
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,6 +22,8 @@ type Outlet struct {
 	Hold budget.Hold
 	// Place is its part of max_calls_per_caller.
 	Place ratelimit.Place
+	// WaitEnds is when it stops waiting for a task. It is zero until it names a tool that has tasks.
+	WaitEnds time.Time
 
 	// progressed says that the client has been sent progress, and progress is the last figure.
 	progressed bool

@@ -45,7 +45,7 @@ type Offer struct {
 	// Key is the one that clients see.
 	Key string
 
-	// Input and the four after it are a tool's.
+	// Input and the five after it are a tool's.
 	Input *schema.Schema
 	// Output is nil without an output schema. It compiles the schema on first
 	// use, so that the schema holds no memory until then.
@@ -54,6 +54,7 @@ type Offer struct {
 	Timeout    time.Duration
 	Repeatable bool
 	Route      bool
+	Task       pb.TaskSupport
 	// published is nil unless Input says nothing. It compiles the published schema on first use.
 	published func() *schema.Schema
 	// Secrets are the folded names of the arguments, at any depth, that no record may show.

@@ -47,6 +47,9 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	if err := cmp.Or(checkNamed(offer, declared.GetMeta()), checkFormerNames(declared.GetAliases())); err != nil {
 		return err
 	}
+	if TaskTool(offer.Key) != nil {
+		return errors.New("its name is that of a tool which the frontend adds")
+	}
 	tool := proto.CloneOf(declared)
 	if len(tool.InputSchema) == 0 {
 		tool.InputSchema = []byte(anyObject)
@@ -81,7 +84,8 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	offer.Repeatable = tool.GetAnnotations().GetReadOnly() || tool.GetAnnotations().GetIdempotent()
 	offer.Route, offer.hints = tool.GetRoute(), hintsOf(tool.GetAnnotations())
 	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
-	offer.report.Description = tool.GetDescription()
+	offer.Task = tool.GetTask()
+	offer.report.Description, offer.report.Task = tool.GetDescription(), offer.Task != 0
 	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
 	return nil
 }

@@ -38,6 +38,9 @@ type View struct {
 	// apps is keyed by URI.
 	apps     map[string]*appAccess
 	sections []section
+	// withTaskTools is entries[Tool] with the tools that the frontend adds for tasks, if taskBackends is not empty.
+	withTaskTools []*Entry
+	taskBackends  []string
 }
 
 // group is the entries of a list that need the same scopes.
@@ -60,6 +63,7 @@ func (s *Snapshot) addView(name string, settings *ViewSettings, all [kinds][]*En
 	}
 	v.addEntries(all, previous.views[name])
 	v.addAliases()
+	v.addTaskTools()
 	v.warnOfApps()
 }
 

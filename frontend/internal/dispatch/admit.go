@@ -25,12 +25,18 @@ var noArguments = jsontext.Value("{}")
 // request that the backend is to get. The limits come first, since checking costs CPU.
 // The credentials come last, so that no provider is asked for a call that would not run.
 func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t *Target, out *call.Outlet) (proto.Message, *wire.Error) {
+	if t.Entry.Task == pb.TaskSupport_TASK_SUPPORT_REQUIRED && c.Version == wire.Version && !hasTasks(c) {
+		return nil, wire.NeedsTasks()
+	}
 	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
 		return nil, refusal
 	}
 	use := ratelimit.Use{Entry: t.Entry, URI: c.Params.URI, Caller: c.Identity(), Continues: c.Params.RequestState != ""}
 	if refusal := d.options.Limiter.Allow(ctx, t.Rates, use); refusal != nil {
 		return nil, refusal
+	}
+	if t.Entry.Task != 0 {
+		d.startWaiting(c, out)
 	}
 	about, refusal := describeCall(c, t)
 	if refusal != nil {
@@ -40,7 +46,10 @@ func (d *Dispatcher) admit(ctx context.Context, c *call.Call, t *Target, out *ca
 	if refusal != nil || request == nil || t.question != nil {
 		return nil, refusal
 	}
-	return request, vouchFor(ctx, c, t, about)
+	if refusal = vouchFor(ctx, c, t, about); refusal == nil && t.Entry.Task != 0 {
+		d.offerTask(ctx, c, t, request.(*pb.CallToolRequest))
+	}
+	return request, refusal
 }
 
 // makeRequest checks a call's arguments, and puts them into the request for its method.
@@ -163,11 +172,18 @@ func describeCall(c *call.Call, t *Target) (*pb.Call, *wire.Error) {
 		about.LogLevel = pb.LogLevel_LOG_LEVEL_UNSPECIFIED
 	}
 	if answers := c.Params.InputResponses; !wire.IsAbsent(answers) {
-		var each map[string]struct{}
-		if wire.HasMore(answers, wire.MaxMembers) || json.Unmarshal(answers, &each, jsontext.AllowDuplicateNames(true)) != nil {
-			return nil, wire.InvalidParams("params.inputResponses must be an object that holds an object for each answer, at most %d", wire.MaxMembers)
-		}
 		about.InputResponses = answers
 	}
-	return about, nil
+	return about, checkAnswers(about.InputResponses)
+}
+
+func checkAnswers(answers jsontext.Value) *wire.Error {
+	if wire.IsAbsent(answers) {
+		return nil
+	}
+	var each map[string]struct{}
+	if wire.HasMore(answers, wire.MaxMembers) || json.Unmarshal(answers, &each, jsontext.AllowDuplicateNames(true)) != nil {
+		return wire.InvalidParams("params.inputResponses must be an object that holds an object for each answer, at most %d", wire.MaxMembers)
+	}
+	return nil
 }

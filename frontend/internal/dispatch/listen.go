@@ -56,10 +56,16 @@ func (d *Dispatcher) openWatch(ctx context.Context, c *call.Call, stream wire.St
 	if refusal != nil {
 		return nil, refusal
 	}
+	if len(asked.TaskIDs) > 0 && !hasTasks(c) {
+		return nil, wire.NeedsTasks()
+	}
 	accepted := d.options.Listens.Accept(c.Sender, asked)
 	watch, refusal := d.options.Listens.Open(ctx, c.Sender, stream)
 	if refusal != nil {
 		return nil, refusal
+	}
+	if accepted.TaskIDs = d.acceptTasks(ctx, c, asked.TaskIDs); len(accepted.TaskIDs) > 0 {
+		watch.FollowTasks(accepted.TaskIDs, func(id string) bool { return d.notifyOfTask(ctx, c, id, stream) })
 	}
 	if refusal := watch.Acknowledge(c.ID, accepted); refusal != nil {
 		watch.Close()

@@ -12,10 +12,10 @@ import (
 )
 
 // capabilities are the server's. All are declared even while no backend offers
-// them, since backends come and go.
+// them, since backends come and go. The object of extensions is left open.
 const capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
 	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{},` +
-	`"extensions":{"io.modelcontextprotocol/ui":{}}}`
+	`"extensions":{"io.modelcontextprotocol/ui":{}`
 
 type listing struct {
 	kind catalog.Kind
@@ -49,10 +49,15 @@ func (d *Dispatcher) answerFromCatalog(c *call.Call) (outcome call.Outcome) {
 func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 	// Only a client with the MCP Apps extension knows to keep an app's own tools from its model.
 	hasApps := sync.OnceValue(func() bool { return wire.ParseCapabilities(c.Capabilities()).HasApps() })
+	view := d.options.Live.Listing(of.list).View(c.Endpoint.View)
+	items := view.Entries(of.kind)
+	if withTaskTools := view.WithTaskTools(); of.kind == catalog.Tool && len(withTaskTools) > len(items) && !hasTasks(c) {
+		items = withTaskTools
+	}
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
 		Name:   of.key + " " + c.Endpoint.View,
 		Caller: c.Caller.Key,
-		Items:  d.options.Live.Listing(of.list).View(c.Endpoint.View).Entries(of.kind),
+		Items:  items,
 		Key:    func(entry *catalog.Entry) string { return entry.Key },
 		Visible: func(entry *catalog.Entry) bool {
 			return entry.VisibleTo(c.Caller.May) && (!entry.ForAppsOnly() || hasApps())
@@ -78,14 +83,16 @@ type Description struct {
 	ServerInfo jsontext.Value `json:"-"`
 }
 
-// Describe returns the description for a sender's view and scopes.
-func (d *Dispatcher) Describe(to call.Sender) Description {
+// Describe returns the description for a client's revision, view and scopes.
+func (d *Dispatcher) Describe(to *call.Call) Description {
 	described := d.options.Description
-	described.Capabilities = jsontext.Value(capabilities)
+	if described.Capabilities = jsontext.Value(capabilities + "}}"); to.Version == wire.Version {
+		described.Capabilities = jsontext.Value(capabilities + `,"io.modelcontextprotocol/tasks":{}}}`)
+	}
 	described.Instructions = d.options.Live.Catalog().View(to.Endpoint.View).Instructions(described.Instructions, to.Caller.May)
 	return described
 }
 
 func (d *Dispatcher) discover(c *call.Call) wire.Result {
-	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c.Sender))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
+	return wire.Result{Body: wire.Object(wire.Marshal(d.Describe(c))), Cache: &wire.Cache{TTL: d.options.CacheTTL}}
 }

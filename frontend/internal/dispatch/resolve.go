@@ -7,6 +7,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/frontend/internal/ratelimit"
+	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -28,6 +29,11 @@ type Target struct {
 	ticket   *confirm.Ticket
 	// question, if set, ends this round before the backend has heard of it.
 	question *wire.InputRequired
+	// task is the one that the call may become, or that the request is about. hindrance says why its next run could not be offered.
+	task      *task.Record
+	hindrance *wire.Error
+	// awaited is the id of a task whose questions this round answers.
+	awaited string
 }
 
 // isQuiet reports whether a guard checks the result, so that no other text of the backend may reach the client.

@@ -17,13 +17,14 @@ import (
 const (
 	ofBackend = "state"
 	ofTicket  = "confirm"
+	ofTask    = "task"
 )
 
 func (d *Dispatcher) sealState(c *call.Call, entry *catalog.Entry, purpose string, state []byte) string {
 	return d.options.Keys.SealText(state, time.Now().Add(d.options.StateTTL), d.stateBinding(c, entry, purpose)...)
 }
 
-// openState sets t.state, and t.ticket if the state has one.
+// openState sets t.state, and t.ticket if the state has one. For the state of a task's questions it sets t.awaited instead.
 func (d *Dispatcher) openState(c *call.Call, t *Target) *wire.Error {
 	binding := d.stateBinding(c, t.Entry, ofBackend)
 	state, err := d.options.Keys.OpenText(c.Params.RequestState, binding...)
@@ -33,6 +34,11 @@ func (d *Dispatcher) openState(c *call.Call, t *Target) *wire.Error {
 			t.ticket = &confirm.Ticket{}
 			*t.ticket, state, err = confirm.Decode(state)
 		}
+	}
+	if errors.Is(err, seal.ErrInvalid) {
+		binding[0] = ofTask
+		state, err = d.options.Keys.OpenText(c.Params.RequestState, binding...)
+		t.awaited, state = string(state), nil
 	}
 	if errors.Is(err, seal.ErrExpired) {
 		return wire.InvalidParams("the requestState has expired after %s (request_state_ttl); send the request again without it", d.options.StateTTL)

@@ -43,7 +43,7 @@ type Reply struct {
 // IsOutcome reports whether the reply ends its call.
 func (r Reply) IsOutcome() bool {
 	return r.Tool != nil || r.Resource != nil || r.Prompt != nil || r.Completion != nil ||
-		r.Event.GetInputRequired() != nil || r.Event.GetRefusal() != nil || r.Event.GetFailure() != nil
+		r.Event.GetInputRequired() != nil || r.Event.GetRefusal() != nil || r.Event.GetFailure() != nil || r.Event.GetTaskStarted() != nil
 }
 
 // Stream is one call on one instance. It is all that the dispatcher knows of how an instance is reached.

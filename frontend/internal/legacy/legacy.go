@@ -168,7 +168,7 @@ func (l *Layer) initialize(ctx context.Context, r request) wire.Result {
 		// If this cannot be stored, the session goes on with the default revision and no capabilities.
 		_ = l.setField(ctx, r.session, negotiatedField, string(wire.Marshal(r.session.Negotiated)))
 	}
-	server := l.Dispatcher.Describe(r.Sender)
+	server := l.Dispatcher.Describe(&r.Call)
 	return wire.Result{Body: wire.Object(wire.Marshal(struct {
 		Version      string         `json:"protocolVersion"`
 		Capabilities jsontext.Value `json:"capabilities"`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -40,6 +41,8 @@ type Watch struct {
 	// out from the catalog whose generation is withheldAt, which is zero after Want.
 	withheld   map[string]bool
 	withheldAt uint64
+	// tasks is nil unless the client follows any.
+	tasks *followedTasks
 }
 
 // Acknowledge starts to watch for a subscriptions/listen, and tells the client once no later change can be missed.
@@ -56,6 +59,10 @@ func (w *Watch) Acknowledge(requestID jsontext.Value, filter wire.Filter) *wire.
 	if w.stream.Send(wire.Acknowledged{Subscription: requestID, Accepted: filter}) != nil {
 		return wire.ErrCancelled
 	}
+	// A task may have changed, or ended, since its client last saw it.
+	for _, id := range filter.TaskIDs {
+		w.tellOfTask(id)
+	}
 	return nil
 }
 
@@ -70,6 +77,9 @@ func (w *Watch) Want(filter wire.Filter) error {
 	}
 	for _, uri := range filter.URIs {
 		topics = append(topics, topic.Resource(uri))
+	}
+	for _, id := range filter.TaskIDs {
+		topics = append(topics, task.Topic(id))
 	}
 	err := w.listener.Listen(w.request, topics...)
 	for list := range catalog.Lists {
@@ -105,7 +115,9 @@ func (w *Watch) Deliver() error {
 	var changes []wire.Outgoing
 	var relist [catalog.Lists]bool
 	for _, message := range w.listener.Take() {
-		if uri, ofResource := topic.URI(message.Topic); !ofResource {
+		if id := w.tasks.idOf(message.Topic); id != "" {
+			w.tellOfTask(id)
+		} else if uri, ofResource := topic.URI(message.Topic); !ofResource {
 			w.markChangedLists(message.Topic, &relist)
 		} else if w.allowed(uri) {
 			changes = append(changes, wire.Change{Subscription: w.requestID, URI: uri})
@@ -148,6 +160,7 @@ func (w *Watch) Close() {
 	if w.expiry != nil {
 		w.expiry.Stop()
 	}
+	w.tasks.stopRetries()
 	w.end(nil)
 	w.listener.Close()
 	w.service.remove(w)

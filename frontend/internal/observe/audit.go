@@ -7,7 +7,9 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
+	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -37,6 +39,8 @@ func word(outcome call.Outcome) string {
 		return "refused"
 	case err != nil:
 		return "error"
+	case outcome.GoesOn:
+		return "task"
 	case isToolError(result):
 		return "tool_error"
 	case asks:
@@ -54,7 +58,10 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 		target = c.Params.Ref.Name + c.Params.Ref.URI
 	case !named:
 		target = c.Params.URI
-	case outcome.Entry != nil && c.Method == wire.CallTool:
+	case c.Method == wire.GetTask && outcome.GoesOn && outcome.Err == nil:
+		// Polls would drown the log. The one that gets the result is in it.
+		return
+	case outcome.Entry != nil && outcome.Entry.Kind == catalog.Tool:
 		// The call may have used an alias, which nobody would search the log for.
 		target = outcome.Entry.Key
 	}
@@ -63,38 +70,52 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if !named && e.reason == "" || !handler.Enabled(ctx, slog.LevelInfo) {
 		return
 	}
-	attrs := make([]slog.Attr, 0, 16)
-	add := func(key, value string, limit int) {
-		if value != "" {
-			attrs = append(attrs, slog.String(key, value[:min(len(value), limit)]))
-		}
-	}
-	if c.Caller != nil {
-		add("caller", c.Caller.Subject, maxAuditText)
-		add("issuer", c.Caller.Issuer, maxAuditText)
-		add("client", c.Caller.Client, maxAuditText)
-	}
-	add("address", c.Address, maxAuditText)
-	add("view", c.Endpoint.View, maxAuditText)
-	add("method", c.Method, maxAuditText)
-	add("name", target, maxAuditText)
+	line := make(auditLine, 0, 16)
+	line.addSender(c.Caller, c.Address, c.Endpoint.View)
+	line.add("method", c.Method, maxAuditText)
+	line.add("name", target, maxAuditText)
 	if outcome.Entry != nil {
-		add("backend", outcome.Entry.Backend, maxAuditText)
+		line.add("backend", outcome.Entry.Backend, maxAuditText)
 	}
-	add("outcome", word(outcome), maxAuditText)
-	add("reason", e.reason, maxAuditText)
+	line.add("outcome", word(outcome), maxAuditText)
+	line.add("reason", e.reason, maxAuditText)
 	if outcome.Err != nil {
-		add("detail", outcome.Err.Detail, maxAuditText)
+		line.add("detail", outcome.Err.Detail, maxAuditText)
 	}
-	add("policies", e.decided, maxAuditArguments)
-	attrs = append(attrs, slog.Int64("duration_us", e.took.Microseconds()))
-	if e.trace.IsValid() {
-		add("trace_id", e.trace.String(), maxAuditText)
-	}
+	line.add("task", outcome.Task, maxAuditText)
+	line.add("policies", e.decided, maxAuditArguments)
+	line.addTiming(e.took, e.trace)
 	if o.options.AuditArguments && named {
-		add("arguments", string(o.redacted(c, outcome, maxAuditArguments)), maxAuditArguments)
+		line.add("arguments", string(o.redacted(c, outcome, maxAuditArguments)), maxAuditArguments)
 	}
 	record := slog.NewRecord(e.now, slog.LevelInfo, "audit", 0)
-	record.AddAttrs(attrs...)
+	record.AddAttrs(line...)
 	_ = handler.Handle(ctx, record) // A logger drops this error too.
+}
+
+// auditLine holds the fields of one line.
+type auditLine []slog.Attr
+
+// add leaves an empty value out, and cuts a long one.
+func (l *auditLine) add(key, value string, limit int) {
+	if value != "" {
+		*l = append(*l, slog.String(key, value[:min(len(value), limit)]))
+	}
+}
+
+// addSender takes a nil caller for a request that was refused before its caller was known.
+func (l *auditLine) addSender(caller *auth.Caller, address, view string) {
+	if caller != nil {
+		l.add("caller", caller.Subject, maxAuditText)
+		l.add("issuer", caller.Issuer, maxAuditText)
+		l.add("client", caller.Client, maxAuditText)
+	}
+	l.add("address", address, maxAuditText)
+	l.add("view", view, maxAuditText)
+}
+
+func (l *auditLine) addTiming(took time.Duration, id trace.TraceID) {
+	if *l = append(*l, slog.Int64("duration_us", took.Microseconds())); id.IsValid() {
+		l.add("trace_id", id.String(), maxAuditText)
+	}
 }

@@ -60,6 +60,7 @@ func (o *Observer) register(state func() State) error {
 		inFlight   = gauge("calls.in_flight", "Calls in flight, by backend.")
 		bytes      = gauge("bytes.in_flight", "Bytes of requests and results that count towards max_bytes_in_flight.")
 		instances  = gauge("instances", "Instances, by backend and health.")
+		tasks      = gauge("tasks.unfinished", "Unfinished tasks in the whole fleet, by backend. Every replica reports the same.")
 		entries    = gauge("catalog.entries", "Published entries, by kind.")
 		listeners  = gauge("listeners", "Open listeners and legacy streams.")
 		connected  = gauge("redis.connected", "1 if the last reconciliation with Redis succeeded, and the bus receives.")
@@ -76,6 +77,9 @@ func (o *Observer) register(state func() State) error {
 		for _, backend := range now.Backends {
 			name := attribute.String(backendKey, backend.Name)
 			observer.ObserveInt64(inFlight, backend.Calls.InFlight, metric.WithAttributes(name))
+			if backend.Tasks != nil {
+				observer.ObserveInt64(tasks, int64(*backend.Tasks), metric.WithAttributes(name))
+			}
 			for health, count := range countByHealth(backend.Instances) {
 				observer.ObserveInt64(instances, count, metric.WithAttributes(name, attribute.String("health", health)))
 			}

@@ -43,12 +43,13 @@ type Observer struct {
 	secrets []string
 	instruments
 	decisions decisions
+	tasks     taskInstruments
 }
 
 // New returns an observer.
 func New(options Options) (*Observer, error) {
 	o := &Observer{options: options, tracer: options.Tracers.Tracer(scope), meter: options.Meters.Meter(scope), secrets: secretPatterns(options.Redact)}
-	return o, errors.Join(o.create(o.meter), o.decisions.publish(o.meter))
+	return o, errors.Join(o.create(o.meter), o.decisions.publish(o.meter), o.tasks.create(o.meter))
 }
 
 // labels describe a finished request. No client can make one up, so the sets of them are bounded.
@@ -89,7 +90,7 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
-	if outcome.Entry != nil {
+	if outcome.Entry != nil && c.Params.TaskID == "" {
 		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}
 	span := trace.SpanFromContext(ctx)
@@ -129,7 +130,7 @@ func describe(c *call.Call, outcome call.Outcome) labels {
 		about.errorType = "cancelled"
 	case outcome.Err != nil:
 		about.errorType, about.isCode = strconv.Itoa(outcome.Err.Code), true
-	case isToolError(outcome.Result):
+	case isToolError(outcome.Result) && !outcome.GoesOn:
 		about.errorType = "tool_error"
 	}
 	return about

@@ -9,7 +9,7 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// InProcess returns the registry as a backend inside this process sees it.
+// InProcess returns the registry as a backend inside this process sees it. It is a [pb.TaskServiceClient] too.
 // dial connects to that backend, and registered is called after each registration, unless the
 // backend was lent a manifest, and so is about to register again.
 func (r *Registry) InProcess(dial func(context.Context) (net.Conn, error), registered func()) pb.RegistryServiceClient {

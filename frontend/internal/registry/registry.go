@@ -20,6 +20,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 	"github.com/mcpfront/mcpfront/frontend/internal/notify"
+	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/internal/seal"
 	"github.com/mcpfront/mcpfront/internal/status"
 	"github.com/mcpfront/mcpfront/subscribe"
@@ -39,10 +40,12 @@ type Options struct {
 	// Live is told of every change of the members, and Changes publishes what they notify.
 	Live    *live.Builder
 	Changes *notify.Publisher
-	Hub     *subscribe.Hub
-	Keys    *seal.Keys
-	Dialer  instances.Dialer
-	Logger  *slog.Logger
+	// Tasks takes the members' reports of their tasks.
+	Tasks  *task.Keeper
+	Hub    *subscribe.Hub
+	Keys   *seal.Keys
+	Dialer instances.Dialer
+	Logger *slog.Logger
 	// Redis is nil for a single replica.
 	Redis       redis.UniversalClient
 	RedisPrefix string

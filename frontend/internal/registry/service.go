@@ -24,13 +24,16 @@ const minSecret = 16
 
 var hostPattern = regexp.MustCompile(`^[A-Za-z0-9._:-]{0,253}$`)
 
-// NewServer returns a gRPC server of the registry service.
+// NewServer returns a gRPC server of the registry service and the task service.
 func (r *Registry) NewServer(options ...grpc.ServerOption) *grpc.Server {
 	recovered := recovery.WithRecoveryHandlerContext(func(ctx context.Context, cause any) error {
 		r.options.Logger.ErrorContext(ctx, "the registry panicked", "cause", cause)
 		return status.Error(codes.Internal, "internal error")
 	})
-	server := grpc.NewServer(append(options, grpc.UnaryInterceptor(recovery.UnaryServerInterceptor(recovered)))...)
+	// After Redis has lost a task, one report holds both its arguments and its result.
+	largest := grpc.MaxRecvMsgSize(2*r.options.Dialer.MaxMessageBytes + 4<<20)
+	server := grpc.NewServer(append(options, largest, grpc.UnaryInterceptor(recovery.UnaryServerInterceptor(recovered)))...)
+	pb.RegisterTaskServiceServer(server, remote{registry: r})
 	pb.RegisterRegistryServiceServer(server, remote{registry: r})
 	return server
 }
@@ -38,6 +41,7 @@ func (r *Registry) NewServer(options ...grpc.ServerOption) *grpc.Server {
 // remote serves the instances of other processes.
 type remote struct {
 	pb.UnimplementedRegistryServiceServer
+	pb.UnimplementedTaskServiceServer
 	registry *Registry
 }
 

@@ -38,3 +38,6 @@ func Answer(id string) string { return "answer:" + id }
 
 // Parcel carries the sealed signals with which two replicas hand one large message over.
 func Parcel(id string) string { return "parcel:" + id }
+
+// Task says that the record of a task has changed. It has no data.
+func Task(key string) string { return "task:" + key }

@@ -16,12 +16,20 @@ const (
 // extensions are those of a client's extensions that the frontend knows.
 type extensions struct {
 	Apps jsontext.Value `json:"io.modelcontextprotocol/ui,omitzero"`
+	// Tasks is "{}" if the client has declared that extension, which has no settings.
+	Tasks jsontext.Value `json:"io.modelcontextprotocol/tasks,omitzero"`
 }
 
 // UnmarshalJSON never fails, so that a malformed extension takes no other capability with it.
 func (e *extensions) UnmarshalJSON(declared []byte) error {
 	type plain extensions
-	switch err := json.Unmarshal(declared, (*plain)(e), jsontext.AllowDuplicateNames(true)); {
+	err := json.Unmarshal(declared, (*plain)(e), jsontext.AllowDuplicateNames(true))
+	if err != nil || e.Tasks.Kind() != '{' {
+		e.Tasks = nil
+	} else {
+		e.Tasks = jsontext.Value("{}")
+	}
+	switch {
 	case err != nil || e.Apps.Kind() != '{':
 		e.Apps = nil
 	case len(e.Apps) <= maxAppSettings && e.Apps.IsValid():

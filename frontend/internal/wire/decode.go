@@ -112,6 +112,8 @@ func ParseFilter(notifications jsontext.Value, maxURIs int) (filter Filter, refu
 	for name, value := range members(notifications) {
 		if isName(name, "resourceSubscriptions") && HasMore(value, maxURIs) {
 			return filter, TooManyURIs(maxURIs)
+		} else if isName(name, "taskIds") && HasMore(value, maxURIs) {
+			return filter, InvalidParams("a listener may name at most %d tasks (max_listener_uris)", maxURIs)
 		}
 	}
 	if err := json.Unmarshal(notifications, &filter, jsontext.AllowDuplicateNames(true)); err != nil {

@@ -28,6 +28,9 @@ const (
 	Complete      = "completion/complete"
 	Listen        = "subscriptions/listen"
 	Cancelled     = "notifications/cancelled"
+	GetTask       = "tasks/get"
+	UpdateTask    = "tasks/update"
+	CancelTask    = "tasks/cancel"
 
 	// Only legacy clients send these.
 	Initialize  = "initialize"
@@ -50,6 +53,9 @@ var paramsOf = map[string][]string{
 	Complete:      {"ref", "argument", "context"},
 	Listen:        {"notifications"},
 	Cancelled:     {"requestId"},
+	GetTask:       {"taskId"},
+	UpdateTask:    {"taskId", "inputResponses"},
+	CancelTask:    {"taskId"},
 	Initialize:    {"protocolVersion", "capabilities"},
 	Ping:          nil,
 	SetLevel:      {"level"},
@@ -78,13 +84,15 @@ type Message struct {
 // IsRequest reports whether the message awaits a response.
 func (m *Message) IsRequest() bool { return m.Method != "" && len(m.ID) > 0 }
 
-// Target is the tool, prompt or resource that the message names, if its method has one.
+// Target is the tool, prompt, resource or task that the message names, if its method has one.
 func (m *Message) Target() (target string, named bool) {
 	switch m.Method {
 	case CallTool, GetPrompt:
 		return m.Params.Name, true
 	case ReadResource:
 		return m.Params.URI, true
+	case GetTask, UpdateTask, CancelTask:
+		return m.Params.TaskID, true
 	default:
 		return "", false
 	}
@@ -101,6 +109,7 @@ type Params struct {
 	RequestState   string         `json:"requestState"`
 	Notifications  jsontext.Value `json:"notifications"`
 	RequestID      jsontext.Value `json:"requestId"`
+	TaskID         string         `json:"taskId"`
 
 	Ref *struct {
 		Type string `json:"type"`
@@ -144,6 +153,7 @@ type Filter struct {
 	Prompts   bool     `json:"promptsListChanged,omitzero"`
 	Resources bool     `json:"resourcesListChanged,omitzero"`
 	URIs      []string `json:"resourceSubscriptions,omitempty"`
+	TaskIDs   []string `json:"taskIds,omitempty"`
 }
 
 // logLevels is indexed by [pb.LogLevel].

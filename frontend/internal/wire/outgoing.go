@@ -30,11 +30,8 @@ func (r *Response) Encode(e *Encoder) {
 	e.literal(`{"jsonrpc":"2.0"`)
 	e.optionalRaw("id", r.ID)
 	if r.Err != nil {
-		e.literal(`,"error":{"code":`)
-		e.integer(int64(r.Err.Code))
-		e.key("message").text(r.Err.Message)
-		e.optionalRaw("data", r.Err.Data)
-		e.literal("}}")
+		r.Err.encode(e)
+		e.literal("}")
 		return
 	}
 	e.literal(`,"result":{`)
@@ -49,9 +46,20 @@ func (r *Response) Encode(e *Encoder) {
 	e.literal("}}")
 }
 
+// encode adds the member "error" to an object that has others.
+func (err *Error) encode(e *Encoder) {
+	e.literal(`,"error":{"code":`)
+	e.integer(int64(err.Code))
+	e.key("message").text(err.Message)
+	e.optionalRaw("data", err.Data)
+	e.literal("}")
+}
+
 func (r *Response) modernMembers(e *Encoder) {
 	if _, asks := r.Result.Body.(*InputRequired); asks {
 		e.key("resultType").literal(`"input_required"`)
+	} else if task, _ := r.Result.Body.(*Task); task != nil && task.IsNew {
+		e.key("resultType").literal(`"task"`)
 	} else {
 		e.key("resultType").literal(`"complete"`)
 	}

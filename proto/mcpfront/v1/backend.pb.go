@@ -573,6 +573,7 @@ type Event struct {
 	//	*Event_Refusal
 	//	*Event_Failure
 	//	*Event_TokenRefused
+	//	*Event_TaskStarted
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -669,6 +670,15 @@ func (x *Event) GetTokenRefused() *TokenRefused {
 	return nil
 }
 
+func (x *Event) GetTaskStarted() *TaskStarted {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_TaskStarted); ok {
+			return x.TaskStarted
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -700,6 +710,11 @@ type Event_TokenRefused struct {
 	TokenRefused *TokenRefused `protobuf:"bytes,6,opt,name=token_refused,json=tokenRefused,proto3,oneof"`
 }
 
+type Event_TaskStarted struct {
+	// An outcome.
+	TaskStarted *TaskStarted `protobuf:"bytes,7,opt,name=task_started,json=taskStarted,proto3,oneof"`
+}
+
 func (*Event_Progress) isEvent_Kind() {}
 
 func (*Event_Log) isEvent_Kind() {}
@@ -712,6 +727,45 @@ func (*Event_Failure) isEvent_Kind() {}
 
 func (*Event_TokenRefused) isEvent_Kind() {}
 
+func (*Event_TaskStarted) isEvent_Kind() {}
+
+// TaskStarted says that the call goes on as a task. See TaskService.
+type TaskStarted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskStarted) Reset() {
+	*x = TaskStarted{}
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskStarted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskStarted) ProtoMessage() {}
+
+func (x *TaskStarted) ProtoReflect() protoreflect.Message {
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskStarted.ProtoReflect.Descriptor instead.
+func (*TaskStarted) Descriptor() ([]byte, []int) {
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{6}
+}
+
 // TokenRefused says that the token in the added "Authorization" header was not
 // accepted, as by HTTP's 401. An outcome must still follow. The frontend gets a
 // new token for the next call, and makes this one once more if that is safe.
@@ -723,7 +777,7 @@ type TokenRefused struct {
 
 func (x *TokenRefused) Reset() {
 	*x = TokenRefused{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[6]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +789,7 @@ func (x *TokenRefused) String() string {
 func (*TokenRefused) ProtoMessage() {}
 
 func (x *TokenRefused) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[6]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +802,7 @@ func (x *TokenRefused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TokenRefused.ProtoReflect.Descriptor instead.
 func (*TokenRefused) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{6}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{7}
 }
 
 // Progress says how far a call has come.
@@ -765,7 +819,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[7]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -777,7 +831,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[7]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -790,7 +844,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{7}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Progress) GetProgress() float64 {
@@ -827,7 +881,7 @@ type Log struct {
 
 func (x *Log) Reset() {
 	*x = Log{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[8]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +893,7 @@ func (x *Log) String() string {
 func (*Log) ProtoMessage() {}
 
 func (x *Log) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[8]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -852,7 +906,7 @@ func (x *Log) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Log.ProtoReflect.Descriptor instead.
 func (*Log) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{8}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Log) GetLevel() LogLevel {
@@ -895,7 +949,7 @@ type InputRequired struct {
 
 func (x *InputRequired) Reset() {
 	*x = InputRequired{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[9]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -907,7 +961,7 @@ func (x *InputRequired) String() string {
 func (*InputRequired) ProtoMessage() {}
 
 func (x *InputRequired) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[9]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -920,7 +974,7 @@ func (x *InputRequired) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputRequired.ProtoReflect.Descriptor instead.
 func (*InputRequired) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{9}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *InputRequired) GetRequests() []byte {
@@ -951,7 +1005,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[10]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1017,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[10]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1030,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{10}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Refusal) GetKind() RefusalKind {
@@ -1011,7 +1065,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[11]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1077,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[11]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1090,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{11}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Failure) GetReference() string {
@@ -1057,14 +1111,17 @@ type CallToolRequest struct {
 	Arguments []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
 	// An operator's policy has judged the arguments as they are. Do not mend them,
 	// as by decoding a value that is in quotes: refuse them instead.
-	Judged        bool `protobuf:"varint,4,opt,name=judged,proto3" json:"judged,omitempty"`
+	Judged bool `protobuf:"varint,4,opt,name=judged,proto3" json:"judged,omitempty"`
+	// If set, the call may become a task. It is set only for a tool with Tool.task.
+	// Without it, as from a frontend that knows no tasks, the call is a plain one.
+	Task          *TaskRun `protobuf:"bytes,5,opt,name=task,proto3" json:"task,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CallToolRequest) Reset() {
 	*x = CallToolRequest{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[12]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1133,7 @@ func (x *CallToolRequest) String() string {
 func (*CallToolRequest) ProtoMessage() {}
 
 func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[12]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,7 +1146,7 @@ func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallToolRequest.ProtoReflect.Descriptor instead.
 func (*CallToolRequest) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{12}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CallToolRequest) GetCall() *Call {
@@ -1120,6 +1177,115 @@ func (x *CallToolRequest) GetJudged() bool {
 	return false
 }
 
+func (x *CallToolRequest) GetTask() *TaskRun {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+// TaskRun is one run of a task on one instance. A task has another run after each
+// request for input, and after it has lost its instance. See TaskService.
+type TaskRun struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id that the client gets.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Counts the task's runs, from 1. Run 1 may end as a plain call does, and so never
+	// become a task. A later one must become one at once.
+	Run uint32 `protobuf:"varint,2,opt,name=run,proto3" json:"run,omitempty"`
+	// The task's record, sealed, from which a frontend can make it again.
+	Record []byte `protobuf:"bytes,3,opt,name=record,proto3" json:"record,omitempty"`
+	// The latest checkpoint of an earlier run, or empty.
+	Checkpoint []byte `protobuf:"bytes,4,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	// How long the task has left. After that, stop and forget the run.
+	Ttl *durationpb.Duration `protobuf:"bytes,5,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// How long the run may go without a report before it counts as lost.
+	Lease *durationpb.Duration `protobuf:"bytes,6,opt,name=lease,proto3" json:"lease,omitempty"`
+	// The largest TaskReport.outcome that is recorded.
+	MaxOutcomeBytes uint64 `protobuf:"varint,7,opt,name=max_outcome_bytes,json=maxOutcomeBytes,proto3" json:"max_outcome_bytes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *TaskRun) Reset() {
+	*x = TaskRun{}
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskRun) ProtoMessage() {}
+
+func (x *TaskRun) ProtoReflect() protoreflect.Message {
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskRun.ProtoReflect.Descriptor instead.
+func (*TaskRun) Descriptor() ([]byte, []int) {
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *TaskRun) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *TaskRun) GetRun() uint32 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *TaskRun) GetRecord() []byte {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+func (x *TaskRun) GetCheckpoint() []byte {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return nil
+}
+
+func (x *TaskRun) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *TaskRun) GetLease() *durationpb.Duration {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *TaskRun) GetMaxOutcomeBytes() uint64 {
+	if x != nil {
+		return x.MaxOutcomeBytes
+	}
+	return 0
+}
+
 // CallToolResponse is one message of a tool call's stream.
 type CallToolResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1134,7 +1300,7 @@ type CallToolResponse struct {
 
 func (x *CallToolResponse) Reset() {
 	*x = CallToolResponse{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[13]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1146,7 +1312,7 @@ func (x *CallToolResponse) String() string {
 func (*CallToolResponse) ProtoMessage() {}
 
 func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[13]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1159,7 +1325,7 @@ func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallToolResponse.ProtoReflect.Descriptor instead.
 func (*CallToolResponse) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{13}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CallToolResponse) GetKind() isCallToolResponse_Kind {
@@ -1223,7 +1389,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[14]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1235,7 +1401,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[14]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1248,7 +1414,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{14}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ToolResult) GetContent() []*Content {
@@ -1297,7 +1463,7 @@ type ReadResourceRequest struct {
 
 func (x *ReadResourceRequest) Reset() {
 	*x = ReadResourceRequest{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[15]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1475,7 @@ func (x *ReadResourceRequest) String() string {
 func (*ReadResourceRequest) ProtoMessage() {}
 
 func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[15]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1488,7 @@ func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceRequest.ProtoReflect.Descriptor instead.
 func (*ReadResourceRequest) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{15}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReadResourceRequest) GetCall() *Call {
@@ -1353,7 +1519,7 @@ type ReadResourceResponse struct {
 
 func (x *ReadResourceResponse) Reset() {
 	*x = ReadResourceResponse{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[16]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1365,7 +1531,7 @@ func (x *ReadResourceResponse) String() string {
 func (*ReadResourceResponse) ProtoMessage() {}
 
 func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[16]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1378,7 +1544,7 @@ func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceResponse.ProtoReflect.Descriptor instead.
 func (*ReadResourceResponse) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{16}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReadResourceResponse) GetKind() isReadResourceResponse_Kind {
@@ -1439,7 +1605,7 @@ type ResourceResult struct {
 
 func (x *ResourceResult) Reset() {
 	*x = ResourceResult{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[17]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1617,7 @@ func (x *ResourceResult) String() string {
 func (*ResourceResult) ProtoMessage() {}
 
 func (x *ResourceResult) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[17]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1630,7 @@ func (x *ResourceResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceResult.ProtoReflect.Descriptor instead.
 func (*ResourceResult) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{17}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ResourceResult) GetContents() []*ResourceContents {
@@ -1508,7 +1674,7 @@ type GetPromptRequest struct {
 
 func (x *GetPromptRequest) Reset() {
 	*x = GetPromptRequest{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[18]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1686,7 @@ func (x *GetPromptRequest) String() string {
 func (*GetPromptRequest) ProtoMessage() {}
 
 func (x *GetPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[18]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1699,7 @@ func (x *GetPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPromptRequest.ProtoReflect.Descriptor instead.
 func (*GetPromptRequest) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{18}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetPromptRequest) GetCall() *Call {
@@ -1571,7 +1737,7 @@ type GetPromptResponse struct {
 
 func (x *GetPromptResponse) Reset() {
 	*x = GetPromptResponse{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[19]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1583,7 +1749,7 @@ func (x *GetPromptResponse) String() string {
 func (*GetPromptResponse) ProtoMessage() {}
 
 func (x *GetPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[19]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1596,7 +1762,7 @@ func (x *GetPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPromptResponse.ProtoReflect.Descriptor instead.
 func (*GetPromptResponse) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{19}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetPromptResponse) GetKind() isGetPromptResponse_Kind {
@@ -1653,7 +1819,7 @@ type PromptResult struct {
 
 func (x *PromptResult) Reset() {
 	*x = PromptResult{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[20]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1665,7 +1831,7 @@ func (x *PromptResult) String() string {
 func (*PromptResult) ProtoMessage() {}
 
 func (x *PromptResult) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[20]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1678,7 +1844,7 @@ func (x *PromptResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromptResult.ProtoReflect.Descriptor instead.
 func (*PromptResult) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{20}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PromptResult) GetDescription() string {
@@ -1713,7 +1879,7 @@ type PromptMessage struct {
 
 func (x *PromptMessage) Reset() {
 	*x = PromptMessage{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[21]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1725,7 +1891,7 @@ func (x *PromptMessage) String() string {
 func (*PromptMessage) ProtoMessage() {}
 
 func (x *PromptMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[21]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1738,7 +1904,7 @@ func (x *PromptMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromptMessage.ProtoReflect.Descriptor instead.
 func (*PromptMessage) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{21}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *PromptMessage) GetRole() Role {
@@ -1777,7 +1943,7 @@ type CompleteRequest struct {
 
 func (x *CompleteRequest) Reset() {
 	*x = CompleteRequest{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[22]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1789,7 +1955,7 @@ func (x *CompleteRequest) String() string {
 func (*CompleteRequest) ProtoMessage() {}
 
 func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[22]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1802,7 +1968,7 @@ func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
 func (*CompleteRequest) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{22}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *CompleteRequest) GetCall() *Call {
@@ -1888,7 +2054,7 @@ type CompleteResponse struct {
 
 func (x *CompleteResponse) Reset() {
 	*x = CompleteResponse{}
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[23]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1900,7 +2066,7 @@ func (x *CompleteResponse) String() string {
 func (*CompleteResponse) ProtoMessage() {}
 
 func (x *CompleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpfront_v1_backend_proto_msgTypes[23]
+	mi := &file_mcpfront_v1_backend_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1913,7 +2079,7 @@ func (x *CompleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteResponse.ProtoReflect.Descriptor instead.
 func (*CompleteResponse) Descriptor() ([]byte, []int) {
-	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{23}
+	return file_mcpfront_v1_backend_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CompleteResponse) GetValues() []string {
@@ -1965,15 +2131,17 @@ const file_mcpfront_v1_backend_proto_rawDesc = "" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\x121\n" +
-	"\x06origin\x18\x03 \x01(\x0e2\x19.mcpfront.v1.HeaderOriginR\x06origin\"\xd5\x02\n" +
+	"\x06origin\x18\x03 \x01(\x0e2\x19.mcpfront.v1.HeaderOriginR\x06origin\"\x94\x03\n" +
 	"\x05Event\x123\n" +
 	"\bprogress\x18\x01 \x01(\v2\x15.mcpfront.v1.ProgressH\x00R\bprogress\x12$\n" +
 	"\x03log\x18\x02 \x01(\v2\x10.mcpfront.v1.LogH\x00R\x03log\x12C\n" +
 	"\x0einput_required\x18\x03 \x01(\v2\x1a.mcpfront.v1.InputRequiredH\x00R\rinputRequired\x120\n" +
 	"\arefusal\x18\x04 \x01(\v2\x14.mcpfront.v1.RefusalH\x00R\arefusal\x120\n" +
 	"\afailure\x18\x05 \x01(\v2\x14.mcpfront.v1.FailureH\x00R\afailure\x12@\n" +
-	"\rtoken_refused\x18\x06 \x01(\v2\x19.mcpfront.v1.TokenRefusedH\x00R\ftokenRefusedB\x06\n" +
-	"\x04kind\"\x0e\n" +
+	"\rtoken_refused\x18\x06 \x01(\v2\x19.mcpfront.v1.TokenRefusedH\x00R\ftokenRefused\x12=\n" +
+	"\ftask_started\x18\a \x01(\v2\x18.mcpfront.v1.TaskStartedH\x00R\vtaskStartedB\x06\n" +
+	"\x04kind\"\r\n" +
+	"\vTaskStarted\"\x0e\n" +
 	"\fTokenRefused\"V\n" +
 	"\bProgress\x12\x1a\n" +
 	"\bprogress\x18\x01 \x01(\x01R\bprogress\x12\x14\n" +
@@ -1991,12 +2159,23 @@ const file_mcpfront_v1_backend_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x123\n" +
 	"\x15required_capabilities\x18\x03 \x01(\fR\x14requiredCapabilities\"'\n" +
 	"\aFailure\x12\x1c\n" +
-	"\treference\x18\x01 \x01(\tR\treference\"\x82\x01\n" +
+	"\treference\x18\x01 \x01(\tR\treference\"\xac\x01\n" +
 	"\x0fCallToolRequest\x12%\n" +
 	"\x04call\x18\x01 \x01(\v2\x11.mcpfront.v1.CallR\x04call\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\fR\targuments\x12\x16\n" +
-	"\x06judged\x18\x04 \x01(\bR\x06judged\"y\n" +
+	"\x06judged\x18\x04 \x01(\bR\x06judged\x12(\n" +
+	"\x04task\x18\x05 \x01(\v2\x14.mcpfront.v1.TaskRunR\x04task\"\xed\x01\n" +
+	"\aTaskRun\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\rR\x03run\x12\x16\n" +
+	"\x06record\x18\x03 \x01(\fR\x06record\x12\x1e\n" +
+	"\n" +
+	"checkpoint\x18\x04 \x01(\fR\n" +
+	"checkpoint\x12+\n" +
+	"\x03ttl\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12/\n" +
+	"\x05lease\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12*\n" +
+	"\x11max_outcome_bytes\x18\a \x01(\x04R\x0fmaxOutcomeBytes\"y\n" +
 	"\x10CallToolResponse\x121\n" +
 	"\x06result\x18\x01 \x01(\v2\x17.mcpfront.v1.ToolResultH\x00R\x06result\x12*\n" +
 	"\x05event\x18\x02 \x01(\v2\x12.mcpfront.v1.EventH\x00R\x05eventB\x06\n" +
@@ -2093,7 +2272,7 @@ func file_mcpfront_v1_backend_proto_rawDescGZIP() []byte {
 }
 
 var file_mcpfront_v1_backend_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_mcpfront_v1_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_mcpfront_v1_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_mcpfront_v1_backend_proto_goTypes = []any{
 	(HeaderOrigin)(0),            // 0: mcpfront.v1.HeaderOrigin
 	(LogLevel)(0),                // 1: mcpfront.v1.LogLevel
@@ -2104,79 +2283,85 @@ var file_mcpfront_v1_backend_proto_goTypes = []any{
 	(*Caller)(nil),               // 6: mcpfront.v1.Caller
 	(*Header)(nil),               // 7: mcpfront.v1.Header
 	(*Event)(nil),                // 8: mcpfront.v1.Event
-	(*TokenRefused)(nil),         // 9: mcpfront.v1.TokenRefused
-	(*Progress)(nil),             // 10: mcpfront.v1.Progress
-	(*Log)(nil),                  // 11: mcpfront.v1.Log
-	(*InputRequired)(nil),        // 12: mcpfront.v1.InputRequired
-	(*Refusal)(nil),              // 13: mcpfront.v1.Refusal
-	(*Failure)(nil),              // 14: mcpfront.v1.Failure
-	(*CallToolRequest)(nil),      // 15: mcpfront.v1.CallToolRequest
-	(*CallToolResponse)(nil),     // 16: mcpfront.v1.CallToolResponse
-	(*ToolResult)(nil),           // 17: mcpfront.v1.ToolResult
-	(*ReadResourceRequest)(nil),  // 18: mcpfront.v1.ReadResourceRequest
-	(*ReadResourceResponse)(nil), // 19: mcpfront.v1.ReadResourceResponse
-	(*ResourceResult)(nil),       // 20: mcpfront.v1.ResourceResult
-	(*GetPromptRequest)(nil),     // 21: mcpfront.v1.GetPromptRequest
-	(*GetPromptResponse)(nil),    // 22: mcpfront.v1.GetPromptResponse
-	(*PromptResult)(nil),         // 23: mcpfront.v1.PromptResult
-	(*PromptMessage)(nil),        // 24: mcpfront.v1.PromptMessage
-	(*CompleteRequest)(nil),      // 25: mcpfront.v1.CompleteRequest
-	(*CompleteResponse)(nil),     // 26: mcpfront.v1.CompleteResponse
-	nil,                          // 27: mcpfront.v1.GetPromptRequest.ArgumentsEntry
-	nil,                          // 28: mcpfront.v1.CompleteRequest.ResolvedEntry
-	(*Manifest)(nil),             // 29: mcpfront.v1.Manifest
-	(*Content)(nil),              // 30: mcpfront.v1.Content
-	(*ResourceContents)(nil),     // 31: mcpfront.v1.ResourceContents
+	(*TaskStarted)(nil),          // 9: mcpfront.v1.TaskStarted
+	(*TokenRefused)(nil),         // 10: mcpfront.v1.TokenRefused
+	(*Progress)(nil),             // 11: mcpfront.v1.Progress
+	(*Log)(nil),                  // 12: mcpfront.v1.Log
+	(*InputRequired)(nil),        // 13: mcpfront.v1.InputRequired
+	(*Refusal)(nil),              // 14: mcpfront.v1.Refusal
+	(*Failure)(nil),              // 15: mcpfront.v1.Failure
+	(*CallToolRequest)(nil),      // 16: mcpfront.v1.CallToolRequest
+	(*TaskRun)(nil),              // 17: mcpfront.v1.TaskRun
+	(*CallToolResponse)(nil),     // 18: mcpfront.v1.CallToolResponse
+	(*ToolResult)(nil),           // 19: mcpfront.v1.ToolResult
+	(*ReadResourceRequest)(nil),  // 20: mcpfront.v1.ReadResourceRequest
+	(*ReadResourceResponse)(nil), // 21: mcpfront.v1.ReadResourceResponse
+	(*ResourceResult)(nil),       // 22: mcpfront.v1.ResourceResult
+	(*GetPromptRequest)(nil),     // 23: mcpfront.v1.GetPromptRequest
+	(*GetPromptResponse)(nil),    // 24: mcpfront.v1.GetPromptResponse
+	(*PromptResult)(nil),         // 25: mcpfront.v1.PromptResult
+	(*PromptMessage)(nil),        // 26: mcpfront.v1.PromptMessage
+	(*CompleteRequest)(nil),      // 27: mcpfront.v1.CompleteRequest
+	(*CompleteResponse)(nil),     // 28: mcpfront.v1.CompleteResponse
+	nil,                          // 29: mcpfront.v1.GetPromptRequest.ArgumentsEntry
+	nil,                          // 30: mcpfront.v1.CompleteRequest.ResolvedEntry
+	(*Manifest)(nil),             // 31: mcpfront.v1.Manifest
 	(*durationpb.Duration)(nil),  // 32: google.protobuf.Duration
-	(Role)(0),                    // 33: mcpfront.v1.Role
+	(*Content)(nil),              // 33: mcpfront.v1.Content
+	(*ResourceContents)(nil),     // 34: mcpfront.v1.ResourceContents
+	(Role)(0),                    // 35: mcpfront.v1.Role
 }
 var file_mcpfront_v1_backend_proto_depIdxs = []int32{
-	29, // 0: mcpfront.v1.DescribeResponse.manifest:type_name -> mcpfront.v1.Manifest
+	31, // 0: mcpfront.v1.DescribeResponse.manifest:type_name -> mcpfront.v1.Manifest
 	6,  // 1: mcpfront.v1.Call.caller:type_name -> mcpfront.v1.Caller
 	7,  // 2: mcpfront.v1.Call.headers:type_name -> mcpfront.v1.Header
 	1,  // 3: mcpfront.v1.Call.log_level:type_name -> mcpfront.v1.LogLevel
 	0,  // 4: mcpfront.v1.Header.origin:type_name -> mcpfront.v1.HeaderOrigin
-	10, // 5: mcpfront.v1.Event.progress:type_name -> mcpfront.v1.Progress
-	11, // 6: mcpfront.v1.Event.log:type_name -> mcpfront.v1.Log
-	12, // 7: mcpfront.v1.Event.input_required:type_name -> mcpfront.v1.InputRequired
-	13, // 8: mcpfront.v1.Event.refusal:type_name -> mcpfront.v1.Refusal
-	14, // 9: mcpfront.v1.Event.failure:type_name -> mcpfront.v1.Failure
-	9,  // 10: mcpfront.v1.Event.token_refused:type_name -> mcpfront.v1.TokenRefused
-	1,  // 11: mcpfront.v1.Log.level:type_name -> mcpfront.v1.LogLevel
-	2,  // 12: mcpfront.v1.Refusal.kind:type_name -> mcpfront.v1.RefusalKind
-	5,  // 13: mcpfront.v1.CallToolRequest.call:type_name -> mcpfront.v1.Call
-	17, // 14: mcpfront.v1.CallToolResponse.result:type_name -> mcpfront.v1.ToolResult
-	8,  // 15: mcpfront.v1.CallToolResponse.event:type_name -> mcpfront.v1.Event
-	30, // 16: mcpfront.v1.ToolResult.content:type_name -> mcpfront.v1.Content
-	5,  // 17: mcpfront.v1.ReadResourceRequest.call:type_name -> mcpfront.v1.Call
-	20, // 18: mcpfront.v1.ReadResourceResponse.result:type_name -> mcpfront.v1.ResourceResult
-	8,  // 19: mcpfront.v1.ReadResourceResponse.event:type_name -> mcpfront.v1.Event
-	31, // 20: mcpfront.v1.ResourceResult.contents:type_name -> mcpfront.v1.ResourceContents
-	32, // 21: mcpfront.v1.ResourceResult.ttl:type_name -> google.protobuf.Duration
-	5,  // 22: mcpfront.v1.GetPromptRequest.call:type_name -> mcpfront.v1.Call
-	27, // 23: mcpfront.v1.GetPromptRequest.arguments:type_name -> mcpfront.v1.GetPromptRequest.ArgumentsEntry
-	23, // 24: mcpfront.v1.GetPromptResponse.result:type_name -> mcpfront.v1.PromptResult
-	8,  // 25: mcpfront.v1.GetPromptResponse.event:type_name -> mcpfront.v1.Event
-	24, // 26: mcpfront.v1.PromptResult.messages:type_name -> mcpfront.v1.PromptMessage
-	33, // 27: mcpfront.v1.PromptMessage.role:type_name -> mcpfront.v1.Role
-	30, // 28: mcpfront.v1.PromptMessage.content:type_name -> mcpfront.v1.Content
-	5,  // 29: mcpfront.v1.CompleteRequest.call:type_name -> mcpfront.v1.Call
-	28, // 30: mcpfront.v1.CompleteRequest.resolved:type_name -> mcpfront.v1.CompleteRequest.ResolvedEntry
-	3,  // 31: mcpfront.v1.BackendService.Describe:input_type -> mcpfront.v1.DescribeRequest
-	15, // 32: mcpfront.v1.BackendService.CallTool:input_type -> mcpfront.v1.CallToolRequest
-	18, // 33: mcpfront.v1.BackendService.ReadResource:input_type -> mcpfront.v1.ReadResourceRequest
-	21, // 34: mcpfront.v1.BackendService.GetPrompt:input_type -> mcpfront.v1.GetPromptRequest
-	25, // 35: mcpfront.v1.BackendService.Complete:input_type -> mcpfront.v1.CompleteRequest
-	4,  // 36: mcpfront.v1.BackendService.Describe:output_type -> mcpfront.v1.DescribeResponse
-	16, // 37: mcpfront.v1.BackendService.CallTool:output_type -> mcpfront.v1.CallToolResponse
-	19, // 38: mcpfront.v1.BackendService.ReadResource:output_type -> mcpfront.v1.ReadResourceResponse
-	22, // 39: mcpfront.v1.BackendService.GetPrompt:output_type -> mcpfront.v1.GetPromptResponse
-	26, // 40: mcpfront.v1.BackendService.Complete:output_type -> mcpfront.v1.CompleteResponse
-	36, // [36:41] is the sub-list for method output_type
-	31, // [31:36] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	11, // 5: mcpfront.v1.Event.progress:type_name -> mcpfront.v1.Progress
+	12, // 6: mcpfront.v1.Event.log:type_name -> mcpfront.v1.Log
+	13, // 7: mcpfront.v1.Event.input_required:type_name -> mcpfront.v1.InputRequired
+	14, // 8: mcpfront.v1.Event.refusal:type_name -> mcpfront.v1.Refusal
+	15, // 9: mcpfront.v1.Event.failure:type_name -> mcpfront.v1.Failure
+	10, // 10: mcpfront.v1.Event.token_refused:type_name -> mcpfront.v1.TokenRefused
+	9,  // 11: mcpfront.v1.Event.task_started:type_name -> mcpfront.v1.TaskStarted
+	1,  // 12: mcpfront.v1.Log.level:type_name -> mcpfront.v1.LogLevel
+	2,  // 13: mcpfront.v1.Refusal.kind:type_name -> mcpfront.v1.RefusalKind
+	5,  // 14: mcpfront.v1.CallToolRequest.call:type_name -> mcpfront.v1.Call
+	17, // 15: mcpfront.v1.CallToolRequest.task:type_name -> mcpfront.v1.TaskRun
+	32, // 16: mcpfront.v1.TaskRun.ttl:type_name -> google.protobuf.Duration
+	32, // 17: mcpfront.v1.TaskRun.lease:type_name -> google.protobuf.Duration
+	19, // 18: mcpfront.v1.CallToolResponse.result:type_name -> mcpfront.v1.ToolResult
+	8,  // 19: mcpfront.v1.CallToolResponse.event:type_name -> mcpfront.v1.Event
+	33, // 20: mcpfront.v1.ToolResult.content:type_name -> mcpfront.v1.Content
+	5,  // 21: mcpfront.v1.ReadResourceRequest.call:type_name -> mcpfront.v1.Call
+	22, // 22: mcpfront.v1.ReadResourceResponse.result:type_name -> mcpfront.v1.ResourceResult
+	8,  // 23: mcpfront.v1.ReadResourceResponse.event:type_name -> mcpfront.v1.Event
+	34, // 24: mcpfront.v1.ResourceResult.contents:type_name -> mcpfront.v1.ResourceContents
+	32, // 25: mcpfront.v1.ResourceResult.ttl:type_name -> google.protobuf.Duration
+	5,  // 26: mcpfront.v1.GetPromptRequest.call:type_name -> mcpfront.v1.Call
+	29, // 27: mcpfront.v1.GetPromptRequest.arguments:type_name -> mcpfront.v1.GetPromptRequest.ArgumentsEntry
+	25, // 28: mcpfront.v1.GetPromptResponse.result:type_name -> mcpfront.v1.PromptResult
+	8,  // 29: mcpfront.v1.GetPromptResponse.event:type_name -> mcpfront.v1.Event
+	26, // 30: mcpfront.v1.PromptResult.messages:type_name -> mcpfront.v1.PromptMessage
+	35, // 31: mcpfront.v1.PromptMessage.role:type_name -> mcpfront.v1.Role
+	33, // 32: mcpfront.v1.PromptMessage.content:type_name -> mcpfront.v1.Content
+	5,  // 33: mcpfront.v1.CompleteRequest.call:type_name -> mcpfront.v1.Call
+	30, // 34: mcpfront.v1.CompleteRequest.resolved:type_name -> mcpfront.v1.CompleteRequest.ResolvedEntry
+	3,  // 35: mcpfront.v1.BackendService.Describe:input_type -> mcpfront.v1.DescribeRequest
+	16, // 36: mcpfront.v1.BackendService.CallTool:input_type -> mcpfront.v1.CallToolRequest
+	20, // 37: mcpfront.v1.BackendService.ReadResource:input_type -> mcpfront.v1.ReadResourceRequest
+	23, // 38: mcpfront.v1.BackendService.GetPrompt:input_type -> mcpfront.v1.GetPromptRequest
+	27, // 39: mcpfront.v1.BackendService.Complete:input_type -> mcpfront.v1.CompleteRequest
+	4,  // 40: mcpfront.v1.BackendService.Describe:output_type -> mcpfront.v1.DescribeResponse
+	18, // 41: mcpfront.v1.BackendService.CallTool:output_type -> mcpfront.v1.CallToolResponse
+	21, // 42: mcpfront.v1.BackendService.ReadResource:output_type -> mcpfront.v1.ReadResourceResponse
+	24, // 43: mcpfront.v1.BackendService.GetPrompt:output_type -> mcpfront.v1.GetPromptResponse
+	28, // 44: mcpfront.v1.BackendService.Complete:output_type -> mcpfront.v1.CompleteResponse
+	40, // [40:45] is the sub-list for method output_type
+	35, // [35:40] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_mcpfront_v1_backend_proto_init() }
@@ -2193,20 +2378,21 @@ func file_mcpfront_v1_backend_proto_init() {
 		(*Event_Refusal)(nil),
 		(*Event_Failure)(nil),
 		(*Event_TokenRefused)(nil),
+		(*Event_TaskStarted)(nil),
 	}
-	file_mcpfront_v1_backend_proto_msgTypes[13].OneofWrappers = []any{
+	file_mcpfront_v1_backend_proto_msgTypes[15].OneofWrappers = []any{
 		(*CallToolResponse_Result)(nil),
 		(*CallToolResponse_Event)(nil),
 	}
-	file_mcpfront_v1_backend_proto_msgTypes[16].OneofWrappers = []any{
+	file_mcpfront_v1_backend_proto_msgTypes[18].OneofWrappers = []any{
 		(*ReadResourceResponse_Result)(nil),
 		(*ReadResourceResponse_Event)(nil),
 	}
-	file_mcpfront_v1_backend_proto_msgTypes[19].OneofWrappers = []any{
+	file_mcpfront_v1_backend_proto_msgTypes[21].OneofWrappers = []any{
 		(*GetPromptResponse_Result)(nil),
 		(*GetPromptResponse_Event)(nil),
 	}
-	file_mcpfront_v1_backend_proto_msgTypes[22].OneofWrappers = []any{
+	file_mcpfront_v1_backend_proto_msgTypes[24].OneofWrappers = []any{
 		(*CompleteRequest_Prompt)(nil),
 		(*CompleteRequest_UriTemplate)(nil),
 	}
@@ -2216,7 +2402,7 @@ func file_mcpfront_v1_backend_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mcpfront_v1_backend_proto_rawDesc), len(file_mcpfront_v1_backend_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   26,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// TaskSupport says whether a tool's calls are tasks, which outlive the call.
+type TaskSupport int32
+
+const (
+	// They never are.
+	TaskSupport_TASK_SUPPORT_UNSPECIFIED TaskSupport = 0
+	// They may be. A client without MCP's tasks extension waits for the result.
+	TaskSupport_TASK_SUPPORT_OPTIONAL TaskSupport = 1
+	// They must be. A client of 2026-07-28 without the extension is refused.
+	TaskSupport_TASK_SUPPORT_REQUIRED TaskSupport = 2
+)
+
+// Enum value maps for TaskSupport.
+var (
+	TaskSupport_name = map[int32]string{
+		0: "TASK_SUPPORT_UNSPECIFIED",
+		1: "TASK_SUPPORT_OPTIONAL",
+		2: "TASK_SUPPORT_REQUIRED",
+	}
+	TaskSupport_value = map[string]int32{
+		"TASK_SUPPORT_UNSPECIFIED": 0,
+		"TASK_SUPPORT_OPTIONAL":    1,
+		"TASK_SUPPORT_REQUIRED":    2,
+	}
+)
+
+func (x TaskSupport) Enum() *TaskSupport {
+	p := new(TaskSupport)
+	*p = x
+	return p
+}
+
+func (x TaskSupport) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TaskSupport) Descriptor() protoreflect.EnumDescriptor {
+	return file_mcpfront_v1_manifest_proto_enumTypes[0].Descriptor()
+}
+
+func (TaskSupport) Type() protoreflect.EnumType {
+	return &file_mcpfront_v1_manifest_proto_enumTypes[0]
+}
+
+func (x TaskSupport) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TaskSupport.Descriptor instead.
+func (TaskSupport) EnumDescriptor() ([]byte, []int) {
+	return file_mcpfront_v1_manifest_proto_rawDescGZIP(), []int{0}
+}
+
 // Manifest is all that one instance offers.
 //
 // An entry that is invalid, or whose name an older backend owns, is left out of
@@ -202,7 +255,9 @@ type Tool struct {
 	Aliases []string `protobuf:"bytes,14,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	// The name by which this backend's MCP Apps call the tool, if that is not
 	// name. It may be any text, gets no prefix, and no rule or view selects it.
-	AppName       string `protobuf:"bytes,15,opt,name=app_name,json=appName,proto3" json:"app_name,omitempty"`
+	AppName string `protobuf:"bytes,15,opt,name=app_name,json=appName,proto3" json:"app_name,omitempty"`
+	// Whether its calls are tasks. If set, the instance takes CallToolRequest.task.
+	Task          TaskSupport `protobuf:"varint,16,opt,name=task,proto3,enum=mcpfront.v1.TaskSupport" json:"task,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +395,13 @@ func (x *Tool) GetAppName() string {
 		return x.AppName
 	}
 	return ""
+}
+
+func (x *Tool) GetTask() TaskSupport {
+	if x != nil {
+		return x.Task
+	}
+	return TaskSupport_TASK_SUPPORT_UNSPECIFIED
 }
 
 // ToolAnnotations are hints about a tool's effects. A frontend repeats a call
@@ -827,7 +889,7 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\x12\x16\n" +
 	"\x06outage\x18\n" +
 	" \x01(\tR\x06outage\x12.\n" +
-	"\x13keeps_added_headers\x18\v \x01(\bR\x11keepsAddedHeaders\"\xff\x03\n" +
+	"\x13keeps_added_headers\x18\v \x01(\bR\x11keepsAddedHeaders\"\xad\x04\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -844,7 +906,8 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\x05route\x18\f \x01(\bR\x05route\x12\x1a\n" +
 	"\bwarnings\x18\r \x03(\tR\bwarnings\x12\x18\n" +
 	"\aaliases\x18\x0e \x03(\tR\aaliases\x12\x19\n" +
-	"\bapp_name\x18\x0f \x01(\tR\aappName\"\xf5\x01\n" +
+	"\bapp_name\x18\x0f \x01(\tR\aappName\x12,\n" +
+	"\x04task\x18\x10 \x01(\x0e2\x18.mcpfront.v1.TaskSupportR\x04task\"\xf5\x01\n" +
 	"\x0fToolAnnotations\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12 \n" +
 	"\tread_only\x18\x02 \x01(\bH\x00R\breadOnly\x88\x01\x01\x12%\n" +
@@ -887,7 +950,11 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\brequired\x18\x04 \x01(\bR\brequired\"6\n" +
 	"\bOmission\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reasonB;Z9github.com/mcpfront/mcpfront/proto/mcpfront/v1;mcpfrontv1b\x06proto3"
+	"\x06reason\x18\x02 \x01(\tR\x06reason*a\n" +
+	"\vTaskSupport\x12\x1c\n" +
+	"\x18TASK_SUPPORT_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15TASK_SUPPORT_OPTIONAL\x10\x01\x12\x19\n" +
+	"\x15TASK_SUPPORT_REQUIRED\x10\x02B;Z9github.com/mcpfront/mcpfront/proto/mcpfront/v1;mcpfrontv1b\x06proto3"
 
 var (
 	file_mcpfront_v1_manifest_proto_rawDescOnce sync.Once
@@ -901,41 +968,44 @@ func file_mcpfront_v1_manifest_proto_rawDescGZIP() []byte {
 	return file_mcpfront_v1_manifest_proto_rawDescData
 }
 
+var file_mcpfront_v1_manifest_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_mcpfront_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_mcpfront_v1_manifest_proto_goTypes = []any{
-	(*Manifest)(nil),            // 0: mcpfront.v1.Manifest
-	(*Tool)(nil),                // 1: mcpfront.v1.Tool
-	(*ToolAnnotations)(nil),     // 2: mcpfront.v1.ToolAnnotations
-	(*ResourceTemplate)(nil),    // 3: mcpfront.v1.ResourceTemplate
-	(*UriPrefix)(nil),           // 4: mcpfront.v1.UriPrefix
-	(*Prompt)(nil),              // 5: mcpfront.v1.Prompt
-	(*PromptArgument)(nil),      // 6: mcpfront.v1.PromptArgument
-	(*Omission)(nil),            // 7: mcpfront.v1.Omission
-	(*Resource)(nil),            // 8: mcpfront.v1.Resource
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
-	(*Icon)(nil),                // 10: mcpfront.v1.Icon
-	(*Annotations)(nil),         // 11: mcpfront.v1.Annotations
+	(TaskSupport)(0),            // 0: mcpfront.v1.TaskSupport
+	(*Manifest)(nil),            // 1: mcpfront.v1.Manifest
+	(*Tool)(nil),                // 2: mcpfront.v1.Tool
+	(*ToolAnnotations)(nil),     // 3: mcpfront.v1.ToolAnnotations
+	(*ResourceTemplate)(nil),    // 4: mcpfront.v1.ResourceTemplate
+	(*UriPrefix)(nil),           // 5: mcpfront.v1.UriPrefix
+	(*Prompt)(nil),              // 6: mcpfront.v1.Prompt
+	(*PromptArgument)(nil),      // 7: mcpfront.v1.PromptArgument
+	(*Omission)(nil),            // 8: mcpfront.v1.Omission
+	(*Resource)(nil),            // 9: mcpfront.v1.Resource
+	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	(*Icon)(nil),                // 11: mcpfront.v1.Icon
+	(*Annotations)(nil),         // 12: mcpfront.v1.Annotations
 }
 var file_mcpfront_v1_manifest_proto_depIdxs = []int32{
-	1,  // 0: mcpfront.v1.Manifest.tools:type_name -> mcpfront.v1.Tool
-	8,  // 1: mcpfront.v1.Manifest.resources:type_name -> mcpfront.v1.Resource
-	3,  // 2: mcpfront.v1.Manifest.resource_templates:type_name -> mcpfront.v1.ResourceTemplate
-	5,  // 3: mcpfront.v1.Manifest.prompts:type_name -> mcpfront.v1.Prompt
-	4,  // 4: mcpfront.v1.Manifest.uri_prefixes:type_name -> mcpfront.v1.UriPrefix
-	9,  // 5: mcpfront.v1.Manifest.timeout:type_name -> google.protobuf.Duration
-	7,  // 6: mcpfront.v1.Manifest.skipped:type_name -> mcpfront.v1.Omission
-	2,  // 7: mcpfront.v1.Tool.annotations:type_name -> mcpfront.v1.ToolAnnotations
-	10, // 8: mcpfront.v1.Tool.icons:type_name -> mcpfront.v1.Icon
-	9,  // 9: mcpfront.v1.Tool.timeout:type_name -> google.protobuf.Duration
-	10, // 10: mcpfront.v1.ResourceTemplate.icons:type_name -> mcpfront.v1.Icon
-	11, // 11: mcpfront.v1.ResourceTemplate.annotations:type_name -> mcpfront.v1.Annotations
-	6,  // 12: mcpfront.v1.Prompt.arguments:type_name -> mcpfront.v1.PromptArgument
-	10, // 13: mcpfront.v1.Prompt.icons:type_name -> mcpfront.v1.Icon
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	2,  // 0: mcpfront.v1.Manifest.tools:type_name -> mcpfront.v1.Tool
+	9,  // 1: mcpfront.v1.Manifest.resources:type_name -> mcpfront.v1.Resource
+	4,  // 2: mcpfront.v1.Manifest.resource_templates:type_name -> mcpfront.v1.ResourceTemplate
+	6,  // 3: mcpfront.v1.Manifest.prompts:type_name -> mcpfront.v1.Prompt
+	5,  // 4: mcpfront.v1.Manifest.uri_prefixes:type_name -> mcpfront.v1.UriPrefix
+	10, // 5: mcpfront.v1.Manifest.timeout:type_name -> google.protobuf.Duration
+	8,  // 6: mcpfront.v1.Manifest.skipped:type_name -> mcpfront.v1.Omission
+	3,  // 7: mcpfront.v1.Tool.annotations:type_name -> mcpfront.v1.ToolAnnotations
+	11, // 8: mcpfront.v1.Tool.icons:type_name -> mcpfront.v1.Icon
+	10, // 9: mcpfront.v1.Tool.timeout:type_name -> google.protobuf.Duration
+	0,  // 10: mcpfront.v1.Tool.task:type_name -> mcpfront.v1.TaskSupport
+	11, // 11: mcpfront.v1.ResourceTemplate.icons:type_name -> mcpfront.v1.Icon
+	12, // 12: mcpfront.v1.ResourceTemplate.annotations:type_name -> mcpfront.v1.Annotations
+	7,  // 13: mcpfront.v1.Prompt.arguments:type_name -> mcpfront.v1.PromptArgument
+	11, // 14: mcpfront.v1.Prompt.icons:type_name -> mcpfront.v1.Icon
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_mcpfront_v1_manifest_proto_init() }
@@ -950,13 +1020,14 @@ func file_mcpfront_v1_manifest_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mcpfront_v1_manifest_proto_rawDesc), len(file_mcpfront_v1_manifest_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_mcpfront_v1_manifest_proto_goTypes,
 		DependencyIndexes: file_mcpfront_v1_manifest_proto_depIdxs,
+		EnumInfos:         file_mcpfront_v1_manifest_proto_enumTypes,
 		MessageInfos:      file_mcpfront_v1_manifest_proto_msgTypes,
 	}.Build()
 	File_mcpfront_v1_manifest_proto = out.File

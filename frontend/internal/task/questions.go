@@ -1,0 +1,117 @@
+package task
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+// A request for input ends a run, as it ends a round of a call. The answers
+// gather in the stored request, and the next run is offered once it has them all.
+
+// encodeRequest keeps what a later run needs of a request. It leaves out the headers, which may hold a token.
+func encodeRequest(request *pb.CallToolRequest) []byte {
+	about := request.GetCall()
+	encoded, _ := proto.Marshal(&pb.CallToolRequest{ // Its strings were decoded from protobuf.
+		Name: request.GetName(), Arguments: request.GetArguments(), Judged: request.GetJudged(),
+		Call: &pb.Call{ClientCapabilities: about.GetClientCapabilities(), Meta: about.GetMeta(), InputResponses: about.GetInputResponses(), State: about.GetState()},
+	})
+	return encoded
+}
+
+// Request decodes the part of that name.
+func (r *Record) Request() *pb.CallToolRequest {
+	request := &pb.CallToolRequest{}
+	if proto.Unmarshal(r.Part(Request), request) != nil || request.Call == nil {
+		request.Call = &pb.Call{}
+	}
+	return request
+}
+
+// Outcome decodes the part of that name.
+func (r *Record) Outcome() *pb.CallToolResponse {
+	outcome := &pb.CallToolResponse{}
+	_ = proto.Unmarshal(r.Part(Outcome), outcome) // It is sealed as it was encoded.
+	return outcome
+}
+
+// ask needs the part Request.
+func (r *Record) ask(required *pb.InputRequired) {
+	request, questions := r.Request(), map[string]wire.InputRequest{}
+	var missing wire.Capabilities
+	var err error
+	if encoded := required.GetRequests(); len(encoded) > 0 {
+		err = json.Unmarshal(jsonfix.Surrogates(encoded), &questions)
+	}
+	if err == nil {
+		missing, err = wire.ParseCapabilities(request.GetCall().GetClientCapabilities()).Missing(questions)
+	}
+	switch {
+	case err != nil || len(questions)+len(required.GetState()) == 0:
+		r.Fail(wire.Internal("backend %q has asked for input in a form that cannot be passed on", r.Backend))
+	case missing != wire.Capabilities{}:
+		r.Fail(wire.MissingCapability(wire.Marshal(missing)))
+	default:
+		request.Call.State, request.Call.InputResponses = required.GetState(), nil
+		r.setPart(Request, encodeRequest(request))
+		r.fire(asked)
+		r.setQuestions(questions)
+	}
+}
+
+func (r *Record) setQuestions(questions map[string]wire.InputRequest) {
+	if len(questions) > 0 {
+		r.setPart(Questions, wire.Marshal(questions))
+		return
+	}
+	r.setPart(Questions, nil)
+	r.fire(answered)
+}
+
+func (r *Record) openQuestions() (questions map[string]wire.InputRequest) {
+	_ = json.Unmarshal(r.Part(Questions), &questions) // Without that part there are none.
+	return questions
+}
+
+// clientKey makes a backend's key unique in the task's life, as MCP asks.
+func (r *Record) clientKey(key string) string { return fmt.Sprintf("%s.%d", key, r.Run) }
+
+// Questions returns the requests for input that have no answer, under the keys that a client sees. It needs the part of that name.
+func (r *Record) Questions() map[string]wire.InputRequest {
+	keyed := map[string]wire.InputRequest{}
+	for key, question := range r.openQuestions() {
+		keyed[r.clientKey(key)] = question
+	}
+	return keyed
+}
+
+// Answer takes the answers to open questions, and ignores any others. It reports false if
+// the round's answers would have over maxBytes. It needs the parts Request and Questions.
+func (r *Record) Answer(given map[string]jsontext.Value, maxBytes int) (fits bool) {
+	request, questions, answers := r.Request(), r.openQuestions(), map[string]jsontext.Value{}
+	_ = json.Unmarshal(request.GetCall().GetInputResponses(), &answers, jsontext.AllowDuplicateNames(true)) // At first there are none.
+	open := len(questions)
+	maps.DeleteFunc(questions, func(key string, _ wire.InputRequest) bool {
+		answer, has := given[r.clientKey(key)]
+		if has {
+			answers[key] = answer
+		}
+		return has
+	})
+	if r.Phase != Asking || len(questions) == open {
+		return true
+	}
+	if request.Call.InputResponses = wire.Marshal(answers); proto.Size(request) > maxBytes {
+		return false
+	}
+	r.setPart(Request, encodeRequest(request))
+	r.setQuestions(questions)
+	return true
+}

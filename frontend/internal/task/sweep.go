@@ -1,0 +1,95 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+)
+
+// maxSweep bounds the tasks that one sweep looks at.
+const maxSweep = 20_000
+
+// Fleet is what a sweep needs of the backends.
+type Fleet interface {
+	// Answers reports whether an instance is healthy.
+	Answers(backend, instance string) bool
+	// Resume offers the next run of a task that is Waiting, if it can do that without the task's owner.
+	Resume(ctx context.Context, r *Record)
+	// TaskBackends names the backends that have a tool whose calls may be tasks.
+	TaskBackends() []string
+}
+
+// Sweep looks after the tasks whose time is up, until ctx ends. Every replica
+// sweeps. Two may pick the same task, but only one of them can change its record.
+func (k *Keeper) Sweep(ctx context.Context, fleet Fleet) {
+	interval := min(k.Lease/8, time.Second)
+	// A run has had the chance to report only if this replica could have taken that report for a whole lease.
+	attentiveSince := time.Now()
+	for {
+		asleep := time.Now()
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return
+		}
+		frozen := time.Since(asleep) > k.Lease/2
+		if err := k.sweep(ctx, fleet, !frozen && time.Since(attentiveSince) > k.Lease); err != nil || frozen {
+			attentiveSince = time.Now()
+		}
+	}
+}
+
+func (k *Keeper) sweep(ctx context.Context, fleet Fleet, attentive bool) error {
+	keys, err := k.store.due(ctx, maxSweep)
+	if err != nil {
+		return err
+	}
+	rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, key := range keys {
+		group.Go(func() error { return k.review(ctx, fleet, key, attentive) })
+	}
+	if counts, err := k.store.count(ctx, fleet.TaskBackends()); err == nil {
+		k.unfinished.Store(&counts)
+	}
+	return group.Wait()
+}
+
+// review acts on one task whose time is up.
+func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive bool) error {
+	r, err := k.load(ctx, key)
+	if errors.Is(err, ErrMissing) || errors.Is(err, errUnreadable) || err == nil && r.overdue <= 0 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	switch {
+	case time.Now().After(r.Expires):
+		r.Fail(wire.Problem("task_expired", "the task did not finish within %s (task_ttl)", r.Expires.Sub(r.Created)))
+	case r.Phase == Asking && !r.AnswerBy.IsZero():
+		r.Cancel()
+	case r.Phase == Offered:
+		r.Withdraw(r.Run)
+	// An instance that answers, but does not report, may have lost only the frontend that it knows.
+	case r.Phase == Running && attentive && (r.overdue > k.CrashGrace || !fleet.Answers(r.Backend, r.Holder)):
+		r.interrupt(lost)
+	}
+	if err := k.save(ctx, r); errors.Is(err, errChanged) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if r.Phase == Waiting && !r.NeedsOwner {
+		fleet.Resume(ctx, r)
+	}
+	return nil
+}
+
+// Unfinished returns how many unfinished tasks each backend has in the whole fleet, as of the last sweep.
+func (k *Keeper) Unfinished() map[string]int { return *k.unfinished.Load() }
