@@ -36,6 +36,8 @@ type Options struct {
 	// AllowSlashes has patterns of a REST API's tools whose path is sent even if its
 	// values make it fit another operation. It is safe if the API does not decode "%2F" before it routes.
 	AllowSlashes []string `yaml:"allow_slashes"`
+	// Tasks has patterns of the tools whose calls are tasks, for operations that take longer than a client waits.
+	Tasks []string `yaml:"tasks"`
 	// Rename gives tools other names, and Descriptions other descriptions.
 	Rename       map[string]string `yaml:"rename"`
 	Descriptions map[string]string `yaml:"descriptions"`
@@ -72,7 +74,7 @@ type Credentials = oauth.Config
 func (o Options) choices() source.Choices {
 	return source.Choices{
 		Include: o.Include, Exclude: o.Exclude, ReadOnly: o.ReadOnly,
-		Rename: o.Rename, Descriptions: o.Descriptions, Hints: o.Hints, AllowSlashes: o.AllowSlashes, Prefix: o.Prefix,
+		Rename: o.Rename, Descriptions: o.Descriptions, Hints: o.Hints, AllowSlashes: o.AllowSlashes, Tasks: o.Tasks, Prefix: o.Prefix,
 	}
 }
 

@@ -23,8 +23,11 @@ const (
 )
 
 // relay makes one round of a request, and decodes its result.
-func relay[Result any](ctx context.Context, s *server, call *pb.Call, request upstream.Request) (result Result, err error) {
-	encoded, err := s.upstream.Relay(ctx, call, request)
+func relay[Result any](ctx context.Context, s *server, call *pb.Call, request upstream.Request) (Result, error) {
+	return decode[Result](s.upstream.Relay(ctx, call, request))
+}
+
+func decode[Result any](encoded []byte, err error) (result Result, _ error) {
 	if err != nil {
 		return result, err
 	}
@@ -35,7 +38,7 @@ func relay[Result any](ctx context.Context, s *server, call *pb.Call, request up
 }
 
 func (s *server) callTool(ctx context.Context, call *pb.Call, request upstream.Request) (*pb.ToolResult, error) {
-	result, err := relay[translate.ToolResult](ctx, s, call, request)
+	result, err := decode[translate.ToolResult](s.upstream.CallTool(ctx, call, request))
 	answer, answered := errors.AsType[*rpc.Error](err)
 	switch {
 	case err == nil:

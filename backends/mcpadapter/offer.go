@@ -36,7 +36,7 @@ func (s *server) load(ctx context.Context) (source.Offer, error) {
 	for _, failure := range lists.Failures {
 		offer.Skipped = append(offer.Skipped, source.Omit(s.name, failure.Error()))
 	}
-	offer.Tools = convert(&offer, lists.Tools, s.tool)
+	offer.Tools = convert(&offer, lists.Tools, func(tool translate.Tool) source.Tool { return s.tool(tool, &lists) })
 	offer.Others = slices.Concat(
 		convert(&offer, lists.Prompts, s.prompt),
 		convert(&offer, lists.Resources, s.resource),
@@ -64,16 +64,23 @@ func convert[Entry, Offer any](offer *source.Offer, entries []jsontext.Value, ad
 	return adapted
 }
 
-func (s *server) tool(tool translate.Tool) source.Tool {
+func (s *server) tool(tool translate.Tool, lists *upstream.Lists) source.Tool {
 	declared := tool.Proto()
+	onlyAsTask := tool.Execution.TaskSupport == "required"
+	hasTasks := onlyAsTask || lists.AnyTask || lists.LegacyTasks && tool.Execution.TaskSupport == "optional"
+	if hasTasks {
+		// The adapter follows the server's task for any client, so none is refused.
+		declared.Task = pb.TaskSupport_TASK_SUPPORT_OPTIONAL
+	}
 	mendSchemas(declared)
 	input := sync.OnceValues(func() (*schema.Schema, error) { return schema.CompileInput(declared.GetInputSchema()) })
 	hasHeaders := bytes.Contains(declared.GetInputSchema(), []byte("x-mcp-header"))
-	adapted := source.Tool{
+	return source.Tool{
 		Origin: tool.Name,
 		Spec:   declared,
 		Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
 			call := upstream.Request{Method: "tools/call", Name: tool.Name, Arguments: request.GetArguments()}
+			call.TakesTask = onlyAsTask || hasTasks && raw.MayBeTask(ctx)
 			if hasHeaders {
 				call.Mirrored = func() (map[string]string, error) {
 					compiled, err := input()
@@ -86,10 +93,6 @@ func (s *server) tool(tool translate.Tool) source.Tool {
 			return s.callTool(ctx, request.GetCall(), call)
 		},
 	}
-	if tool.Execution.TaskSupport == "required" {
-		adapted.Skip = "it runs only as a task, which mcpfront does not support"
-	}
-	return adapted
 }
 
 // mendSchemas keeps a tool whose schemas have a mistake that the server's other clients overlook.

@@ -4,14 +4,16 @@ import { loadPackageDefinition } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 import type { ProtoGrpcType as Backend } from "./generated/backend.ts";
 import type { ProtoGrpcType as Registry } from "./generated/registry.ts";
+import type { ProtoGrpcType as Tasks } from "./generated/task.ts";
 
-const definition = loadSync(["mcpfront/v1/backend.proto", "mcpfront/v1/registry.proto"], {
+const definition = loadSync(["mcpfront/v1/backend.proto", "mcpfront/v1/registry.proto", "mcpfront/v1/task.proto"], {
   includeDirs: [join(import.meta.dirname, "../../proto")],
   defaults: true,
   oneofs: true,
   longs: Number,
+  enums: String,
 });
 
-const loaded = loadPackageDefinition(definition) as unknown as Backend & Registry;
+const loaded = loadPackageDefinition(definition) as unknown as Backend & Registry & Tasks;
 
-export const { BackendService, RegistryService } = loaded.mcpfront.v1;
+export const { BackendService, RegistryService, TaskService } = loaded.mcpfront.v1;

@@ -1,4 +1,4 @@
-// A backend with one tool, and one resource that the tool changes.
+// A backend with a tool, a resource that the tool changes, and a long job that is a task.
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs, promisify } from "node:util";
@@ -7,7 +7,10 @@ import type { ServerInterceptor } from "@grpc/grpc-js";
 import { BackendService } from "./contract.ts";
 import type { BackendServiceHandlers } from "./generated/mcpfront/v1/BackendService.ts";
 import type { Manifest } from "./generated/mcpfront/v1/Manifest.ts";
+import type { ToolResult } from "./generated/mcpfront/v1/ToolResult.ts";
 import { Instance } from "./instance.ts";
+import { runTask } from "./tasks.ts";
+import type { Job } from "./tasks.ts";
 
 const { values: flags } = parseArgs({
   options: {
@@ -27,11 +30,25 @@ const manifest: Manifest = {
     name: "increment",
     description: "Adds to the counter, and returns its new value.",
     inputSchema: json({ type: "object", properties: { by: { type: "integer", minimum: 1, maximum: 1000 } }, required: ["by"] }),
+  }, {
+    name: "countTo",
+    description: "Counts to a number, one a second.",
+    inputSchema: json({ type: "object", properties: { to: { type: "integer", minimum: 0 } }, required: ["to"] }),
+    task: "TASK_SUPPORT_OPTIONAL",
   }],
   resources: [{ uri, name: "counter", mimeType: "text/plain" }],
   keepsAddedHeaders: true,
 };
 const digest = createHash("sha256").update(json(manifest)).digest("hex");
+
+async function countTo(to: number, job: Job): Promise<ToolResult> {
+  const from = Number(job.checkpoint);
+  for (let step = from + 1; step <= to; step++) {
+    await sleep(1000, undefined, { signal: job.signal });
+    job.report({ progress: step, total: to }, String(step));
+  }
+  return { structuredContent: json({ from, to }) };
+}
 
 // The frontend sends only what the manifest lists, with arguments that fit the schema.
 const handlers: Pick<BackendServiceHandlers, "Describe" | "CallTool" | "ReadResource"> = {
@@ -40,7 +57,8 @@ const handlers: Pick<BackendServiceHandlers, "Describe" | "CallTool" | "ReadReso
     else done(null, { digest, manifest });
   },
   CallTool(call) {
-    const { by }: { by: number } = JSON.parse(call.request.arguments.toString());
+    const { by, to }: { by: number; to: number } = JSON.parse(call.request.arguments.toString());
+    if (call.request.name === "countTo") return void runTask(instance, call, stop.signal, (job) => countTo(to, job)).catch(console.error);
     count += by;
     instance.notify(uri).catch(console.error);
     call.write({ result: { structuredContent: json({ count }) } });

@@ -1,12 +1,15 @@
-// What every backend needs, whatever it offers: the proof, the lease and notifications.
+// What every backend needs, whatever it offers: the proof, the lease, notifications and the reports of tasks.
 import { randomUUID, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { credentials, Metadata, status } from "@grpc/grpc-js";
 import type { CallOptions, requestCallback, ServiceError } from "@grpc/grpc-js";
-import { RegistryService } from "./contract.ts";
+import { RegistryService, TaskService } from "./contract.ts";
 import type { NotifyResponse__Output } from "./generated/mcpfront/v1/NotifyResponse.ts";
 import type { RegisterResponse__Output } from "./generated/mcpfront/v1/RegisterResponse.ts";
 import type { RegistryServiceClient } from "./generated/mcpfront/v1/RegistryService.ts";
+import type { ReportTasksResponse__Output } from "./generated/mcpfront/v1/ReportTasksResponse.ts";
+import type { TaskReport } from "./generated/mcpfront/v1/TaskReport.ts";
+import type { TaskVerdict__Output } from "./generated/mcpfront/v1/TaskVerdict.ts";
 
 type Rpc<Response> = (registry: RegistryServiceClient, options: CallOptions, done: requestCallback<Response>) => void;
 
@@ -83,6 +86,15 @@ export class Instance {
     if (published) return;
     for (const uri of uris) this.#changed.add(uri);
     await sleep(1000, undefined, { ref: false });
+  }
+
+  /** Reports one run of a task. Undefined means: try again later. An instance with thousands would send them in batches. */
+  async reportTask(report: TaskReport): Promise<TaskVerdict__Output | undefined> {
+    const response = await this.#ask<ReportTasksResponse__Output>((registry, options, done) =>
+      new TaskService("", credentials.createInsecure(), { channelOverride: registry.getChannel() })
+        .reportTasks({ instance: this.#identity, reports: [report] }, this.#metadata, options, done),
+    );
+    return response?.verdicts[0];
   }
 
   /** Tries each frontend once, the last good one first. Undefined means: try again later. */

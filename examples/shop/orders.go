@@ -31,6 +31,13 @@ func newOrders() *backends.Backend {
 		Description: "Cancels an open order, after asking the user to confirm.",
 		Destructive: new(true),
 	}, book.cancel)
+	backends.AddTool(b, backends.Tool{
+		Name:        "exportOrders",
+		Description: "Exports orders to the archive. It is a long job, which takes as many seconds as it is told to.",
+		Idempotent:  true,
+		Destructive: new(false),
+		Task:        backends.MayBeTask,
+	}, exportOrders)
 	b.AddPrompt(backends.Prompt{
 		Name:        "summarize",
 		Description: "Summarizes a text, or else the shop's orders.",

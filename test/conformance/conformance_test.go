@@ -26,7 +26,12 @@ type revision struct {
 }
 
 var revisions = []revision{
-	{"2026-07-28", 37, []string{"json-schema-2020-12", "http-header-validation", "http-custom-header-server-validation"}},
+	{"2026-07-28", 37, []string{
+		"json-schema-2020-12", "http-header-validation", "http-custom-header-server-validation",
+		// The suite has a tenth, tasks-status-notifications, which skips all of its checks.
+		"tasks-lifecycle", "tasks-capability-negotiation", "tasks-wire-fields", "tasks-request-state-removal", "tasks-mrtr-input",
+		"tasks-request-headers", "tasks-dispatch-and-envelope", "tasks-required-task-error", "tasks-mrtr-composition",
+	}},
 	{"2025-11-25", 30, []string{"json-schema-2020-12", "server-session-lifecycle"}},
 }
 

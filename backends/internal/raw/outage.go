@@ -39,7 +39,7 @@ func (b *Backend) borrow(lent *pb.Manifest) {
 	complete := refusing[*pb.CompleteRequest, *pb.CompleteResponse](why)
 	var offers []Offer
 	for _, tool := range lent.GetTools() {
-		offers = append(offers, Tool{Declared: tool, Call: refusing[*pb.CallToolRequest, *pb.ToolResult](why), ReadApp: read})
+		offers = append(offers, Tool{Declared: tool, Call: refusing[*pb.CallToolRequest, *pb.ToolResult](why), ReadApp: read, DefersTask: tool.GetTask() != 0})
 	}
 	for _, prompt := range lent.GetPrompts() {
 		offers = append(offers, Prompt{prompt, refusing[*pb.GetPromptRequest, *pb.PromptResult](why), complete})

@@ -22,7 +22,7 @@ type Choices struct {
 	ReadOnly             bool
 	Rename, Descriptions map[string]string
 	Hints                map[string]string
-	AllowSlashes         []string
+	AllowSlashes, Tasks  []string
 	// Prefix is what the frontend will put before each name.
 	Prefix string
 }
@@ -110,7 +110,12 @@ func (s *selection) addTool(tool Tool, name string, formerNames []string) {
 	if tool.Conduct != nil {
 		*tool.Conduct = Conduct{Repeatable: effects.GetReadOnly() || effects.GetIdempotent(), AllowSlashes: id.matches(s.AllowSlashes)}
 	}
-	s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call, ReadApp: tool.ReadApp})
+	// A tool that the service itself may make a task becomes one only when the service does.
+	defers := declared.GetTask() != 0
+	if id.matches(s.Tasks) {
+		declared.Task, defers = mcpfrontv1.TaskSupport_TASK_SUPPORT_OPTIONAL, false
+	}
+	s.offers = append(s.offers, raw.Tool{Declared: declared, Call: tool.Call, ReadApp: tool.ReadApp, DefersTask: defers})
 	s.origins[name] = append(s.origins[name], tool.Origin)
 }
 
@@ -153,6 +158,7 @@ func (s *selection) reportUnused() {
 	report("descriptions", slices.Sorted(maps.Keys(s.Descriptions)))
 	report("hints", slices.Sorted(maps.Keys(s.Hints)))
 	report("allow_slashes", s.AllowSlashes)
+	report("tasks", s.Tasks)
 }
 
 func (s *selection) leave(name, reason string) { s.left[reason] = append(s.left[reason], name) }

@@ -74,6 +74,18 @@ func (cs *calls) find(token string) *call {
 	return cs.flying[token]
 }
 
+// awaiting returns the call that waits for the result of a server's task, or nil.
+func (cs *calls) awaiting(taskID string) *call {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, c := range cs.flying {
+		if taskID != "" && c.taskID == taskID {
+			return c
+		}
+	}
+	return nil
+}
+
 // none reports whether no call is in flight.
 func (cs *calls) none() bool {
 	cs.mu.Lock()

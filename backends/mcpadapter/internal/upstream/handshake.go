@@ -25,7 +25,7 @@ const (
 	clientInfo = `{"name":"mcpfront","version":"1"}`
 	// ownCapabilities are those that some client may have. There are no roots, which would be one client's.
 	ownCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},` +
-		`"extensions":{"` + appsExtension + `":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
+		`"extensions":{"` + tasksExtension + `":{},"` + appsExtension + `":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
 	appsExtension = "io.modelcontextprotocol/ui"
 )
 
@@ -60,10 +60,11 @@ func (c capabilities) has(name string) bool {
 }
 
 // can reports whether a capability has a flag, such as "subscribe".
-func (c capabilities) can(name, flag string) bool {
-	var flags capabilities
-	_ = json.Unmarshal(c[name], &flags, rpc.Verbatim) // What is no object has no flags.
-	return flags[flag].Kind() == 't'
+func (c capabilities) can(name, flag string) bool { return c.inside(name)[flag].Kind() == 't' }
+
+func (c capabilities) inside(name string) (members capabilities) {
+	_ = json.Unmarshal(c[name], &members, rpc.Verbatim) // What is no object has no members.
+	return members
 }
 
 func readGreeting(result jsontext.Value) (g greeting) {

@@ -30,6 +30,9 @@ type Lists struct {
 	Instructions                         string
 	// Stateful says that the server may keep state in a session or a process.
 	Stateful bool
+	// AnyTask says that the server may make any call a task, as the tasks extension allows.
+	// LegacyTasks says that it has the tasks of 2025-11-25, where each tool says whether it takes them.
+	AnyTask, LegacyTasks bool
 	// Failures says which lists are missing or cut short.
 	Failures []error
 }
@@ -67,6 +70,7 @@ func (s *Server) List(ctx context.Context) (Lists, error) {
 func (s *session) list(ctx context.Context) (Lists, error) {
 	all := Lists{Instructions: s.greeting.Instructions, Stateful: s.conn.HasSession()}
 	has := s.greeting.Capabilities.has
+	all.AnyTask, all.LegacyTasks = s.dialect.modern && s.greeting.Capabilities.inside("extensions").has(tasksExtension), !s.dialect.modern && has("tasks")
 	for _, list := range []struct {
 		offered        bool
 		method, member string

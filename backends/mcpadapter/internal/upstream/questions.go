@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -79,6 +80,7 @@ func (s *session) asked(m rpc.Message, c *call) {
 		})
 	}
 	var among suspects
+	c = cmp.Or(s.calls.awaiting(relatedTask(m.Params)), c)
 	if c == nil {
 		among = s.calls.suspects()
 	}

@@ -37,6 +37,10 @@ type call struct {
 	session *session
 	// uri is the resource that it reads, if it does.
 	uri string
+	// taskID is that of the server's task whose result it waits for, if it does.
+	taskID string
+	// takesTask says that its result may be a task.
+	takesTask bool
 	// size is that of its arguments, which stay in memory for as long as an HTTP request is open.
 	size    int
 	pending *rpc.Pending
@@ -66,8 +70,11 @@ func (s *Server) start(ctx context.Context, round *pb.Call, request Request) ([]
 	}
 	from := senderOf(round)
 	c := &call{
-		token: rand.Text(), caller: callerOf(round, from.Header), uri: request.URI, size: len(request.Arguments),
+		token: rand.Text(), caller: callerOf(round, from.Header), uri: request.URI, size: len(request.Arguments), takesTask: request.TakesTask,
 		events: make(chan *pb.Event, maxEvents), questions: make(chan *question), over: make(chan struct{}),
+	}
+	if request.Method == "tasks/result" {
+		c.taskID = request.TaskID
 	}
 	seat, giveBack, err := s.take(c.caller, from)
 	if err != nil {
@@ -169,7 +176,7 @@ func (c *call) result(ctx context.Context, round *pb.Call) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkComplete(result); err != nil {
+	if err := checkComplete(result, c.takesTask); err != nil {
 		return nil, err
 	}
 	if c.pending.MoveRoom(raw.Hold(ctx)); c.uri != "" {
@@ -178,8 +185,8 @@ func (c *call) result(ctx context.Context, round *pb.Call) ([]byte, error) {
 	return result, nil
 }
 
-// checkComplete returns nil for a result that is final, and a [raw.Outcome] for one that asks for input.
-func checkComplete(result jsontext.Value) error {
+// checkComplete returns nil for a result that is final or an expected task, and a [raw.Outcome] for one that asks for input.
+func checkComplete(result jsontext.Value, takesTask bool) error {
 	var head struct {
 		Type     string         `json:"resultType"`
 		Requests jsontext.Value `json:"inputRequests"`
@@ -188,10 +195,10 @@ func checkComplete(result jsontext.Value) error {
 	if err := json.Unmarshal(result, &head, rpc.Verbatim); err != nil {
 		return fmt.Errorf("%w: its result is malformed: %w", rpc.ErrLost, err)
 	}
-	switch head.Type {
-	case "", "complete":
+	switch {
+	case head.Type == "", head.Type == "complete", head.Type == "task" && takesTask:
 		return nil
-	case "input_required":
+	case head.Type == "input_required":
 		if head.Requests.Kind() != '{' {
 			head.Requests = nil
 		}

@@ -31,6 +31,11 @@ type Request struct {
 	Name, URI string
 	// Arguments are a tool's or prompt's.
 	Arguments jsontext.Value
+	// TakesTask lets the server make a tool's call a task. An older server is asked to.
+	TakesTask bool
+	// TaskID is set for a request about a task, and Answers for tasks/update.
+	TaskID  string
+	Answers jsontext.Value
 	// Completion is set for completion/complete.
 	Completion *Completion
 	// Mirrored, if set, returns the arguments that the HTTP headers of 2026-07-28 repeat, by each header's name.
@@ -62,6 +67,8 @@ type params struct {
 	URI       string         `json:"uri,omitzero"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
 	*Completion
+	TaskID         string         `json:"taskId,omitzero"`
+	Task           *struct{}      `json:"task,omitzero"`
 	Cursor         *string        `json:"cursor,omitzero"`
 	Notifications  *filter        `json:"notifications,omitzero"`
 	InputResponses jsontext.Value `json:"inputResponses,omitzero"`
@@ -86,6 +93,8 @@ type clientCapabilities struct {
 	Roots       jsontext.Value `json:"roots,omitzero"`
 	Extensions  struct {
 		Apps jsontext.Value `json:"io.modelcontextprotocol/ui,omitzero"`
+		// Tasks is the adapter's own to declare, since it is the one that follows them.
+		Tasks jsontext.Value `json:"io.modelcontextprotocol/tasks,omitzero"`
 	} `json:"extensions,omitzero"`
 }
 
@@ -105,13 +114,18 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 	var given meta
 	_ = json.Unmarshal(round.GetMeta(), &given, rpc.Verbatim) // It may be absent.
 	p := params{Name: request.Name, URI: request.URI, Arguments: request.Arguments, Completion: request.Completion, Meta: given.Foreign()}
+	p.TaskID, p.InputResponses = request.TaskID, request.Answers
 	texts := propagation.MapCarrier{}
 	if source.Propagator.Inject(ctx, texts); round.GetWantsProgress() {
 		texts["progressToken"] = progressToken
 	}
 	from.Header = source.Traced(ctx, from.Header)
 	if s.dialect.modern {
-		declared, _ := json.Marshal(capabilitiesOf(round), rpc.Verbatim) // It was decoded from JSON.
+		client := capabilitiesOf(round)
+		if client.Extensions.Tasks = nil; request.TakesTask {
+			client.Extensions.Tasks = jsontext.Value("{}")
+		}
+		declared, _ := json.Marshal(client, rpc.Verbatim) // It was decoded from JSON.
 		modernMeta(p.Meta, string(declared))
 		if level := round.GetLogLevel(); level != pb.LogLevel_LOG_LEVEL_UNSPECIFIED {
 			texts[metaPrefix+"logLevel"] = strings.ToLower(strings.TrimPrefix(level.String(), logLevelPrefix))
@@ -122,6 +136,8 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 		if err := mirror(from.Header, request); err != nil {
 			return rpc.Request{}, err
 		}
+	} else if request.TakesTask && request.TaskID == "" {
+		p.Task = &struct{}{}
 	}
 	for key, text := range texts {
 		p.Meta[key], _ = jsontext.AppendQuote(nil, text) // What is not UTF-8 is replaced.
@@ -131,7 +147,7 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 
 // mirror sets the headers that repeat parts of a request.
 func mirror(header http.Header, request Request) error {
-	if name := request.Name + request.URI; name != "" {
+	if name := request.Name + request.URI + request.TaskID; name != "" {
 		header.Set("Mcp-Name", headerValue(name))
 	}
 	if request.Mirrored == nil {

@@ -31,7 +31,7 @@ func (c *Client) Call(ctx context.Context, name string, words []string, yes bool
 	}
 	bar := progressBar{out: c.Err, width: columns(c.Err)}
 	answer := c.answerer(yes, bar)
-	s, err := c.connect(ctx, c.sdk(mcp.ClientOptions{ElicitationHandler: answer}), bar.draw)
+	s, err := c.connect(ctx, withTasks(c.sdk(mcp.ClientOptions{ElicitationHandler: answer})), bar.draw)
 	if err != nil {
 		return err
 	}
@@ -44,15 +44,18 @@ func (c *Client) Call(ctx context.Context, name string, words []string, yes bool
 	if bar.width > 0 {
 		params.SetProgressToken("call")
 	}
-	result, err := s.CallTool(ctx, params)
-	bar.erase()
-	if err != nil {
+	if _, err = s.CallTool(ctx, params); err != nil {
+		bar.erase()
 		return s.http.explain(ctx, err)
 	}
-	if err := c.printResult(s.result(), result.IsError); err != nil || !result.IsError {
+	result, err := follower{s, bar, answer}.finish(ctx, params)
+	if bar.erase(); err != nil {
 		return err
 	}
-	if answer == nil && bytes.Contains(s.result(), []byte("capability elicitation")) {
+	if isError, err := c.printResult(result); err != nil || !isError {
+		return err
+	}
+	if answer == nil && bytes.Contains(result, []byte("capability elicitation")) {
 		_, _ = fmt.Fprintln(c.Err, "To confirm, run this on a terminal or with --yes.")
 	}
 	return ErrTool
@@ -159,28 +162,29 @@ func (b content) String() string {
 	return fmt.Sprintf("[%s: --json prints its data]", cmp.Or(b.MIMEType, b.URI, b.Type))
 }
 
-func (c *Client) printResult(sent jsontext.Value, isError bool) error {
-	if c.JSON {
-		return PrintJSON(c.Out, sent)
-	}
+func (c *Client) printResult(sent jsontext.Value) (isError bool, _ error) {
 	var result struct {
 		Content    []content      `json:"content"`
 		Structured jsontext.Value `json:"structuredContent"`
+		IsError    bool           `json:"isError"`
 	}
-	if err := json.Unmarshal(sent, &result, lenient); err != nil {
-		return fmt.Errorf("read the result: %w", err)
-	}
+	err := json.Unmarshal(sent, &result, lenient)
 	out := c.Out
-	if isError {
+	if result.IsError {
 		out = c.Err
 	}
-	if len(result.Content) == 0 && result.Structured != nil {
-		return PrintJSON(out, result.Structured)
+	switch {
+	case c.JSON:
+		return result.IsError, PrintJSON(c.Out, sent)
+	case err != nil:
+		return false, fmt.Errorf("read the result: %w", err)
+	case len(result.Content) == 0 && result.Structured != nil:
+		return result.IsError, PrintJSON(out, result.Structured)
 	}
 	for _, block := range result.Content {
 		if err := printText(out, block.String()); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return result.IsError, nil
 }

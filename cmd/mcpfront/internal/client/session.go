@@ -58,6 +58,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 
 func (c *Client) sdk(options mcp.ClientOptions) *mcp.Client {
 	options.Capabilities = &mcp.ClientCapabilities{}
+	options.Capabilities.AddExtension(tasksExtension, nil)
 	return mcp.NewClient(&mcp.Implementation{Name: "mcpfront", Version: c.Version}, &options)
 }
 

@@ -64,13 +64,22 @@ type progressBar struct {
 	width int
 }
 
+// progress says how far a call or a task has come.
+type progress struct {
+	Progress float64 `json:"progress"`
+	Total    float64 `json:"total"`
+	Message  string  `json:"message"`
+}
+
 func (p progressBar) draw(notification message) {
-	var report struct {
-		Progress float64 `json:"progress"`
-		Total    float64 `json:"total"`
-		Message  string  `json:"message"`
+	var report progress
+	if notification.Method == "notifications/progress" && json.Unmarshal(notification.Params, &report, lenient) == nil {
+		p.show(report)
 	}
-	if p.width == 0 || notification.Method != "notifications/progress" || json.Unmarshal(notification.Params, &report, lenient) != nil {
+}
+
+func (p progressBar) show(report progress) {
+	if p.width == 0 {
 		return
 	}
 	line := fmt.Sprint(report.Progress)

@@ -25,8 +25,11 @@ type transport struct {
 func (t *transport) client() *http.Client { return &http.Client{Transport: t} }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	if id, aboutTask := request.Context().Value(taskIDKey{}).(string); aboutTask {
+		request.Header.Set("Mcp-Name", id)
+	}
 	if t.token != "" && request.URL.Host == t.endpoint.Host && request.URL.Scheme == t.endpoint.Scheme {
-		request = request.Clone(request.Context())
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
