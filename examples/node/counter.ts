@@ -34,6 +34,7 @@ const manifest: Manifest = {
     name: "countTo",
     description: "Counts to a number, one a second.",
     inputSchema: json({ type: "object", properties: { to: { type: "integer", minimum: 0 } }, required: ["to"] }),
+    annotations: { readOnly: true },
     task: "TASK_SUPPORT_OPTIONAL",
   }],
   resources: [{ uri, name: "counter", mimeType: "text/plain" }],

@@ -101,10 +101,11 @@ func (c Client) Modern(method, members string) (Client, string) {
 	var named struct {
 		Name string `json:"name"`
 		URI  string `json:"uri"`
+		Task string `json:"taskId"`
 	}
 	_ = json.Unmarshal([]byte("{"+members+"}"), &named) // A test may send what cannot be read.
 	given := c.Header
-	c.Header = http.Header{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method}, "Mcp-Name": {named.Name + named.URI}}
+	c.Header = http.Header{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method}, "Mcp-Name": {named.Name + named.URI + named.Task}}
 	maps.Copy(c.Header, given)
 	return c, Envelope(cmp.Or(c.ID, "1"), method, params)
 }

@@ -23,6 +23,8 @@ type Message struct {
 		IsError      bool           `json:"isError"`
 		NextCursor   string         `json:"nextCursor"`
 		RequestState string         `json:"requestState"`
+		TaskID       string         `json:"taskId"`
+		Status       string         `json:"status"`
 		// InputRequests are only their keys.
 		InputRequests map[string]struct{} `json:"inputRequests"`
 		Tools         []Tool              `json:"tools"`

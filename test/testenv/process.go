@@ -62,6 +62,9 @@ func (p *Process) String() string {
 	return filepath.Base(p.command.Path) + " " + strings.Join(p.command.Args[1:], " ")
 }
 
+// PID is the id of the process.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
 // Logs returns what the process has printed so far.
 func (p *Process) Logs() string { return p.output.String() }
 

@@ -21,6 +21,8 @@ const (
 	waitPoll = time.Second
 	// shortestWait is what a round gets if the earlier rounds of a legacy call have used task_wait up.
 	shortestWait = time.Second
+	// lastRead is how long a read of the task may go on after the wait has ended.
+	lastRead = 4 * time.Second
 )
 
 // becameTask answers a call whose instance has made it a task.
@@ -97,14 +99,18 @@ func (d *Dispatcher) startWaiting(c *call.Call, out *call.Outlet) {
 func (d *Dispatcher) awaitTask(ctx context.Context, c *call.Call, t *Target, called *catalog.Entry, out *call.Outlet) call.Outcome {
 	id, changes := t.task.ID, d.options.Tasks.Hub.NewListener()
 	defer changes.Close()
-	waiting, stop := context.WithTimeout(ctx, max(time.Until(out.WaitEnds), min(shortestWait, d.options.TaskWait)))
+	limit := max(time.Until(out.WaitEnds), min(shortestWait, d.options.TaskWait))
+	waiting, stop := context.WithTimeout(ctx, limit)
 	defer stop()
+	reading, stopReading := context.WithTimeout(ctx, limit+lastRead)
+	defer stopReading()
 	_ = changes.Listen(waiting, task.Topic(id)) // Without it the task is polled.
-	for before := out.Hold.Mark(); waiting.Err() == nil; out.Hold.ReturnSince(before) {
+	for before, last := out.Hold.Mark(), false; !last; last = waiting.Err() != nil {
 		changes.Take()
-		if d.readAwaited(waiting, c, t, out) {
+		if d.readAwaited(reading, c, t, out) {
 			return d.endWait(ctx, c, t, called, out)
 		}
+		out.Hold.ReturnSince(before)
 		select {
 		case <-changes.Wake():
 		case <-time.After(waitPoll):

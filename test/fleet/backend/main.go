@@ -44,6 +44,7 @@ func run() error {
 	tools := flag.String("tools", "count", "the tools' names, separated by commas")
 	release := flag.String("release", "1", "goes into each tool's description and answer")
 	register := flag.String("register", "", "registry addresses, separated by commas")
+	jobs := flag.Bool("jobs", false, "add the tools whose calls are tasks")
 	flag.Parse()
 
 	s := service{backend: backends.New(*name), release: *release}
@@ -51,9 +52,14 @@ func run() error {
 	for tool := range strings.SplitSeq(*tools, ",") {
 		s.offer(tool)
 	}
+	var drain time.Duration
+	if *jobs {
+		addJobs(s.backend)
+		drain = jobsDrain
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	return s.backend.Serve(ctx, backends.Config{Register: strings.Split(*register, ",")})
+	return s.backend.Serve(ctx, backends.Config{Register: strings.Split(*register, ","), Drain: drain})
 }
 
 func (s service) offer(name string) {
