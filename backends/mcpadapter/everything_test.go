@@ -75,7 +75,6 @@ func TestServerEverythingByURLAndAfterItsRestart(t *testing.T) {
 func useEverything(t *testing.T, front *fronttest.Adapted) {
 	// It adds the tools that ask questions only after the handshake, with a list change.
 	fronttest.Await(t, front.ToolNames, "echo", "trigger-elicitation-request", "trigger-sampling-request")
-	fronttest.Contains(t, front.Skipped(), "simulate-research-query: it runs only as a task")
 	useTools(t, front)
 	usePromptsAndResources(t, front)
 	answerQuestions(t, front)

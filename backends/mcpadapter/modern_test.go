@@ -107,7 +107,7 @@ func TestAppsCapabilityReachesTheServer(t *testing.T) {
 		if version == "2026-07-28" {
 			client.Call("seen", "{}").Succeeded("extensions map[]")
 		}
-		// The adapter cannot follow a task, so it keeps that extension from the server.
+		// The adapter declares tasks itself, and only to a server that has them.
 		client.Capabilities = `{"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]},"io.modelcontextprotocol/tasks":{}}}`
 		client.Call("seen", "{}").Succeeded("io.modelcontextprotocol/ui:map[mimeTypes:[text/html;profile=mcp-app]]").Lacks("tasks")
 	})

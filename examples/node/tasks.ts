@@ -25,7 +25,10 @@ const failure = (text: string): ToolResult => ({ isError: true, content: [{ text
 /** Serves a call with `work`, as a task if the frontend offers that. When `leaving` fires, another instance takes the task over. */
 export async function runTask(instance: Instance, call: Call, leaving: AbortSignal, work: (job: Job) => Promise<ToolResult>): Promise<void> {
   const { task } = call.request;
-  const end = (response: CallToolResponse): void => void call.end(response);
+  const end = (response: CallToolResponse): void => {
+    call.write(response);
+    call.end();
+  };
   if (!task) {
     const cancelled = new AbortController();
     call.on("cancelled", () => cancelled.abort());

@@ -23,8 +23,12 @@ const connections = 64
 
 // request is a 2026-07-28 request as it goes on the wire. members end with a comma.
 func (s *server) request(method, name, members string) []byte {
+	return s.requestWith("{}", method, name, members)
+}
+
+func (s *server) requestWith(capabilities, method, name, members string) []byte {
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":{%s"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
-		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}}}`, method, members)
+		`"io.modelcontextprotocol/clientCapabilities":%s,"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}}}`, method, members, capabilities)
 	if name != "" {
 		name = "Mcp-Name: " + name + "\r\n"
 	}

@@ -26,7 +26,7 @@ func main() {
 	b := &bench{}
 	flag.IntVar(&b.rounds, "rounds", 7, "how often each server is measured")
 	flag.DurationVar(&b.span, "span", time.Second, "how long one measurement lasts")
-	only := flag.String("only", "", "a pattern of the parts to run: calls, credentials, policies, against, latency, results, catalog, listeners, idle, fleet, memory")
+	only := flag.String("only", "", "a pattern of the parts to run: calls, credentials, policies, against, latency, results, catalog, listeners, idle, fleet, tasks, memory")
 	soak := flag.Duration("soak", 0, "run only a soak test, for this long")
 	gogc := flag.Int("gogc", 100, "GOGC, for every server")
 	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
@@ -48,7 +48,8 @@ func main() {
 		run  func()
 	}{
 		{"calls", b.calls}, {"credentials", b.credentials}, {"policies", b.policies}, {"against", b.against}, {"latency", b.latency},
-		{"results", b.results}, {"catalog", b.catalog}, {"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet}, {"memory", b.memory},
+		{"results", b.results}, {"catalog", b.catalog}, {"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet},
+		{"tasks", b.tasks}, {"memory", b.memory},
 	} {
 		if wanted.MatchString(part.name) {
 			part.run()

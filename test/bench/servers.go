@@ -23,8 +23,8 @@ type server struct {
 	headers string
 
 	// Only a frontend has these.
-	admin    string
-	registry pb.RegistryServiceClient
+	admin, registryAddress string
+	registry               pb.RegistryServiceClient
 }
 
 func (b *bench) startPeer(name, program string, args ...string) *server {
@@ -45,6 +45,7 @@ func (b *bench) startFrontend(name, config string) *server {
 		_, err := s.get("/readyz")
 		return err
 	})
+	s.registryAddress = registry
 	s.registry = pb.NewRegistryServiceClient(must(grpc.NewClient(registry, grpc.WithTransportCredentials(insecure.NewCredentials()))))
 	return s
 }

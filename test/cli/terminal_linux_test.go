@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,6 +45,9 @@ func TestTerminalShowsProgressAndQuestions(t *testing.T) {
 	demo := start(t, "demo")
 	if shown := onTerminal(demo, 0, "", "call", "recountStock", "seconds=0.2"); !strings.Contains(shown, "100% shelf 4 of 4\r\x1b[K{") {
 		t.Errorf("want a full bar that is erased before the result: %q", shown)
+	}
+	if shown := onTerminal(demo, 0, "", "call", "exportOrders", "seconds=4"); !regexp.MustCompile(`\[#+ +\]  \d\d% exported \d of 4`).MatchString(shown) {
+		t.Errorf("want a task's bar: %q", shown)
 	}
 	demo.client("call", "recountStock", "seconds=0.2").want(0).without("shelf")
 	if shown := onTerminal(demo, 3, "n\n", "call", "cancelOrder", "orderId=ORD-1002"); !strings.Contains(shown, "Cancel order ORD-1002") {

@@ -105,6 +105,8 @@ func testUpgrades(r release) {
 }
 
 func wantOptionalParts(r release) {
+	fronttest.Contains(r.T, string(specs[jsontext.Value](r, "/api/v1", "persistentvolumeclaims")["mcpfront-redis"]), `"storage":"2Gi"`, `"storageClassName":"fast"`)
+	fronttest.Contains(r.T, r.podTemplates()["mcpfront-redis"], `"claimName":"mcpfront-redis"`, `"fsGroup":65532`, `"--appendonly","yes"`)
 	for _, part := range [][2]string{
 		{"policy/v1", "poddisruptionbudgets"},
 		{"autoscaling/v2", "horizontalpodautoscalers"},

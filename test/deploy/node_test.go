@@ -79,3 +79,25 @@ func wantProofChecked(t *testing.T, address string) {
 		t.Errorf("a call with the wrong proof: %v", err)
 	}
 }
+
+func TestNodeBackendsTaskOutlivesItsFrontendAndItsInstance(t *testing.T) {
+	t.Parallel()
+	// The frontend has no Redis, so its restart loses the task's record.
+	config, frontend := nodeConfig+"\nsecrets: [\""+testenv.Secret+"\"]", testenv.NewFrontend(t)
+	testenv.StartFrontends(config, frontend)
+	first := startNode(t, frontend.Registry, registryToken)
+	frontend.WaitInstances(1)
+	c := fronttest.NewClient(t, frontend.URL())
+	c.Call("countTo", `{"to":1}`).Succeeded(`"structuredContent":{"from":0,"to":1}`)
+	task := c.StartTask("countTo", `{"to":20}`)
+	task.Await(" of 20")
+	frontend.Kill()
+	testenv.StartFrontends(config, frontend)
+	task.Await(" of 20")
+	if status := first.Stop(); status != 0 {
+		t.Errorf("the backend ends with status %d", status)
+	}
+	task.Await("waits for an instance")
+	startNode(t, frontend.Registry, registryToken)
+	task.Await(`"status":"completed"`, `"to":20}`).Lacks(`"from":0`)
+}

@@ -82,7 +82,7 @@ func (m machine) start(p pod) *testenv.Process {
 		folder := m.TempDir()
 		moves = append(moves, mount.MountPath, folder)
 		for _, volume := range p.Spec.Volumes {
-			if volume.Name == mount.Name {
+			if volume.Name == mount.Name && volume.Secret.SecretName != "" {
 				m.mount(volume.Secret.SecretName, folder)
 			}
 		}

@@ -28,8 +28,13 @@ clientToken:
 redis:
   # An external Redis, in place of the bundled one. ${NAME} reads a variable of env.
   url: ""
-  # The bundled Redis is one pod without a disk: the fleet refills it after a restart.
+  # The bundled Redis is one pod. The fleet refills it after a restart, except for the tasks that have finished.
   image: redis:8.8-alpine
+  # A volume keeps those too. An empty storageClass is the cluster's default.
+  persistence:
+    enabled: false
+    size: 1Gi
+    storageClass: ""
   resources:
     requests: {cpu: 50m, memory: 64Mi}
 

@@ -76,6 +76,9 @@ func (d *Dispatcher) taskTarget(from call.Sender, r *task.Record) (Target, *wire
 	return t, nil
 }
 
+// recordPatience is how long a request waits for a record. An instance that has failed to report tries again after a second or so.
+func (d *Dispatcher) recordPatience() time.Duration { return max(d.options.Tasks.Lease, 4*time.Second) }
+
 // withRecord tries an operation on a record until patience is over. Clients give a task up at the
 // first error, and the instance of a running one needs a moment to record it again after a loss.
 func (d *Dispatcher) withRecord(ctx context.Context, patience time.Duration, try func() (*task.Record, error)) (*task.Record, *wire.Error) {
@@ -113,7 +116,7 @@ func (d *Dispatcher) changeTask(ctx context.Context, t *Target, out *call.Outlet
 	if out.Hold.Take(ctx, budget.Result, size) != nil {
 		return wire.NoRoom()
 	}
-	r, failure := d.withRecord(ctx, d.options.Tasks.Lease, func() (*task.Record, error) { return d.options.Tasks.Change(ctx, t.task.ID, edit, parts...) })
+	r, failure := d.withRecord(ctx, d.recordPatience(), func() (*task.Record, error) { return d.options.Tasks.Change(ctx, t.task.ID, edit, parts...) })
 	if failure == nil {
 		t.task = r
 	}

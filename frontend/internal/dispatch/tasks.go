@@ -35,7 +35,7 @@ func (d *Dispatcher) serveTask(ctx context.Context, c *call.Call, t *Target, out
 		return call.Outcome{Err: wire.Malformed(`params needs "taskId"`)}
 	}
 	if outcome.Err = d.options.Callers.Enter(&out.Place, c.Identity()); outcome.Err == nil {
-		outcome.Err = d.openTask(ctx, c, t, c.Params.TaskID, d.options.Tasks.Lease, out)
+		outcome.Err = d.openTask(ctx, c, t, c.Params.TaskID, d.recordPatience(), out)
 	}
 	switch {
 	case outcome.Err != nil:

@@ -48,7 +48,7 @@ func (d *Dispatcher) serveTaskTool(ctx context.Context, c *call.Call, t *Target,
 		return d.rejoinTask(ctx, c, t, tool, arguments.ID, out)
 	}
 	if failure == nil {
-		failure = d.openTask(ctx, c, t, arguments.ID, d.options.Tasks.Lease, out)
+		failure = d.openTask(ctx, c, t, arguments.ID, d.recordPatience(), out)
 	}
 	if failure == nil {
 		failure = d.changeTask(ctx, t, out, (*task.Record).Cancel)
@@ -76,7 +76,7 @@ func (d *Dispatcher) rejoinTask(ctx context.Context, c *call.Call, t *Target, ca
 	d.startWaiting(c, out)
 	t.policies.Close()
 	t.policies = nil
-	failure := d.openTask(ctx, c, t, id, d.options.Tasks.Lease, out)
+	failure := d.openTask(ctx, c, t, id, d.recordPatience(), out)
 	if failure == nil && !wire.IsAbsent(c.Params.InputResponses) {
 		failure = d.answerTask(ctx, c, t, out)
 	}

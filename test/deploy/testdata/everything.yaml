@@ -13,6 +13,7 @@ files:
     paths:
       /pets:
         get: {operationId: listPets, summary: Lists the pets., responses: {"204": {description: None.}}}
+redis: {persistence: {enabled: true, size: 2Gi, storageClass: fast}}
 env: [{name: CI_TOKEN, value: a-token-of-the-operators-own-choice}]
 envFrom: [{configMapRef: {name: more, optional: true}}]
 podLabels: {team: shop}
