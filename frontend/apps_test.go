@@ -69,7 +69,7 @@ func TestAppsCapabilityDecidesTheListAndReachesTheBackend(t *testing.T) {
 		modern.Capabilities = capabilities
 		hello, legacy := greet(r.Client, capabilities)
 		for _, described := range []fronttest.Message{hello, modern.Send("server/discover", "").Answer()} {
-			described.Succeeded(`"extensions":{"io.modelcontextprotocol/ui":{}}`)
+			described.Succeeded(`"extensions":{"io.modelcontextprotocol/ui":{}`)
 		}
 		want := []string{"plan", "show"}
 		if hasApps {

@@ -33,8 +33,8 @@ func TestOfficialAppWorksUnderEveryOptionAtOnce(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	const seen = " io.modelcontextprotocol/ui clock_now text/html;profile=mcp-app <!DOCTYPE html> time\n"
-	fronttest.Contains(t, string(output), "2026-07-28"+seen, "2025-11-25"+seen)
+	const seen = " clock_now text/html;profile=mcp-app <!DOCTYPE html> time\n"
+	fronttest.Contains(t, string(output), "2026-07-28 io.modelcontextprotocol/ui io.modelcontextprotocol/tasks"+seen, "2025-11-25 io.modelcontextprotocol/ui"+seen)
 }
 
 // appTool adds a tool that answers with its name.

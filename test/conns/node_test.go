@@ -20,7 +20,7 @@ func TestStalledInstanceKeepsItsCall(t *testing.T) {
 	t.Parallel()
 	r := fronttest.Start(t, frontend.Config{Limits: frontend.Limits{Lease: time.Minute}})
 	node := startNode(t, r.Registry)
-	r.WaitTools("increment")
+	r.WithTasks().WaitTools("countTo", "increment")
 	r.Call("increment", `{"by":1}`).Succeeded()
 
 	node.Signal(syscall.SIGSTOP)

@@ -245,9 +245,10 @@ func TestTasksWorkOnAClusterUnderTheDocumentedACL(t *testing.T) {
 
 // The script asserts for itself. Its job outlasts the client's default time limit of a minute.
 func TestTypeScriptClientsFinishTasksThroughNginx(t *testing.T) {
-	t.Parallel()
 	f := startTaskFleet(t, testenv.StartRedis(t).URL())
 	script := testenv.StartCommand(t, testenv.Node(t, "tasks.js", f.balanced.URL, filepath.Join(t.TempDir(), "finish")))
+	// That minute passes while the test waits for its turn.
+	t.Parallel()
 	if status := script.WaitUpTo(3 * time.Minute); status != 0 {
 		t.Fatalf("the script ended with status %d", status)
 	}

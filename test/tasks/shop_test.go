@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -25,6 +26,14 @@ const (
 	cancelled = `"status":"cancelled"`
 	lease     = 2 * time.Second
 )
+
+// TestMain runs more tests at once than there are cores, as they mostly wait.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // order says what a job does, in the order of its fields.
 type order struct {

@@ -88,12 +88,14 @@ func (s redisStore) load(ctx context.Context, key string, parts []Part, lease ti
 
 // saveScript returns a word for its outcome, and then the finished tasks that no longer have
 // room. A script that the client has sent twice finds its own revision, and counts as done.
+// It uses only the commands that a fleet without tasks needs too, so that an operator's ACL need not change.
 var saveScript = newScript(`
 local record, due, ofBackend, unfinished, finished = unpack(KEYS)
 local key, previous, revision, over, dueIn, lifetime, longest, limit, keep = unpack(ARGV, 1, 9)
 local current = redis.call('HGET', record, 'revision') or ''
 if current == revision then return {'saved'} elseif current ~= previous then return {'changed'} end
-if limit ~= '0' and redis.call('ZCOUNT', unfinished, now, '+inf') >= tonumber(limit) then return {'many'} end
+local function range(set, from, to, skip, count) return redis.call('ZRANGEBYSCORE', set, from, to, 'LIMIT', skip, count) end
+if limit ~= '0' and #range(unfinished, now, '+inf', limit - 1, 1) > 0 then return {'many'} end
 redis.call('HSET', record, 'revision', revision, 'over', over)
 for i = 10, #ARGV, 2 do
 	if ARGV[i + 1] == '' then redis.call('HDEL', record, ARGV[i]) else redis.call('HSET', record, ARGV[i], ARGV[i + 1]) end
@@ -101,7 +103,7 @@ end
 redis.call('PEXPIRE', record, lifetime)
 local function add(set, score, stale)
 	redis.call('ZADD', set, score, key)
-	if stale then redis.call('ZREMRANGEBYSCORE', set, '-inf', stale) end
+	for _, other in ipairs(stale and range(set, '-inf', stale, 0, 2) or {}) do redis.call('ZREM', set, other) end
 	redis.call('PEXPIRE', set, longest)
 end
 if over == '0' then
@@ -112,8 +114,7 @@ if over == '0' then
 end
 for _, set in ipairs({due, ofBackend, unfinished}) do redis.call('ZREM', set, key) end
 redis.call('ZREM', finished, key)
-local excess = math.min(redis.call('ZCOUNT', finished, '-inf', '+inf') + 1 - keep, 2)
-local dropped = excess > 0 and redis.call('ZRANGEBYSCORE', finished, '-inf', '+inf', 'LIMIT', 0, excess) or {}
+local dropped = range(finished, '-inf', '+inf', 0, #range(finished, '-inf', '+inf', keep - 1, 2))
 for _, other in ipairs(dropped) do redis.call('ZREM', finished, other) end
 add(finished, now, now - longest)
 return {'saved', unpack(dropped)}`)

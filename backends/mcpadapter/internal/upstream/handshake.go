@@ -24,8 +24,11 @@ const (
 
 	clientInfo = `{"name":"mcpfront","version":"1"}`
 	// ownCapabilities are those that some client may have. There are no roots, which would be one client's.
-	ownCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},` +
-		`"extensions":{"` + tasksExtension + `":{},"` + appsExtension + `":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
+	ownCapabilities = commonCapabilities + `,"` + tasksExtension + `":{}}}`
+	// legacyCapabilities lack the tasks extension, which the older revisions do not have.
+	legacyCapabilities = commonCapabilities + `}}`
+	commonCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},` +
+		`"extensions":{"` + appsExtension + `":{"mimeTypes":["text/html;profile=mcp-app"]}`
 	appsExtension = "io.modelcontextprotocol/ui"
 )
 
@@ -217,7 +220,7 @@ func supportedVersions(err error) []string {
 
 func (s *session) initialize(ctx context.Context) error {
 	s.conn.SetVersion("")
-	hello := `{"protocolVersion":"` + lastLegacyVersion + `","capabilities":` + ownCapabilities + `,"clientInfo":` + clientInfo + `}`
+	hello := `{"protocolVersion":"` + lastLegacyVersion + `","capabilities":` + legacyCapabilities + `,"clientInfo":` + clientInfo + `}`
 	result, err := s.conn.Call(ctx, rpc.Request{Method: "initialize", Params: jsontext.Value(hello), Repeatable: true})
 	if err != nil {
 		return fmt.Errorf("initialize: %w", err)
