@@ -20,7 +20,7 @@ func TestTaskIsReadOnAnyReplicaAndOutlastsTheCallTimeout(t *testing.T) {
 		task.Await(`"statusMessage":"halfway through May"`, `"mcpfront/progress":{"progress":1,"total":2}`)
 		// This call ends when the task has run for longer than call_timeout, and than a lease.
 		s.Call("plain", `{"hold":true}`).ToolError("call_timeout")
-		fronttest.Receive(s.t, s.stopped)
+		s.wantStopped(false)
 		s.finishOne()
 		task.Await(completed, `"structuredContent":{"note":"May","checkpoint":"","caller":"alice"`).Lacks("halfway")
 		task.Send("tasks/cancel", "").Answer().Succeeded()
@@ -165,6 +165,6 @@ func TestTaskEndsWithItsTTL(t *testing.T) {
 			_, err := s.WithTasks().Request("tools/call", `"name":"job","arguments":{"hold":true}`)
 			return err
 		})
-		fronttest.Receive(t, s.stopped)
+		_ = fronttest.Receive(t, s.stopped) // Its deadline or a verdict may come first.
 	})
 }
