@@ -3,6 +3,8 @@ package mcpadapter_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -73,7 +75,8 @@ func TestTaskOfANewerServerIsFollowedByAnotherInstanceAndCancelledWithItsOwn(t *
 			return "", ctx.Err()
 		}
 	})
-	server, front := fronttest.Start(t, frontend.Config{}, jobs), fronttest.Start(t, frontend.Config{Limits: frontend.Limits{Lease: 2 * time.Second}})
+	audit := fronttest.NewLog(t)
+	server, front := fronttest.Start(t, frontend.Config{Audit: audit.Logger()}, jobs), fronttest.Start(t, frontend.Config{Limits: frontend.Limits{Lease: 2 * time.Second, MaxTasksPerCaller: 1}})
 	join := func() func() {
 		adapted, err := mcpadapter.New("other", mcpadapter.Config{URL: server.URL}, adapter.Options{Logger: fronttest.NewLog(t).Logger()})
 		fronttest.Check(t, err)
@@ -100,4 +103,32 @@ func TestTaskOfANewerServerIsFollowedByAnotherInstanceAndCancelledWithItsOwn(t *
 	if cause := fronttest.Receive(t, stopped); cause != backends.ErrTaskCancelled { //nolint:errorlint // It is the cause itself.
 		t.Errorf("the server's task has ended with %v", cause)
 	}
+
+	task = front.StartTask("job", "{}")
+	task.Await("Go on?")
+	front.WithTasks().Call("job", "{}").ToolError("max_tasks_per_caller", "outcome is unknown").Lacks("not started")
+	task.Send("tasks/cancel", "").Answer().Succeeded()
+	fronttest.Await(t, func() string { return fmt.Sprint(strings.Count(audit.String(), `"method":"task","name":"job","backend":"jobs","outcome":"cancelled"`)) }, "3")
+}
+
+func TestPollsOfAServersTaskGiveTheirRoomBack(t *testing.T) {
+	t.Parallel()
+	var polls atomic.Int32
+	server := newQuirky(t, true, func(w http.ResponseWriter, request seen) bool {
+		switch request.Method {
+		case "server/discover":
+			return request.answer(w, `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"extensions":{"io.modelcontextprotocol/tasks":{}}}}`)
+		case "tools/call":
+			return request.answer(w, `{"resultType":"task","taskId":"theirs","status":"working"}`)
+		case "tasks/get":
+			polls.Add(1)
+			return request.answer(w, `{"taskId":"theirs","status":"working","pollIntervalMs":1,"padding":"`+strings.Repeat("x", 1000)+`"}`)
+		}
+		return false
+	})
+	front := server.adapt(t)
+	task := front.Replica.StartTask(strings.Fields(front.ToolNames())[0], "{}")
+	fronttest.Await(t, func() string { return fmt.Sprint(polls.Load() > 20) }, "true")
+	front.Replica.WaitBytes(0, 5000)
+	task.Send("tasks/cancel", "").Answer().Succeeded()
 }

@@ -39,6 +39,7 @@ export async function runTask(instance: Instance, call: Call, leaving: AbortSign
   const latest: TaskReport = { id: task.id, run: task.run };
 
   const first = await instance.reportTask({ ...latest, starting: true, request });
+  if (first?.kind === "TASK_VERDICT_KIND_FORGET" || first?.kind === "TASK_VERDICT_KIND_CANCELLED") return end({ event: { taskStarted: {} } });
   if (first?.kind !== "TASK_VERDICT_KIND_RECORDED") {
     latest.outcome = { result: failure(first?.refusal || "the task was not started; try again later") };
     end(task.run === 1 ? latest.outcome : { event: { refusal: { kind: "REFUSAL_KIND_UNAVAILABLE" } } });

@@ -62,5 +62,10 @@ func CheckURI(uri string) error {
 	return nil
 }
 
+// TaskStatus cuts a task's status message to 1 KiB, since every poll carries it.
+func TaskStatus(message string) string {
+	return strings.ToValidUTF8(message[:min(len(message), 1024)], "")
+}
+
 // NewReference returns what a client is told of a failure whose cause goes to a log.
 func NewReference() string { return strings.ToLower(rand.Text()[:12]) }

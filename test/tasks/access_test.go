@@ -3,9 +3,12 @@ package tasks_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mcpfront/mcpfront/frontend"
@@ -141,4 +144,22 @@ func TestResultOutlastsItsBackend(t *testing.T) {
 	policed.Send("tasks/get", "").Is(http.StatusServiceUnavailable)
 	s.join()
 	policed.Await(completed)
+}
+
+func TestResultIsKeptWhileItsGuardFails(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	guard := &frontend.Guard{Checks: []string{"result"}, Func: func(context.Context, frontend.Inspection) (frontend.Verdict, error) {
+		if !mended.Load() {
+			return frontend.Verdict{}, errors.New("out of order")
+		}
+		return frontend.Verdict{Allow: true}, nil
+	}}
+	s := openShop(t, frontend.Config{Policies: []frontend.Policy{{Selector: tools("text"), Guard: guard}}}, nil)
+	s.join()
+	withheld := s.Call("text", `{"note":"May"}`).ToolError("withheld", "mcpfront_get_task").Lacks("May")
+	task := fronttest.Task{Client: s.WithTasks(), ID: regexp.MustCompile(`taskId\\":\\"([\w-]+)`).FindStringSubmatch(withheld.Text)[1]}
+	task.Send("tasks/get", "").Is(http.StatusServiceUnavailable).Answer().Lacks("May")
+	mended.Store(true)
+	task.Get().Has(completed, "done with May")
 }

@@ -168,3 +168,74 @@ func TestTaskEndsWithItsTTL(t *testing.T) {
 		_ = fronttest.Receive(t, s.stopped) // Its deadline or a verdict may come first.
 	})
 }
+
+func TestResultThatCannotBeSentFailsItsOwnTaskAlone(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{}, nil)
+	s.join()
+	bystander := s.hold("job")
+	s.StartTask("broken", "{}").Await(failed, "reference")
+	s.finishOne()
+	bystander.Await(completed)
+}
+
+func TestRunThatNoInstanceTakesIsOfferedAgainAfterAPause(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{Limits: frontend.Limits{MaxCallsPerBackend: 1}}, nil)
+	s.join()
+	task := s.StartTask("job", `{"asks":1}`)
+	asking := task.Await("Question 1")
+	c := s.Client
+	c.Meta = `"progressToken":1`
+	busy := c.Send("tools/call", `"name":"plain","arguments":{"hold":true}`)
+	busy.Next().Has("halfway")
+	task.Send("tasks/update", fronttest.Yes(asking)).Answer().Succeeded()
+	// Each of these requests would offer the run, if it were due.
+	for range 1100 {
+		task.Get().Has(`"status":"working"`)
+	}
+	s.finishOne()
+	task.Await(completed)
+}
+
+func TestCancelledTaskKeepsItsRecordUntilItsInstanceHasHeard(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{Limits: frontend.Limits{MaxBytesInFlight: 1 << 20}}, nil)
+	s.join()
+	large := fmt.Sprintf(`"name":"job","arguments":{"hold":true,"note":"%s"}`, strings.Repeat("x", 600_000))
+	first, _ := s.WithTasks().Request("tools/call", large)
+	task := fronttest.Task{Client: s.WithTasks(), ID: first.Result.TaskID}
+	task.Await("halfway")
+	task.Send("tasks/cancel", "").Answer().Succeeded()
+	// This one has room only once the first has gone.
+	testenv.Eventually(t, func() error {
+		_, err := s.WithTasks().Request("tools/call", large)
+		return err
+	})
+	s.wantStopped(true)
+}
+
+func TestAnsweredQuestionIsNotAskedAgainAfterRedisHasLostTheTask(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{}, startRedis(t))
+	s.join()
+	s.join()
+	s.awaitInstances(2)
+	var tasks []fronttest.Task
+	for range 6 {
+		task := s.StartTask("job", `{"asks":1}`)
+		task.Confirm()
+		task.Await(completed)
+		tasks = append(tasks, task)
+	}
+	s.redis.Do("FLUSHALL")
+	var polls sync.WaitGroup
+	for _, task := range tasks {
+		polls.Go(func() {
+			if m, _ := task.Client.Request("tasks/get", fmt.Sprintf(`"taskId":%q`, task.ID)); m.Result.Status == "input_required" {
+				t.Errorf("a task that had finished is now %s", m.Text)
+			}
+		})
+	}
+	polls.Wait()
+}

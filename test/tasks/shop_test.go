@@ -116,11 +116,14 @@ func (s *shop) join() (stop func()) {
 	backends.AddTool(b, backends.Tool{Name: "job", Task: backends.MayBeTask}, s.work)
 	backends.AddTool(b, backends.Tool{Name: "must", Task: backends.MustBeTask}, s.work)
 	backends.AddTool(b, backends.Tool{Name: "later", Task: backends.MayBeTask, DeferTask: true}, s.work)
-	backends.AddTool(b, backends.Tool{Name: "hasty", Task: backends.MayBeTask, Timeout: 300 * time.Millisecond}, s.work)
+	backends.AddTool(b, backends.Tool{Name: "hasty", Task: backends.MayBeTask, Timeout: 3 * time.Second}, s.work)
 	backends.AddTool(b, backends.Tool{Name: "plain"}, s.work)
 	backends.AddTool(b, backends.Tool{Name: "text", Task: backends.MayBeTask}, func(ctx context.Context, in order) (string, error) {
 		done, err := s.work(ctx, in)
 		return "done with " + done.Note, err
+	})
+	backends.AddTool(b, backends.Tool{Name: "broken", Task: backends.MayBeTask}, func(context.Context, struct{}) (backends.Result, error) {
+		return backends.Result{Content: []backends.Content{backends.Image([]byte{1}, "image/\xe9")}}, nil
 	})
 	stop = sync.OnceFunc(fronttest.Run(s.t, func(ctx context.Context) error {
 		return b.Serve(ctx, backends.Config{
@@ -131,6 +134,13 @@ func (s *shop) join() (stop func()) {
 		fronttest.Await(s.t, func() string { return fmt.Sprintf("%+v", replica.Status().Backends) }, "Name:plain", "Health:healthy")
 	}
 	return stop
+}
+
+func (s *shop) awaitInstances(count int) {
+	s.t.Helper()
+	fronttest.Await(s.t, func() string {
+		return fmt.Sprint(strings.Count(fmt.Sprintf("%+v", s.Status().Backends), "Health:healthy"))
+	}, fmt.Sprint(count))
 }
 
 func (s *shop) work(ctx context.Context, in order) (receipt, error) {

@@ -100,9 +100,9 @@ func TestTaskToolsAreListedForThoseWhoNeedThem(t *testing.T) {
 	}, nil)
 	s.join()
 	c := s.WithToken("alice+jobs")
-	c.WaitTools("hasty", "job", "later", "mcpfront_cancel_task", "mcpfront_get_task", "must", "plain", "text")
+	c.WaitTools("broken", "hasty", "job", "later", "mcpfront_cancel_task", "mcpfront_get_task", "must", "plain", "text")
 	c.Legacy("tools/list", "").Answer().Has("mcpfront_get_task")
-	c.WithTasks().WaitTools("hasty", "job", "later", "must", "plain", "text")
+	c.WithTasks().WaitTools("broken", "hasty", "job", "later", "must", "plain", "text")
 	c.WithPath("/mcp/quick").WaitTools("plain")
 	s.WaitTools("plain")
 
@@ -138,4 +138,18 @@ func TestDrainAnswersAWaitingCallWithItsTask(t *testing.T) {
 	id := idIn(t, call.Answer().Succeeded("halfway through May"))
 	s.finishOne()
 	resultOf(s.other.Client, id).Succeeded("done with May")
+}
+
+func TestRoundThatAnswersATaskCountsAsACall(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{Limits: frontend.Limits{MaxCallsPerCaller: 1}}, nil)
+	s.join()
+	c := s.Client
+	c.Meta, c.Capabilities = `"progressToken":1`, `{"elicitation":{}}`
+	const call = `"name":"job","arguments":{"asks":1,"hold":true}`
+	asked := c.Send("tools/call", call).Answer()
+	round := fmt.Sprintf(`%s,"requestState":%q,%s`, call, asked.Result.RequestState, fronttest.Yes(asked))
+	// The first round keeps its place until its answer has been written.
+	fronttest.Await(t, func() string { return c.Send("tools/call", round).Next().Text }, "halfway")
+	c.Send("tools/call", round).Answer().Has("max_calls_per_caller")
 }

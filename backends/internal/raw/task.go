@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -51,10 +52,9 @@ type task struct {
 	// sending guards toCall.
 	sending sync.Mutex
 
-	// judged is closed at the first verdict. Its refusal, if it has one, is set before that.
-	judged  chan struct{}
-	refusal string
-	// The table's mutex guards this.
+	// judged is closed at the first verdict.
+	judged chan struct{}
+	// The mutex of the table guards all fields of standing.
 	standing
 }
 
@@ -80,7 +80,7 @@ func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb
 	go func() {
 		outcome, err := t.work(ctx, i, inTask, tool)
 		if t.isDetached() {
-			t.table.finish(t, t.reportable(ctx, outcome))
+			t.table.finish(t, t.reportable(ctx, i.logger, outcome))
 		} else {
 			ended <- ending{outcome, err}
 		}
@@ -151,14 +151,16 @@ func (t *task) begin(ctx context.Context) error {
 	t.table.add(t)
 	select {
 	case <-t.judged:
-		if t.refusal != "" {
-			return &PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: errors.New(t.refusal)}
-		} else if t.isDetached() || t.detach() {
-			t.table.begin(t)
-			return ctx.Err()
-		}
 	case <-patience:
 	case <-ctx.Done():
+	}
+	// A verdict that ends the run ends ctx too, so the select above may have taken either.
+	switch judged, refusal := t.table.firstVerdict(t); {
+	case refusal != "":
+		return &PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: errors.New(refusal)}
+	case judged && (t.isDetached() || t.detach()):
+		t.table.begin(t)
+		return ctx.Err()
 	}
 	// A frontend may have recorded the run, and must learn that nothing has come of it.
 	if t.isDetached() {
@@ -198,13 +200,13 @@ func (t *task) send(event *pb.Event) error {
 		return t.toCall(event)
 	}
 	if progress := event.GetProgress(); progress != nil {
-		t.table.setProgress(t, progress)
+		t.table.setProgress(t, &pb.Progress{Progress: progress.GetProgress(), Total: progress.GetTotal(), Message: contract.TaskStatus(progress.GetMessage())})
 	}
 	return nil
 }
 
 // reportable returns the outcome that the frontends are to record. It is nil for a run that was stopped before it had one.
-func (t *task) reportable(ctx context.Context, outcome *pb.CallToolResponse) *pb.CallToolResponse {
+func (t *task) reportable(ctx context.Context, logger *slog.Logger, outcome *pb.CallToolResponse) *pb.CallToolResponse {
 	succeeded := outcome.GetResult() != nil && !outcome.GetResult().GetIsError()
 	limit := int(t.request.GetTask().GetMaxOutcomeBytes())
 	switch {
@@ -216,6 +218,12 @@ func (t *task) reportable(ctx context.Context, outcome *pb.CallToolResponse) *pb
 		return toolOutcome(ErrorResult("the task ran, but its result was dropped: " + budget.ErrNoRoom.Error()))
 	case proto.Size(outcome) > limit:
 		return toolOutcome(ErrorResult(fmt.Sprintf("the task ran, but its result is over the limit of %d bytes (max_message_bytes)", limit)))
+	}
+	// An outcome that cannot be encoded, as with a string that is not UTF-8, would fail the reports of all other tasks too.
+	if _, err := proto.Marshal(outcome); err != nil {
+		reference := contract.NewReference()
+		logger.ErrorContext(ctx, "a task's result cannot be sent", "reference", reference, "target", t.request.GetName(), "error", err)
+		return toolEvent(&pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}})
 	}
 	return outcome
 }
@@ -229,6 +237,13 @@ func StartTask(ctx context.Context) error {
 		return t.start()
 	}
 	return nil
+}
+
+// IfCancelledLater has cancel called if the task in ctx is cancelled while it waits for the answers to this run's questions.
+func IfCancelledLater(ctx context.Context, cancel func()) {
+	if t := roundOf(ctx).task; t != nil {
+		t.table.setCancelHook(t, cancel)
+	}
 }
 
 // Checkpoint returns the task's latest checkpoint, or nil.

@@ -28,6 +28,7 @@ type reporter struct {
 
 // run reports until ctx ends. Without tasks it sends nothing.
 func (r *reporter) run(ctx context.Context) {
+	defer r.tasks.hooks.Wait()
 	pauses := newPauses()
 	select {
 	case <-r.tasks.wake:

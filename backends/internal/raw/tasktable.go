@@ -2,6 +2,7 @@ package raw
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -39,6 +40,11 @@ type standing struct {
 	ended   bool
 	outcome *pb.CallToolResponse
 
+	// refusal is that of the first verdict, if it had one.
+	refusal string
+	// cancelHook, if set, is called if the task is cancelled after the run has ended.
+	cancelHook func()
+
 	// recorded says that a frontend has confirmed the run, and handingOver that it has been told to stop for a shutdown.
 	recorded, handingOver bool
 	unsent                news
@@ -52,24 +58,36 @@ type standing struct {
 type taskTable struct {
 	// wake receives when a report is due.
 	wake chan struct{}
+	// hooks owns the goroutines of the runs' cancel hooks.
+	hooks sync.WaitGroup
 
 	mu   sync.Mutex
 	runs map[*task]struct{}
 	// queue holds the runs whose reports are due, the longest waiting first.
 	queue []*task
 	lease time.Duration
-	// inFlight says that a batch with changes is on its way, and failing that the last one has failed.
-	inFlight, failing bool
-	leaving           bool
+	// latest holds the last run that was added of each task, by the task's id.
+	latest map[string]*task
+	// inFlight says that a batch with changes is on its way.
+	inFlight bool
+	// failing says that the last request has failed.
+	failing bool
+	leaving bool
 }
 
 func newTaskTable() *taskTable {
-	return &taskTable{wake: make(chan struct{}, 1), runs: map[*task]struct{}{}, lease: assumedLease}
+	return &taskTable{wake: make(chan struct{}, 1), runs: map[*task]struct{}{}, latest: map[string]*task{}, lease: assumedLease}
 }
 
 func (ts *taskTable) add(t *task) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
+	// An earlier run must not record its questions again once they have been answered.
+	id := t.request.GetTask().GetId()
+	if earlier := ts.latest[id]; earlier != nil && earlier.request.GetTask().GetRun() < t.request.GetTask().GetRun() {
+		ts.forget(earlier, errTaskMoved)
+	}
+	ts.latest[id] = t
 	ts.runs[t], ts.lease = struct{}{}, cmp.Or(max(t.request.GetTask().GetLease().AsDuration(), 0), assumedLease)
 	ts.enqueue(t, newRequest)
 }
@@ -81,6 +99,18 @@ func (ts *taskTable) enqueue(t *task, changed news) {
 		t.queued, ts.queue = true, append(ts.queue, t)
 		signal(ts.wake)
 	}
+}
+
+func (ts *taskTable) firstVerdict(t *task) (judged bool, refusal string) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return t.recorded, t.refusal
+}
+
+func (ts *taskTable) setCancelHook(t *task, hook func()) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t.cancelHook = hook
 }
 
 // begin takes note that a run's work begins, perhaps during the shutdown.
@@ -136,9 +166,21 @@ func (ts *taskTable) finish(t *task, outcome *pb.CallToolResponse) {
 	}
 }
 
+// drop needs mu.
+func (ts *taskTable) drop(t *task) {
+	delete(ts.runs, t)
+	if id := t.request.GetTask().GetId(); ts.latest[id] == t {
+		delete(ts.latest, id)
+	}
+}
+
 // forget stops a run, and drops it. It needs mu.
 func (ts *taskTable) forget(t *task, cause error) {
-	delete(ts.runs, t)
+	ts.drop(t)
+	if hook := t.cancelHook; hook != nil && errors.Is(cause, ErrTaskCancelled) {
+		t.cancelHook = nil
+		ts.hooks.Go(hook)
+	}
 	if t.stop(cause); t.isDetached() {
 		t.hold.Release()
 	}
@@ -248,12 +290,12 @@ func (ts *taskTable) apply(t *task, sent news, verdict *pb.TaskVerdict) {
 		if t.isDetached() || t.recorded {
 			ts.forget(t, errTaskMoved)
 		} else {
-			delete(ts.runs, t)
+			ts.drop(t)
 			t.refusal = cmp.Or(verdict.GetRefusal(), "the task was refused")
 		}
 	default:
 		if t.ended && !t.recorded {
-			delete(ts.runs, t)
+			ts.drop(t)
 		} else if t.unsent |= allNews; sent&newRequest == 0 {
 			// If all was sent already, it is sent again only with the next renewal.
 			ts.enqueue(t, 0)

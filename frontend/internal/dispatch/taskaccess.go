@@ -26,6 +26,14 @@ var (
 	errTasksDown = wire.Unavailable("redis_down", "the task cannot be read while Redis does not answer; it goes on, so try again")
 )
 
+// enterTask counts a request against max_calls_per_caller, and opens its task.
+func (d *Dispatcher) enterTask(ctx context.Context, c *call.Call, t *Target, id string, out *call.Outlet) *wire.Error {
+	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
+		return refusal
+	}
+	return d.openTask(ctx, c, t, id, d.recordPatience(), out)
+}
+
 // openTask sets t to the task with this id and its tool, if the sender owns the task and could still make its call.
 func (d *Dispatcher) openTask(ctx context.Context, c *call.Call, t *Target, id string, patience time.Duration, out *call.Outlet) *wire.Error {
 	if err := d.options.Tasks.Check(id, c.Caller.Key); errors.Is(err, task.ErrExpired) {
@@ -86,6 +94,8 @@ func (d *Dispatcher) withRecord(ctx context.Context, patience time.Duration, try
 		r, err := try()
 		if err == nil {
 			return r, nil
+		} else if errors.Is(err, task.ErrFull) {
+			return nil, wire.Unavailable(wire.ReasonNoRoom, "%v", err)
 		}
 		if time.Now().Before(end) {
 			select {

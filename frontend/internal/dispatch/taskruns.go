@@ -11,6 +11,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -65,7 +66,7 @@ func (d *Dispatcher) Resume(ctx context.Context, r *task.Record) {
 // resume offers the next run of a task that is waiting. If no instance takes it, the task goes on waiting.
 // It returns an error only if the run's credentials cannot be had.
 func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, waiting *task.Record) *wire.Error {
-	if !t.hasInstance() {
+	if !waiting.IsDue() || !t.hasInstance() {
 		return nil
 	}
 	// The offer must end well within its lease, also if the owner's request does not last.
@@ -75,7 +76,7 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 	defer cancel()
 	c := &call.Call{Sender: owner, Message: &wire.Message{Method: wire.CallTool}, Started: time.Now()}
 	target := &Target{Entry: &entry, snapshot: t.snapshot}
-	about, _ := describeCall(c, target) // Only answers can be wrong.
+	about, _ := describeCall(c, target) // It refuses only malformed answers, and this call has none.
 	if failure := vouchFor(ctx, c, target, about); failure != nil {
 		return failure
 	}
@@ -86,6 +87,10 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 	}
 	request := r.Request()
 	request.Task, target.state = d.options.Tasks.RunOf(r), request.GetCall().GetState()
+	if _, held := contract.SplitState(target.state); held == "" && waiting.Rounds > 0 && t.canRunOn(waiting.Holder) {
+		// The instance that asked keeps its questions in case Redis loses them. Getting the answers tells it to forget them.
+		target.state = contract.HoldState(nil, waiting.Holder)
+	}
 	request.Call.Caller, request.Call.Headers, request.Call.WantsProgress = about.GetCaller(), about.GetHeaders(), true
 
 	out := call.NewOutlet(nil, d.options.Budget)
@@ -100,6 +105,17 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 		_, _ = d.options.Tasks.Change(ctx, r.ID, func(now *task.Record) { now.Fail(failure) })
 	}
 	return nil
+}
+
+// canRunOn reports whether an instance gets calls, and has the target's tool.
+func (t *Target) canRunOn(id string) bool {
+	route := t.snapshot.Routes[t.Entry.Backend]
+	instance := route.Find(id)
+	if instance == nil {
+		return false
+	}
+	defer instance.Release()
+	return slices.ContainsFunc(t.Entry.Digests, func(digest string) bool { return slices.Contains(route.ByDigest[digest], instance) })
 }
 
 // hasInstance reports whether some instance could take a run of the target's tool.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
+	"github.com/mcpfront/mcpfront/frontend/internal/policy"
 	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
@@ -21,6 +22,9 @@ const (
 	shortestPoll = 250 * time.Millisecond
 	longestPoll  = 5 * time.Second
 )
+
+// guardFailure is the problem of a result whose guard has given no verdict.
+const guardFailure = "policy_" + string(policy.Failed)
 
 // serveTask serves tasks/get, tasks/update and tasks/cancel.
 func (d *Dispatcher) serveTask(ctx context.Context, c *call.Call, t *Target, out *call.Outlet) (outcome call.Outcome) {
@@ -34,10 +38,7 @@ func (d *Dispatcher) serveTask(ctx context.Context, c *call.Call, t *Target, out
 	case c.Params.TaskID == "":
 		return call.Outcome{Err: wire.Malformed(`params needs "taskId"`)}
 	}
-	if outcome.Err = d.options.Callers.Enter(&out.Place, c.Identity()); outcome.Err == nil {
-		outcome.Err = d.openTask(ctx, c, t, c.Params.TaskID, d.recordPatience(), out)
-	}
-	switch {
+	switch outcome.Err = d.enterTask(ctx, c, t, c.Params.TaskID, out); {
 	case outcome.Err != nil:
 	case c.Method == wire.GetTask:
 		outcome.Result, outcome.Err = d.showTask(ctx, c, t, out)
@@ -87,10 +88,13 @@ func (d *Dispatcher) showTask(ctx context.Context, c *call.Call, t *Target, out 
 		if r.Failure != nil {
 			outcome.Err = r.Failure.Error()
 		}
-		switch outcome.Err {
-		case wire.ErrCancelled:
+		switch {
+		case outcome.Err == wire.ErrCancelled:
 			return wire.Result{}, outcome.Err
-		case nil:
+		case outcome.Problem == guardFailure:
+			// A client would take any status for final, though the next reading may succeed.
+			return wire.Result{}, wire.Unavailable(guardFailure, "the task has finished, but the guard that must check its result has failed; try again")
+		case outcome.Err == nil:
 			shown.Status, shown.Result = "completed", &outcome.Result
 		default:
 			shown.Status, shown.Err, shown.Message = "failed", outcome.Err, outcome.Err.Message

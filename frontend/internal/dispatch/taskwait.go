@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -43,13 +44,10 @@ func (d *Dispatcher) serveTaskTool(ctx context.Context, c *call.Call, t *Target,
 	if json.Unmarshal(c.Params.Arguments, &arguments) != nil || arguments.ID == "" {
 		return c.Failed(tool, wire.Problem("invalid_arguments", "invalid arguments: taskId must be the id of a task, as a string"))
 	}
-	failure := d.options.Callers.Enter(&out.Place, c.Identity())
-	if failure == nil && tool.Key == catalog.GetTask {
+	if tool.Key == catalog.GetTask {
 		return d.rejoinTask(ctx, c, t, tool, arguments.ID, out)
 	}
-	if failure == nil {
-		failure = d.openTask(ctx, c, t, arguments.ID, d.recordPatience(), out)
-	}
+	failure := d.enterTask(ctx, c, t, arguments.ID, out)
 	if failure == nil {
 		failure = d.changeTask(ctx, t, out, (*task.Record).Cancel)
 	}
@@ -65,7 +63,7 @@ func (d *Dispatcher) serveTaskTool(ctx context.Context, c *call.Call, t *Target,
 
 // forModel makes a refusal a tool error, unless the client itself acts on it.
 func forModel(failure *wire.Error) *wire.Error {
-	if failure == wire.ErrCancelled || failure.Challenge != "" || failure.Problem != "" {
+	if failure == wire.ErrCancelled || failure.Challenge != "" || failure.Status == http.StatusTooManyRequests || failure.Problem != "" {
 		return failure
 	}
 	return wire.Problem(failure.Reason, "%s", failure.Message)
@@ -76,7 +74,7 @@ func (d *Dispatcher) rejoinTask(ctx context.Context, c *call.Call, t *Target, ca
 	d.startWaiting(c, out)
 	t.policies.Close()
 	t.policies = nil
-	failure := d.openTask(ctx, c, t, id, d.recordPatience(), out)
+	failure := d.enterTask(ctx, c, t, id, out)
 	if failure == nil && !wire.IsAbsent(c.Params.InputResponses) {
 		failure = d.answerTask(ctx, c, t, out)
 	}
@@ -148,7 +146,11 @@ func (d *Dispatcher) readAwaited(ctx context.Context, c *call.Call, t *Target, o
 // endWait answers with the outcome of t's task, or with its questions. Their answers come with the next round of this call.
 func (d *Dispatcher) endWait(ctx context.Context, c *call.Call, t *Target, called *catalog.Entry, out *call.Outlet) call.Outcome {
 	if t.task.Phase.Over() {
-		return d.taskOutcome(ctx, c, t, out)
+		outcome := d.taskOutcome(ctx, c, t, out)
+		if output, ok := outcome.Result.Body.(*wire.ToolOutput); ok && outcome.Problem == guardFailure {
+			output.Note = fmt.Sprintf("The result is kept. To try again, call the tool %s with {\"taskId\":%q}.", catalog.GetTask, t.task.ID)
+		}
+		return outcome
 	}
 	asked := &wire.InputRequired{Requests: t.task.Questions()}
 	if missing, _ := wire.ParseCapabilities(c.Capabilities()).Missing(asked.Requests); missing != (wire.Capabilities{}) {

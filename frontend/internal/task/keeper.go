@@ -43,7 +43,10 @@ var (
 	// ErrExpired says that task_ttl is over.
 	ErrExpired = errors.New("the task has expired")
 	// ErrMissing says that the store has no record for a genuine id.
-	ErrMissing    = errors.New("the task is not on record")
+	ErrMissing = errors.New("the task is not on record")
+	// ErrFull refuses a new task, or answers, on a replica without Redis.
+	ErrFull = errors.New("without Redis, tasks are kept in memory, and they hold all that max_bytes_in_flight allows; try again later")
+
 	errUnreadable = errors.New("the task's record was written by a later release, or under another secret")
 )
 
@@ -189,6 +192,9 @@ func (k *Keeper) save(ctx context.Context, r *Record) error {
 	if len(r.events) > 0 && r.events[0] == started {
 		w.limit = k.MaxPerCaller
 	}
+	if w.refusable = w.limit > 0 || r.grown; w.over && r.Sizes[Outcome] == 0 {
+		w.pinned = k.Lease
+	}
 	for _, name := range r.changed {
 		if w.parts[name] = nil; len(r.parts[name]) > 0 {
 			w.parts[name] = k.Keys.Seal(r.parts[name], time.Time{}, ofPart, key, string(name))
@@ -212,7 +218,7 @@ func (k *Keeper) dueIn(r *Record) time.Duration {
 	case r.Phase == Running || r.Phase == Offered:
 		return k.Lease
 	case r.Phase == Waiting && !r.NeedsOwner:
-		return 0
+		return max(time.Until(r.NotBefore), 0)
 	case !r.AnswerBy.IsZero() && r.AnswerBy.Before(r.Expires):
 		return time.Until(r.AnswerBy)
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -58,11 +59,17 @@ func (r *Record) ask(required *pb.InputRequired) {
 		r.Fail(wire.Internal("backend %q has asked for input in a form that cannot be passed on", r.Backend))
 	case missing != wire.Capabilities{}:
 		r.Fail(wire.MissingCapability(wire.Marshal(missing)))
+	case r.Rounds >= maxRounds:
+		r.Fail(wire.Problem("task_stopped", "the task was stopped, since its tool still asked for input after %d rounds", maxRounds))
 	default:
+		r.Rounds++
 		request.Call.State, request.Call.InputResponses = required.GetState(), nil
 		r.setPart(Request, encodeRequest(request))
 		r.fire(asked)
-		r.setQuestions(questions)
+		if r.setQuestions(questions); len(questions) == 0 {
+			// A request with only a state means "not yet".
+			r.NotBefore = time.Now().Add(offerPause)
+		}
 	}
 }
 
@@ -113,5 +120,6 @@ func (r *Record) Answer(given map[string]jsontext.Value, maxBytes int) (fits boo
 	}
 	r.setPart(Request, encodeRequest(request))
 	r.setQuestions(questions)
+	r.grown = true
 	return true
 }

@@ -24,8 +24,10 @@ const (
 	maxLosses = 3
 	// maxHandovers bounds how often it goes on after an orderly shutdown.
 	maxHandovers = 20
-	// maxRuns bounds a task that keeps asking for input.
-	maxRuns = 1000
+	// maxRounds bounds a task that keeps asking for input.
+	maxRounds = 1000
+	// offerPause is the least time between two offers of a run, unless answers have come in between.
+	offerPause = time.Second
 )
 
 // Phase is how far a task has come. Its values are stored.
@@ -59,6 +61,7 @@ const (
 	answered   Event = "answered"
 	lost       Event = "instance_lost"
 	handedOver Event = "handed_over"
+	declined   Event = "turned_down"
 	completed  Event = "completed"
 	failed     Event = "failed"
 	cancelled  Event = "cancelled"
@@ -69,7 +72,7 @@ const (
 
 var transitions = map[Phase]map[Event]Phase{
 	Offered: {started: Running, resumed: Running, restored: Running, untaken: Waiting, failed: Failed, cancelled: Cancelled},
-	Running: {asked: Asking, lost: Waiting, handedOver: Waiting, completed: Completed, failed: Failed, cancelled: Cancelled},
+	Running: {asked: Asking, lost: Waiting, handedOver: Waiting, declined: Waiting, completed: Completed, failed: Failed, cancelled: Cancelled},
 	Asking:  {answered: Waiting, failed: Failed, cancelled: Cancelled},
 	Waiting: {offered: Offered, failed: Failed, cancelled: Cancelled},
 }
@@ -141,6 +144,11 @@ type Record struct {
 	Holder    string `json:"holder,omitzero"`
 	Losses    int    `json:"losses,omitzero"`
 	Handovers int    `json:"handovers,omitzero"`
+	// Rounds counts its requests for input, and TurnedDown the runs since its last checkpoint that could do nothing.
+	Rounds     int `json:"rounds,omitzero"`
+	TurnedDown int `json:"turnedDown,omitzero"`
+	// NotBefore, if set, is when a task that is Waiting may be offered again.
+	NotBefore time.Time `json:"notBefore,omitzero"`
 
 	Updated  time.Time `json:"updated"`
 	Progress Progress  `json:"progress,omitzero"`
@@ -162,6 +170,8 @@ type Record struct {
 	// dirty says that the record is to be saved, and events are what has happened since it last was.
 	dirty  bool
 	events []Event
+	// grown says that its client has added to it, which a full store may refuse.
+	grown bool
 }
 
 // Progress is the latest that a task has reported.
@@ -210,7 +220,7 @@ func (r *Record) fire(event Event) bool {
 	if !allowed {
 		return false
 	}
-	r.Phase, r.Updated, r.AnswerBy, r.dirty = next, time.Now(), time.Time{}, true
+	r.Phase, r.Updated, r.AnswerBy, r.NotBefore, r.dirty = next, time.Now(), time.Time{}, time.Time{}, true
 	if event != offered && event != untaken {
 		r.events = append(r.events, event)
 	}
@@ -231,12 +241,12 @@ func (r *Record) Fail(cause *wire.Error) {
 	}
 }
 
-// Offer begins the next run of a task that is Waiting, and reports whether it has.
+// IsDue reports whether the task's next run can be offered now.
+func (r *Record) IsDue() bool { return r.Phase == Waiting && !time.Now().Before(r.NotBefore) }
+
+// Offer begins the next run of a task that is due, and reports whether it has.
 func (r *Record) Offer() bool {
-	if r.Phase == Waiting && r.Run >= maxRuns {
-		r.Fail(wire.Problem("task_stopped", "the task was stopped, since its tool still asked for input after %d rounds", maxRuns))
-	}
-	if !r.fire(offered) {
+	if !r.IsDue() || !r.fire(offered) {
 		return false
 	}
 	r.Run, r.Holder = r.Run+1, ""
@@ -245,8 +255,8 @@ func (r *Record) Offer() bool {
 
 // Withdraw takes back the offer of a run, unless an instance has taken it.
 func (r *Record) Withdraw(run uint32) {
-	if r.Run == run {
-		r.fire(untaken)
+	if r.Run == run && r.fire(untaken) {
+		r.NotBefore = time.Now().Add(offerPause)
 	}
 }
 
@@ -257,17 +267,12 @@ func (r *Record) AwaitAnswers(limit time.Duration) {
 	}
 }
 
-// interrupt handles the end of a run that has no outcome. The event is lost or handedOver.
+// interrupt handles the end of a run that has no outcome: if that is safe, the task goes on, a bounded number of times. The event is lost or handedOver.
 func (r *Record) interrupt(event Event) {
 	if !r.Repeatable && r.Sizes[Checkpoint] == 0 {
 		r.Fail(wire.Problem("task_lost", "the instance of backend %q that ran the task has stopped; the outcome of the task is unknown", r.Backend))
 		return
 	}
-	r.move(event)
-}
-
-// move has the task go on in another run, a bounded number of times.
-func (r *Record) move(event Event) {
 	count, limit := &r.Losses, maxLosses
 	if event == handedOver {
 		count, limit = &r.Handovers, maxHandovers

@@ -78,7 +78,12 @@ func TestNoOrderOfEventsRunsATaskTwiceOrLetsAStaleRunChangeIt(t *testing.T) {
 					r.interrupt(lost)
 				}
 			},
-			"offer":    func(*rapid.T) { r.Offer() },
+			"offer": func(*rapid.T) {
+				if !r.Phase.Over() {
+					r.NotBefore = time.Time{} // The pause has passed.
+				}
+				r.Offer()
+			},
 			"withdraw": func(*rapid.T) { r.Withdraw(r.Run) },
 			"answer":   func(*rapid.T) { r.Answer(map[string]jsontext.Value{r.clientKey("k"): jsontext.Value("{}")}, 1000) },
 			"cancel": func(t *rapid.T) {

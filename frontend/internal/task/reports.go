@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,9 +16,6 @@ import (
 	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
-
-// maxStatusBytes bounds a task's status message, which every poll carries.
-const maxStatusBytes = 1024
 
 const (
 	recorded      = pb.TaskVerdictKind_TASK_VERDICT_KIND_RECORDED
@@ -89,7 +85,7 @@ func (k *Keeper) take(ctx context.Context, backend, instance string, report *pb.
 		case errors.Is(err, errTooMany):
 			return &pb.TaskVerdict{Kind: refused, Refusal: fmt.Sprintf(
 				"the task was not started: this caller has %d unfinished tasks, which is the limit (max_tasks_per_caller); wait for one, or cancel one", k.MaxPerCaller)}, nil
-		case errors.Is(err, errFull):
+		case errors.Is(err, ErrFull):
 			return &pb.TaskVerdict{Kind: refused, Refusal: "the task was not started: " + err.Error()}, nil
 		case !errors.Is(err, errChanged):
 			return &pb.TaskVerdict{Kind: verdict}, err
@@ -135,6 +131,7 @@ func (r *Record) take(instance string, report *pb.TaskReport, maxOutcome int) pb
 			r.Fail(wire.Internal("backend %q has sent a checkpoint of over %d bytes; the outcome of the task is unknown", r.Backend, contract.MaxCheckpointBytes))
 		} else if len(checkpoint) > 0 {
 			r.setPart(Checkpoint, checkpoint)
+			r.TurnedDown = 0
 		}
 		r.takeEnd(report, maxOutcome)
 	}
@@ -149,11 +146,10 @@ func (r *Record) take(instance string, report *pb.TaskReport, maxOutcome int) pb
 }
 
 func (r *Record) takeProgress(event *pb.Progress) {
-	sum, message := event.GetProgress()+event.GetTotal(), event.GetMessage()
+	sum, message := event.GetProgress()+event.GetTotal(), contract.TaskStatus(event.GetMessage())
 	if event == nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return
 	}
-	message = strings.ToValidUTF8(message[:min(len(message), maxStatusBytes)], "")
 	r.Progress, r.Updated, r.dirty = Progress{event.GetProgress(), event.GetTotal(), message}, time.Now(), true
 }
 
@@ -183,11 +179,17 @@ func (r *Record) takeEnd(report *pb.TaskReport, maxOutcome int) {
 	}
 }
 
-// turnedDown handles a run that has done nothing, so that any tool may be tried again.
+// turnedDown handles a run that has done nothing, so that any tool may be tried again. The pause
+// doubles each time: a task waits about 7 s in all, and one that has work to lose about 4 minutes.
 func (r *Record) turnedDown() {
-	if r.Losses >= maxLosses {
+	tries := 3
+	if r.Sizes[Checkpoint] > 0 {
+		tries = 8
+	}
+	if r.TurnedDown >= tries {
 		r.Fail(wire.Problem("backend_unavailable", "backend %q is unavailable; the task was given up", r.Backend))
 		return
 	}
-	r.move(lost)
+	r.fire(declined)
+	r.NotBefore, r.TurnedDown = time.Now().Add(offerPause<<r.TurnedDown), r.TurnedDown+1
 }

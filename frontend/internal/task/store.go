@@ -9,14 +9,14 @@ import (
 var (
 	errChanged = errors.New("the record has changed since it was read")
 	errTooMany = errors.New("the caller has too many unfinished tasks")
-	errFull    = errors.New("without Redis, tasks are kept in memory, and the unfinished ones hold all that max_bytes_in_flight allows; try again later")
 )
 
 // store holds sealed records, and knows when each unfinished one is due. Each method is atomic.
 type store interface {
-	// load returns [ErrMissing] if there is no such record. It makes an unfinished one due after lease if that time has been lost.
+	// load returns [ErrMissing] if there is no such record. If the store has lost the time
+	// at which an unfinished record is due, as Redis may by evicting one key, load makes it due after lease.
 	load(ctx context.Context, key string, parts []Part, lease time.Duration) (stored, error)
-	// save returns errChanged, errTooMany or errFull if it has written nothing.
+	// save returns errChanged, errTooMany or [ErrFull] if it has written nothing.
 	save(ctx context.Context, w write) error
 	// renew reports for each key whether its holder is the one at the same place
 	// in holders. It makes those of them that are leased due after lease.
@@ -54,6 +54,10 @@ type write struct {
 	due, lifetime time.Duration
 	// limit, unless it is zero, refuses the write if the owner has that many other unfinished tasks.
 	limit int
+	// refusable says that a store which is short of room may refuse the write. What an instance reports of a running task must be kept.
+	refusable bool
+	// pinned is how long a finished record must not make room for others. Its instance may not have heard of the end, and would record the task again.
+	pinned time.Duration
 	// keepFinished bounds the owner's finished tasks. Those that finished first are removed.
 	keepFinished int
 }

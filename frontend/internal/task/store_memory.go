@@ -26,8 +26,8 @@ type memoryStore struct {
 // kept is the last write of a record, with all of its parts.
 type kept struct {
 	write
-	dueAt, expires time.Time
-	size           int
+	dueAt, expires, pinnedUntil time.Time
+	size                        int
 	// inAll and inOwned are its places in the lists of finished records.
 	inAll, inOwned *list.Element
 }
@@ -64,7 +64,8 @@ func (s *memoryStore) load(_ context.Context, key string, parts []Part, _ time.D
 func (s *memoryStore) save(_ context.Context, w write) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	old, next := s.records[w.key], &kept{write: w, dueAt: time.Now().Add(w.due), expires: time.Now().Add(w.lifetime), size: recordOverhead + len(w.record)}
+	now, old, freed := time.Now(), s.records[w.key], 0
+	next := &kept{write: w, dueAt: now.Add(w.due), expires: now.Add(w.lifetime), pinnedUntil: now.Add(w.pinned), size: recordOverhead + len(w.record)}
 	switch owner := s.owners[w.owner]; {
 	case old == nil && w.previous != "", old != nil && old.revision != w.previous:
 		return errChanged
@@ -76,20 +77,35 @@ func (s *memoryStore) save(_ context.Context, w write) error {
 				next.parts[name] = value
 			}
 		}
-		s.remove(old)
+		freed = old.size
 	}
 	for _, value := range next.parts {
 		next.size += len(value)
 	}
-	for s.bytes+next.size > s.capacity && s.finished.Len() > 0 {
-		s.remove(s.finished.Front().Value.(*kept))
+	evicted, enough := s.roomFor(next.size-freed, old)
+	// One task alone always has room, so that no setting is too low for any.
+	if !enough && w.refusable && s.bytes > freed {
+		return ErrFull
 	}
-	// Only a new task can be refused. What a running one reports must be kept.
-	if w.limit > 0 && s.bytes > 0 && s.bytes+next.size > s.capacity {
-		return errFull
+	if old != nil {
+		s.remove(old)
+	}
+	for _, r := range evicted {
+		s.remove(r)
 	}
 	s.add(next)
 	return nil
+}
+
+// roomFor returns the finished records, other than spared, that must go for size more bytes. It needs mu.
+func (s *memoryStore) roomFor(size int, spared *kept) (evicted []*kept, enough bool) {
+	excess, now := s.bytes+size-s.capacity, time.Now()
+	for place := s.finished.Front(); place != nil && excess > 0; place = place.Next() {
+		if r := place.Value.(*kept); r != spared && !now.Before(r.pinnedUntil) {
+			evicted, excess = append(evicted, r), excess-r.size
+		}
+	}
+	return evicted, excess <= 0
 }
 
 // add needs mu.

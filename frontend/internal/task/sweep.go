@@ -85,7 +85,7 @@ func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive 
 	} else if err != nil {
 		return err
 	}
-	if r.Phase == Waiting && !r.NeedsOwner {
+	if r.IsDue() && !r.NeedsOwner {
 		fleet.Resume(ctx, r)
 	}
 	return nil

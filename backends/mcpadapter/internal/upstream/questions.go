@@ -211,11 +211,27 @@ func (qs *questions) dropAll() {
 	}
 }
 
+// heldID returns the id under which the call that a round continues is held, if it continues one.
+func heldID(round *pb.Call) (id string, isHeld bool) {
+	state, _ := contract.SplitState(round.GetState())
+	return strings.CutPrefix(string(state), heldState)
+}
+
+// taskOf returns the id of the server's task whose question a round answers, or is empty.
+func (qs *questions) taskOf(round *pb.Call) string {
+	id, isHeld := heldID(round)
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	if h := qs.held[id]; isHeld && h != nil {
+		return h.taskID
+	}
+	return ""
+}
+
 // resume gives the server the answer that a round brings, and returns the call that was held for it.
 // It returns neither a call nor an error if the round continues no held call.
 func (qs *questions) resume(ctx context.Context, round *pb.Call) (*call, error) {
-	state, _ := contract.SplitState(round.GetState())
-	id, isHeld := strings.CutPrefix(string(state), heldState)
+	id, isHeld := heldID(round)
 	if !isHeld {
 		return nil, nil
 	}

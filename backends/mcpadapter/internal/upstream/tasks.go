@@ -70,6 +70,12 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 		}
 		return f.follow(ctx)
 	}
+	if f.id, f.legacy = s.questions.taskOf(round), true; f.id != "" {
+		// This round answers a question of an older server's task, whose request for the result is held.
+		result, err := s.Relay(ctx, round, request)
+		f.leave(ctx, err)
+		return result, err
+	}
 	result, err := s.Relay(ctx, round, request)
 	if err != nil || !request.TakesTask {
 		return result, err
@@ -87,7 +93,7 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 		return nil, fmt.Errorf("%w: its task has no id", rpc.ErrLost)
 	case created.Type == "task":
 		// With the id, any instance can go on following it.
-		f.id, err = created.ID, raw.SaveCheckpoint(ctx, []byte(created.ID))
+		f.id, f.legacy, err = created.ID, false, raw.SaveCheckpoint(ctx, []byte(created.ID))
 	case created.Legacy.ID != "":
 		// It belongs to this session, so only this instance can.
 		f.id, f.legacy, err = created.Legacy.ID, true, raw.StartTask(ctx)
@@ -96,18 +102,28 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	}
 	if err != nil && ctx.Err() == nil {
 		f.cancel(ctx)
-		return nil, err
+		return nil, public("the server began a task, which cannot be followed and was asked to stop, so its outcome is unknown: %s",
+			strings.TrimPrefix(err.Error(), "the task was not started: "))
 	}
 	return f.follow(ctx)
 }
 
-// follow polls until the task ends or asks for input. It cancels the server's task if nobody is left to follow it.
+// leave is for a run that ends with err. It cancels the server's task if no other run will follow that.
+func (f *follower) leave(ctx context.Context, err error) {
+	outcome, _ := errors.AsType[*raw.Outcome](err)
+	moves := !f.legacy && errors.Is(ctx.Err(), context.Canceled) && !errors.Is(context.Cause(ctx), raw.ErrTaskCancelled)
+	if outcome != nil && outcome.Event.GetInputRequired() != nil {
+		raw.IfCancelledLater(ctx, func() { f.cancel(ctx) })
+	} else if err != nil && !moves {
+		f.cancel(ctx)
+	}
+}
+
+// follow polls until the task ends or asks for input.
 func (f *follower) follow(ctx context.Context) (result []byte, err error) {
-	defer func() {
-		if ctx.Err() != nil && (f.legacy || errors.Is(context.Cause(ctx), raw.ErrTaskCancelled) || errors.Is(ctx.Err(), context.DeadlineExceeded)) {
-			f.cancel(ctx)
-		}
-	}()
+	defer func() { f.leave(ctx, err) }()
+	hold := raw.Hold(ctx)
+	beforePolls := hold.Mark()
 	for heard, unsent := time.Now(), len(f.answered) > 0; ; {
 		var task serverTask
 		if unsent {
@@ -132,6 +148,7 @@ func (f *follower) follow(ctx context.Context) (result []byte, err error) {
 		case err != nil && time.Since(heard) > outagePatience:
 			return nil, fmt.Errorf("%w: its task could not be read for %s: %s", rpc.ErrLost, outagePatience, err.Error())
 		}
+		hold.ReturnSince(beforePolls)
 		pause := cmp.Or(time.Duration(min(task.Poll+task.LegacyPoll, 1e6)*float64(time.Millisecond)), usualPoll)
 		select {
 		case <-time.After(min(max(pause, shortestPoll), longestPoll)):
