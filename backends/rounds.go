@@ -100,6 +100,8 @@ type exchange struct {
 	Key    string          `json:"k"`
 	Digest []byte          `json:"d"`
 	Answer json.RawMessage `json:"a,omitzero"`
+	// Stage stands for the task's checkpoint under which it was put, if there was one.
+	Stage string `json:"s,omitzero"`
 }
 
 // recordOf returns the questions of a call's earlier rounds, with their answers.
@@ -116,13 +118,21 @@ func recordOf(ctx context.Context) (record []exchange) {
 
 // question decodes the answer to a request, or returns the error that asks it.
 // An answer counts only if the state shows that this very request was put, at
-// this same place among the handler's questions.
+// this same place among the handler's questions since its last checkpoint.
 func question[P, A any](ctx context.Context, key, method string, params P) (answer A, err error) {
 	encoded, err := infer.Marshal(params)
 	if err != nil {
 		return answer, fmt.Errorf("ask for input: %w", err)
 	}
-	place, record := raw.NextQuestion(ctx), recordOf(ctx)
+	stage, place := raw.NextQuestion(ctx)
+	var record, ofOtherStages []exchange
+	for _, earlier := range recordOf(ctx) {
+		if earlier.Stage == stage {
+			record = append(record, earlier)
+		} else {
+			ofOtherStages = append(ofOtherStages, earlier)
+		}
+	}
 	digest := sha256.Sum256(append([]byte(method), encoded...))
 	if place < len(record) && bytes.Equal(record[place].Digest, digest[:]) && record[place].Answer != nil {
 		if err := infer.Unmarshal(record[place].Answer, &answer); err != nil {
@@ -133,7 +143,7 @@ func question[P, A any](ctx context.Context, key, method string, params P) (answ
 	if place > 0 {
 		key += strconv.Itoa(place + 1)
 	}
-	state, err := infer.Marshal(append(record[:min(place, len(record))], exchange{Key: key, Digest: digest[:]}))
+	state, err := infer.Marshal(slices.Concat(ofOtherStages, record[:min(place, len(record))], []exchange{{Key: key, Digest: digest[:], Stage: stage}}))
 	if err != nil {
 		return answer, fmt.Errorf("ask for input: %w", err)
 	}

@@ -41,6 +41,9 @@ func SaveCheckpoint(ctx context.Context, checkpoint []byte) error {
 	return raw.SaveCheckpoint(ctx, checkpoint)
 }
 
-// Checkpoint returns the task's latest checkpoint, or nil. A handler reads it first:
-// it runs from its start on another instance, and after each question.
+// Checkpoint returns the task's latest checkpoint, or nil. A handler needs it because it
+// runs from its start on another instance, and after each question.
+//
+// The answer to a question that is put before this call counts for the whole task.
+// One that is put after it counts only until the checkpoint changes.
 func Checkpoint(ctx context.Context) []byte { return raw.Checkpoint(ctx) }

@@ -1,13 +1,16 @@
 package tasks_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 	"github.com/mcpfront/mcpfront/test/testenv"
@@ -157,14 +160,12 @@ func TestTasksInMemoryStayWithinTheLimitOnBytes(t *testing.T) {
 }
 
 func TestTaskEndsWithItsTTL(t *testing.T) {
-	inBothStores(t, frontend.Config{Limits: frontend.Limits{TaskTTL: 2 * time.Second, MaxTasksPerCaller: 1}}, func(t *testing.T, s *shop) {
+	inBothStores(t, frontend.Config{Limits: frontend.Limits{TaskTTL: 4 * time.Second, MaxTasksPerCaller: 1}}, func(t *testing.T, s *shop) {
 		task := s.StartTask("job", `{"asks":1}`)
-		fronttest.Await(t, func() string { return task.Get().Text }, `"code":-32602`, "task_ttl")
-		// The task that waited for an answer no longer counts.
-		testenv.Eventually(t, func() error {
-			_, err := s.WithTasks().Request("tools/call", `"name":"job","arguments":{"hold":true}`)
-			return err
-		})
+		listener, _ := s.WithTasks().Listen(fmt.Sprintf(`"taskIds":[%q]`, task.ID))
+		fronttest.Await(t, func() string { return listener.Next().Text }, failed, "task_ttl")
+		task.Get().Failed(-32602, "task_ttl")
+		s.Call("job", `{"hold":true}`).ToolError("task_ttl")
 		_ = fronttest.Receive(t, s.stopped) // Its deadline or a verdict may come first.
 	})
 }
@@ -238,4 +239,45 @@ func TestAnsweredQuestionIsNotAskedAgainAfterRedisHasLostTheTask(t *testing.T) {
 		})
 	}
 	polls.Wait()
+}
+
+func TestYesForOneStepDoesNotAnswerTheSameQuestionAfterACheckpoint(t *testing.T) {
+	t.Parallel()
+	var deleted atomic.Int32
+	b := backends.New("cleaner")
+	backends.AddTool(b, backends.Tool{Name: "clean", Task: backends.MayBeTask}, func(ctx context.Context, _ struct{}) (string, error) {
+		err := backends.Confirm(ctx, "Begin?")
+		for batch := len(backends.Checkpoint(ctx)); batch < 5 && err == nil; batch++ {
+			if err = backends.Confirm(ctx, "Delete the next batch?"); err == nil {
+				deleted.Add(1)
+				err = backends.SaveCheckpoint(ctx, []byte(strings.Repeat("|", batch+1)))
+			}
+		}
+		return "all gone", err
+	})
+	task := fronttest.Start(t, frontend.Config{}, b).StartTask("clean", "{}")
+	for i, question := range []string{"Begin?", "next batch", "next batch"} {
+		task.Await(question, fmt.Sprintf(`.%d":`, i+1))
+		task.Confirm()
+	}
+	no := strings.Replace(fronttest.Yes(task.Await("next batch", `.4":`)), "accept", "decline", 1)
+	task.Send("tasks/update", no).Answer().Succeeded()
+	if task.Await(completed, "declined"); deleted.Load() != 2 {
+		t.Errorf("two batches were confirmed, and %d deleted", deleted.Load())
+	}
+}
+
+func TestAnswersForAnInstanceThatHasGoneReachAnother(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, frontend.Config{}, startRedis(t))
+	b := backends.New("holder")
+	backends.AddTool(b, backends.Tool{Name: "held", Task: backends.MayBeTask}, func(ctx context.Context, _ struct{}) (string, error) {
+		if _, state := backends.Answers(ctx); state != nil {
+			return "got the next round", nil
+		}
+		return "", backends.Ask(nil, []byte("\x00mcpfront-instance=one-that-has-gone"))
+	})
+	s.Join(b)
+	s.WithTasks().WaitTools("held")
+	s.StartTask("held", "{}").Await(completed, "got the next round")
 }

@@ -2,6 +2,8 @@ package raw
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"log/slog"
 	"strings"
 	"sync"
@@ -26,8 +28,10 @@ type round struct {
 
 	mu sync.Mutex
 	// send is nil once the handler has returned, and in a completion.
-	send      func(*pb.Event) error
-	questions int
+	send func(*pb.Event) error
+	// stage stands for the checkpoint that the handler has last read or saved, and questions counts those that it has put in each stage.
+	stage     string
+	questions map[string]int
 }
 
 type roundKey struct{}
@@ -93,13 +97,26 @@ func Hold(ctx context.Context) *budget.Hold {
 	return &budget.Hold{}
 }
 
-// NextQuestion counts the questions that a handler has put in this round, from 0.
-func NextQuestion(ctx context.Context) int {
+// NextQuestion counts the questions that a handler has put in this round, from 0. A handler that has read or saved
+// a checkpoint may have skipped earlier questions, so each checkpoint is a stage with a count of its own. The first stage is empty.
+func NextQuestion(ctx context.Context) (stage string, place int) {
 	r := roundOf(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.questions++
-	return r.questions - 1
+	if r.questions == nil {
+		r.questions = map[string]int{}
+	}
+	r.questions[r.stage]++
+	return r.stage, r.questions[r.stage] - 1
+}
+
+func (r *round) enterStage(checkpoint []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(checkpoint) > 0 {
+		sum := sha256.Sum256(checkpoint)
+		r.stage = hex.EncodeToString(sum[:16])
+	}
 }
 
 // WantsLog reports whether a log event of that level would reach the client.

@@ -248,10 +248,13 @@ func IfCancelledLater(ctx context.Context, cancel func()) {
 
 // Checkpoint returns the task's latest checkpoint, or nil.
 func Checkpoint(ctx context.Context) []byte {
-	if t := roundOf(ctx).task; t != nil {
-		return slices.Clone(t.table.checkpointOf(t))
+	r := roundOf(ctx)
+	if r.task == nil {
+		return nil
 	}
-	return nil
+	checkpoint := r.task.table.checkpointOf(r.task)
+	r.enterStage(checkpoint)
+	return slices.Clone(checkpoint)
 }
 
 // SaveCheckpoint starts the task if need be, and waits for one attempt to record the checkpoint.
@@ -266,6 +269,7 @@ func SaveCheckpoint(ctx context.Context, checkpoint []byte) error {
 	if err := t.start(); err != nil {
 		return err
 	}
+	roundOf(ctx).enterStage(checkpoint)
 	select {
 	case <-t.table.setCheckpoint(t, slices.Clone(checkpoint)):
 	case <-ctx.Done():

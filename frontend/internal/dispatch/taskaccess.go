@@ -21,9 +21,9 @@ const recordPoll = 100 * time.Millisecond
 
 var (
 	errNoTask   = &wire.Error{Code: wire.CodeInvalidParams, Reason: wire.ReasonNotFound, Message: "there is no such task"}
-	errTaskLost = &wire.Error{Code: wire.CodeInvalidParams, Reason: "task_lost", Message: "the task is no longer on record: Redis has lost it, " +
+	errTaskLost = &wire.Error{Code: wire.CodeInvalidParams, Reason: "task_lost", Message: "the task is no longer on record: a restart has lost it, " +
 		"or it has made room for the caller's later tasks (max_tasks_per_caller); its outcome is unknown"}
-	errTasksDown = wire.Unavailable("redis_down", "the task cannot be read while Redis does not answer; it goes on, so try again")
+	errTasksDown = wire.Unavailable("redis_down", "the task cannot be read or changed while Redis is down or full; it goes on, so try again")
 )
 
 // enterTask counts a request against max_calls_per_caller, and opens its task.
@@ -41,6 +41,11 @@ func (d *Dispatcher) openTask(ctx context.Context, c *call.Call, t *Target, id s
 	} else if err != nil {
 		return errNoTask
 	}
+	return d.readTask(ctx, c, t, id, patience, out)
+}
+
+// readTask is openTask for an id that the sender is known to own.
+func (d *Dispatcher) readTask(ctx context.Context, c *call.Call, t *Target, id string, patience time.Duration, out *call.Outlet) *wire.Error {
 	r, failure := d.withRecord(ctx, patience, func() (*task.Record, error) { return d.options.Tasks.Load(ctx, id) })
 	if failure != nil {
 		return failure

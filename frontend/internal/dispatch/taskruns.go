@@ -86,10 +86,9 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 		return nil //nolint:nilerr // The task stays as it is.
 	}
 	request := r.Request()
-	request.Task, target.state = d.options.Tasks.RunOf(r), request.GetCall().GetState()
-	if _, held := contract.SplitState(target.state); held == "" && waiting.Rounds > 0 && t.canRunOn(waiting.Holder) {
-		// The instance that asked keeps its questions in case Redis loses them. Getting the answers tells it to forget them.
-		target.state = contract.HoldState(nil, waiting.Holder)
+	request.Task = d.options.Tasks.RunOf(r)
+	if id := t.preferredInstance(waiting, request.GetCall().GetState()); id != "" {
+		target.state = contract.HoldState(nil, id)
 	}
 	request.Call.Caller, request.Call.Headers, request.Call.WantsProgress = about.GetCaller(), about.GetHeaders(), true
 
@@ -98,6 +97,7 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 	switch reply, failure := d.offer(ctx, c, target, request, out); {
 	case reply.Event.GetTaskStarted() != nil:
 	case failure != nil:
+		d.options.Logger.DebugContext(ctx, "no instance has taken a task's run", "backend", entry.Backend, "name", entry.Key, "error", failure.Message)
 		// An instance begins a run only once it has taken it, so the run can be offered again whatever its tool is.
 		_, _ = d.options.Tasks.Change(ctx, r.ID, func(now *task.Record) { now.Withdraw(r.Run) }) // If this fails, a sweep does it.
 	default:
@@ -105,6 +105,19 @@ func (d *Dispatcher) resume(ctx context.Context, owner call.Sender, t *Target, w
 		_, _ = d.options.Tasks.Change(ctx, r.ID, func(now *task.Record) { now.Fail(failure) })
 	}
 	return nil
+}
+
+// preferredInstance returns the id of the instance to which a run is offered first, or is empty.
+func (t *Target) preferredInstance(waiting *task.Record, state []byte) string {
+	switch _, held := contract.SplitState(state); {
+	// One that has asked for this round may be inside another replica. Looking for it there takes a whole offer's time, so only the first offer does.
+	case held != "" && (waiting.Holder != "" || t.canRunOn(held)):
+		return held
+	// The instance that asked keeps its questions in case Redis loses them. Getting the answers tells it to forget them.
+	case waiting.Rounds > 0 && t.canRunOn(waiting.Holder):
+		return waiting.Holder
+	}
+	return ""
 }
 
 // canRunOn reports whether an instance gets calls, and has the target's tool.

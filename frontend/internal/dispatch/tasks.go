@@ -176,13 +176,14 @@ func (d *Dispatcher) notifyOfTask(ctx context.Context, listen *call.Call, id str
 	defer out.Close()
 	var t Target
 	defer func() { t.policies.Close() }()
-	failure := d.openTask(ctx, c, &t, id, 0, out)
+	// A record outlasts its task's id by a moment, so the listener also hears that the task has expired.
+	failure := d.readTask(ctx, c, &t, id, 0, out)
 	var result wire.Result
 	if failure == nil {
 		result, failure = d.showTask(ctx, c, &t, out)
 	}
 	if failure != nil {
-		return failure.RetryAfter == 0
+		return failure.RetryAfter == 0 || d.options.Tasks.Check(id, c.Caller.Key) != nil
 	}
 	if t.task.Phase.Over() {
 		_, record := d.options.Observer.Begin(ctx, c)

@@ -241,6 +241,12 @@ func (r *Record) Fail(cause *wire.Error) {
 	}
 }
 
+func (r *Record) failIfExpired() {
+	if time.Now().After(r.Expires) {
+		r.Fail(wire.Problem("task_expired", "the task did not finish within %s (task_ttl)", r.Expires.Sub(r.Created)))
+	}
+}
+
 // IsDue reports whether the task's next run can be offered now.
 func (r *Record) IsDue() bool { return r.Phase == Waiting && !time.Now().Before(r.NotBefore) }
 

@@ -80,6 +80,7 @@ func (k *Keeper) take(ctx context.Context, backend, instance string, report *pb.
 		case err != nil:
 			return nil, err
 		}
+		r.failIfExpired()
 		verdict := r.take(instance, report, k.MaxMessageBytes)
 		switch err := k.save(ctx, r); {
 		case errors.Is(err, errTooMany):

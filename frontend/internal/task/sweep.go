@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
 // maxSweep bounds the tasks that one sweep looks at.
@@ -69,9 +67,7 @@ func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive 
 	} else if err != nil {
 		return err
 	}
-	switch {
-	case time.Now().After(r.Expires):
-		r.Fail(wire.Problem("task_expired", "the task did not finish within %s (task_ttl)", r.Expires.Sub(r.Created)))
+	switch r.failIfExpired(); {
 	case r.Phase == Asking && !r.AnswerBy.IsZero():
 		r.Cancel()
 	case r.Phase == Offered:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -23,7 +24,7 @@ import (
 
 const (
 	tasksExtension = "io.modelcontextprotocol/tasks"
-	// taskState is the state of a round that answers the questions of a server's task.
+	// taskState and the id of a server's task are the state of a round that answers its questions.
 	taskState = "task:"
 	// The server's poll interval is followed within these bounds.
 	shortestPoll, usualPoll, longestPoll = 100 * time.Millisecond, time.Second, 30 * time.Second
@@ -64,10 +65,12 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	f := &follower{server: s, id: string(raw.Checkpoint(ctx)), round: &pb.Call{
 		Caller: round.GetCaller(), ClientCapabilities: round.GetClientCapabilities(), Headers: round.GetHeaders(),
 	}}
+	state, _ := contract.SplitState(round.GetState())
+	if id, answers := strings.CutPrefix(string(state), taskState); answers {
+		f.id = id
+		_ = json.Unmarshal(round.GetInputResponses(), &f.answered, rpc.Verbatim) // Without them, the server asks again.
+	}
 	if f.id != "" {
-		if string(round.GetState()) == taskState {
-			_ = json.Unmarshal(round.GetInputResponses(), &f.answered, rpc.Verbatim) // Without them, the server asks again.
-		}
 		return f.follow(ctx)
 	}
 	if f.id, f.legacy = s.questions.taskOf(round), true; f.id != "" {
@@ -92,13 +95,16 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	case created.Type == "task" && created.ID == "":
 		return nil, fmt.Errorf("%w: its task has no id", rpc.ErrLost)
 	case created.Type == "task":
-		// With the id, any instance can go on following it.
-		f.id, f.legacy, err = created.ID, false, raw.SaveCheckpoint(ctx, []byte(created.ID))
+		f.id, f.legacy = created.ID, false
 	case created.Legacy.ID != "":
-		// It belongs to this session, so only this instance can.
-		f.id, f.legacy, err = created.Legacy.ID, true, raw.StartTask(ctx)
+		f.id, f.legacy = created.Legacy.ID, true
 	default:
 		return result, nil
+	}
+	if f.canMove() {
+		err = raw.SaveCheckpoint(ctx, []byte(f.id))
+	} else {
+		err = raw.StartTask(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
 		f.cancel(ctx)
@@ -108,10 +114,13 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	return f.follow(ctx)
 }
 
+// canMove reports whether another instance can follow the task by its id. One of a session or a child process is this instance's alone.
+func (f *follower) canMove() bool { return !f.legacy && f.server.config.Web != nil }
+
 // leave is for a run that ends with err. It cancels the server's task if no other run will follow that.
 func (f *follower) leave(ctx context.Context, err error) {
 	outcome, _ := errors.AsType[*raw.Outcome](err)
-	moves := !f.legacy && errors.Is(ctx.Err(), context.Canceled) && !errors.Is(context.Cause(ctx), raw.ErrTaskCancelled)
+	moves := f.canMove() && errors.Is(ctx.Err(), context.Canceled) && !errors.Is(context.Cause(ctx), raw.ErrTaskCancelled)
 	if outcome != nil && outcome.Event.GetInputRequired() != nil {
 		raw.IfCancelledLater(ctx, func() { f.cancel(ctx) })
 	} else if err != nil && !moves {
@@ -205,7 +214,11 @@ func (f *follower) conclude(ctx context.Context, task serverTask) ([]byte, error
 		return nil, public("the server's task has the status %.40q and no result; its outcome is unknown", status)
 	case len(task.Requests) > 0:
 		requests, _ := json.Marshal(task.Requests, rpc.Verbatim) // They were decoded from JSON.
-		return nil, inputRequired(requests, []byte(taskState))
+		state := []byte(taskState + f.id)
+		if !f.canMove() {
+			state = contract.HoldState(state, raw.InstanceID(ctx))
+		}
+		return nil, inputRequired(requests, state)
 	}
 	return nil, nil
 }
