@@ -108,7 +108,8 @@ func TestTaskOfANewerServerIsFollowedByAnotherInstanceAndCancelledWithItsOwn(t *
 	task.Await("Go on?")
 	front.WithTasks().Call("job", "{}").ToolError("max_tasks_per_caller", "outcome is unknown").Lacks("not started")
 	task.Send("tasks/cancel", "").Answer().Succeeded()
-	fronttest.Await(t, func() string { return fmt.Sprint(strings.Count(audit.String(), `"method":"task","name":"job","backend":"jobs","outcome":"cancelled"`)) }, "3")
+	const cancelled = `"method":"task","name":"job","backend":"jobs","outcome":"cancelled"`
+	fronttest.Await(t, func() string { return fmt.Sprint(strings.Count(audit.String(), cancelled)) }, "3")
 }
 
 func TestPollsOfAServersTaskGiveTheirRoomBack(t *testing.T) {

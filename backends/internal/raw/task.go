@@ -146,7 +146,9 @@ func (t *task) begin(ctx context.Context) error {
 	if t.request.GetTask().GetRun() == 1 {
 		patience = time.After(startPatience)
 	} else if !t.detach() {
-		return ctx.Err()
+		// The end of the call stops ctx from another goroutine, which may not have run yet.
+		t.stop(ErrTaskCancelled)
+		return context.Canceled
 	}
 	t.table.add(t)
 	select {

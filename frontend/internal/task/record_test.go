@@ -79,9 +79,7 @@ func TestNoOrderOfEventsRunsATaskTwiceOrLetsAStaleRunChangeIt(t *testing.T) {
 				}
 			},
 			"offer": func(*rapid.T) {
-				if !r.Phase.Over() {
-					r.NotBefore = time.Time{} // The pause has passed.
-				}
+				r.NotBefore = time.Time{} // The pause has passed.
 				r.Offer()
 			},
 			"withdraw": func(*rapid.T) { r.Withdraw(r.Run) },

@@ -9,8 +9,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// maxSweep bounds the tasks that one sweep looks at.
-const maxSweep = 20_000
+const (
+	// maxSweep bounds the tasks that one sweep looks at.
+	maxSweep = 20_000
+	// reconnectTime is how long an instance may take to find that frontends, or Redis, are back.
+	reconnectTime = 3 * time.Second
+)
 
 // Fleet is what a sweep needs of the backends.
 type Fleet interface {
@@ -26,7 +30,7 @@ type Fleet interface {
 // sweeps. Two may pick the same task, but only one of them can change its record.
 func (k *Keeper) Sweep(ctx context.Context, fleet Fleet) {
 	interval := min(k.Lease/8, time.Second)
-	// A run has had the chance to report only if this replica could have taken that report for a whole lease.
+	// This is since when the replica could have taken any report: it has been running, and has had Redis.
 	attentiveSince := time.Now()
 	for {
 		asleep := time.Now()
@@ -35,14 +39,16 @@ func (k *Keeper) Sweep(ctx context.Context, fleet Fleet) {
 		case <-ctx.Done():
 			return
 		}
-		frozen := time.Since(asleep) > k.Lease/2
-		if err := k.sweep(ctx, fleet, !frozen && time.Since(attentiveSince) > k.Lease); err != nil || frozen {
+		if frozen := time.Since(asleep) > k.Lease/2; frozen {
+			attentiveSince = time.Now()
+		}
+		if k.sweep(ctx, fleet, attentiveSince) != nil {
 			attentiveSince = time.Now()
 		}
 	}
 }
 
-func (k *Keeper) sweep(ctx context.Context, fleet Fleet, attentive bool) error {
+func (k *Keeper) sweep(ctx context.Context, fleet Fleet, attentiveSince time.Time) error {
 	keys, err := k.store.due(ctx, maxSweep)
 	if err != nil {
 		return err
@@ -51,7 +57,7 @@ func (k *Keeper) sweep(ctx context.Context, fleet Fleet, attentive bool) error {
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for _, key := range keys {
-		group.Go(func() error { return k.review(ctx, fleet, key, attentive) })
+		group.Go(func() error { return k.review(ctx, fleet, key, attentiveSince) })
 	}
 	if counts, err := k.store.count(ctx, fleet.TaskBackends()); err == nil {
 		k.unfinished.Store(&counts)
@@ -60,7 +66,7 @@ func (k *Keeper) sweep(ctx context.Context, fleet Fleet, attentive bool) error {
 }
 
 // review acts on one task whose time is up.
-func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive bool) error {
+func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentiveSince time.Time) error {
 	r, err := k.load(ctx, key)
 	if errors.Is(err, ErrMissing) || errors.Is(err, errUnreadable) || err == nil && r.overdue <= 0 {
 		return nil
@@ -72,8 +78,7 @@ func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive 
 		r.Cancel()
 	case r.Phase == Offered:
 		r.Withdraw(r.Run)
-	// An instance that answers, but does not report, may have lost only the frontend that it knows.
-	case r.Phase == Running && attentive && (r.overdue > k.CrashGrace || !fleet.Answers(r.Backend, r.Holder)):
+	case r.Phase == Running && k.isLost(r.overdue, time.Since(attentiveSince), fleet.Answers(r.Backend, r.Holder)):
 		r.interrupt(lost)
 	}
 	if err := k.save(ctx, r); errors.Is(err, errChanged) {
@@ -85,6 +90,18 @@ func (k *Keeper) review(ctx context.Context, fleet Fleet, key string, attentive 
 		fleet.Resume(ctx, r)
 	}
 	return nil
+}
+
+// isLost decides about a run whose lease is overdue. attentive is for how long this replica
+// could have taken its report, and answers says whether its instance is healthy.
+func (k *Keeper) isLost(overdue, attentive time.Duration, answers bool) bool {
+	silent := overdue + k.Lease
+	if silent > attentive {
+		// The silence may be the fleet's own, so only its later part counts.
+		silent = attentive - reconnectTime
+	}
+	// An instance that answers, but does not report, may have lost only the frontend that it knows.
+	return silent > k.Lease && !answers || silent > k.Lease+k.CrashGrace
 }
 
 // Unfinished returns how many unfinished tasks each backend has in the whole fleet, as of the last sweep.
