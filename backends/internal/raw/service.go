@@ -165,14 +165,22 @@ func notFound(kind Kind, name string) error {
 	return Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no %s", Key{kind, name}))
 }
 
+// enterCall checks a streaming RPC's proof, and counts it among the calls, which it must leave. If it has not entered, the RPC is to end with err.
+func (i *Instance) enterCall(ctx context.Context, op operation) (entered bool, err error) {
+	if err := i.checkProof(ctx); err != nil {
+		return false, err
+	}
+	if !i.calls.enter() {
+		return false, op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
+	}
+	return true, nil
+}
+
 // answer serves a streaming RPC: it runs handle and sends exactly one outcome. wrap makes a result the RPC's message.
 func answer[R any](stream grpc.ServerStream, i *Instance, op operation, handle func(context.Context) (*R, error), wrap func(*R) proto.Message) error {
 	ctx := stream.Context()
-	if err := i.checkProof(ctx); err != nil {
+	if entered, err := i.enterCall(ctx, op); !entered {
 		return err
-	}
-	if !i.calls.enter() {
-		return op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
 	}
 	defer i.calls.leave()
 	op.hold = new(i.budget.Hold())

@@ -60,11 +60,8 @@ type task struct {
 
 // serveTask serves a call that may become a task. Its handler has a goroutine of its own, so that it can outlive the call.
 func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb.CallToolRequest, tool Tool) error {
-	if err := i.checkProof(stream.Context()); err != nil {
+	if entered, err := i.enterCall(stream.Context(), op); !entered {
 		return err
-	}
-	if !i.calls.enter() {
-		return op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
 	}
 	defer i.calls.leave()
 	ctx, t := i.newTask(stream.Context(), request, tool.Declared)
@@ -102,7 +99,7 @@ func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb
 func (i *Instance) newTask(call context.Context, request *pb.CallToolRequest, tool *pb.Tool) (context.Context, *task) {
 	t := &task{
 		table: i.tasks, request: request, hold: i.budget.Hold(), detached: make(chan struct{}), judged: make(chan struct{}),
-		repeatable: tool.GetAnnotations().GetReadOnly() || tool.GetAnnotations().GetIdempotent(),
+		repeatable: contract.Repeatable(tool),
 		expires:    time.Now().Add(request.GetTask().GetTtl().AsDuration()),
 		standing:   standing{checkpoint: request.GetTask().GetCheckpoint()},
 	}

@@ -242,12 +242,8 @@ func (t *task) report() *pb.TaskReport {
 	offered := t.request.GetTask()
 	report := &pb.TaskReport{Id: offered.GetId(), Run: offered.GetRun(), Starting: !t.recorded && !t.ended}
 	if t.unsent&newRequest != 0 && (t.recorded || !t.ended) {
-		// The headers may hold the caller's token.
-		about := t.request.GetCall()
-		report.Request = &pb.CallToolRequest{
-			Name: t.request.GetName(), Arguments: t.request.GetArguments(), Judged: t.request.GetJudged(), Task: offered,
-			Call: &pb.Call{ClientCapabilities: about.GetClientCapabilities(), Meta: about.GetMeta(), InputResponses: about.GetInputResponses(), State: about.GetState()},
-		}
+		report.Request = contract.ForLaterRun(t.request)
+		report.Request.Task = offered
 	}
 	if t.unsent&newProgress != 0 {
 		report.Progress = t.progress
@@ -336,7 +332,7 @@ func (ts *taskTable) releaseAll() (count int) {
 	for t := range ts.runs {
 		if !t.ended {
 			t.stop(errHandedOver)
-			t.ended, t.handingOver, count = true, true, count+1
+			t.ended, count = true, count+1
 			ts.enqueue(t, newEnd)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/glob"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -102,13 +103,12 @@ func (s *selection) addTool(tool Tool, name string, formerNames []string) {
 		declared.Description = description
 	}
 	applyHint(declared, hintFor(s.Hints, id))
-	effects := declared.GetAnnotations()
-	if s.ReadOnly && !effects.GetReadOnly() {
+	if s.ReadOnly && !declared.GetAnnotations().GetReadOnly() {
 		s.leave(name, "left out by read_only: not declared to be free of side effects")
 		return
 	}
 	if tool.Conduct != nil {
-		*tool.Conduct = Conduct{Repeatable: effects.GetReadOnly() || effects.GetIdempotent(), AllowSlashes: id.matches(s.AllowSlashes)}
+		*tool.Conduct = Conduct{Repeatable: contract.Repeatable(declared), AllowSlashes: id.matches(s.AllowSlashes)}
 	}
 	// A tool that the service itself may make a task becomes one only when the service does.
 	defers := declared.GetTask() != 0

@@ -81,7 +81,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 
 	offer.JSON = wire.ToolEntry(tool)
 	offer.Timeout = tool.GetTimeout().AsDuration()
-	offer.Repeatable = tool.GetAnnotations().GetReadOnly() || tool.GetAnnotations().GetIdempotent()
+	offer.Repeatable = contract.Repeatable(tool)
 	offer.Route, offer.hints = tool.GetRoute(), hintsOf(tool.GetAnnotations())
 	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
 	offer.Task = tool.GetTask()

@@ -3,15 +3,11 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
-	"github.com/mcpfront/mcpfront/internal/jsonfix"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -54,21 +50,14 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t *Target, reply 
 
 // askForInput turns a backend's request for input into the result that ends this round.
 func (d *Dispatcher) askForInput(ctx context.Context, c *call.Call, t *Target, asked *pb.InputRequired) (wire.Result, *wire.Error, error) {
-	body := &wire.InputRequired{}
-	if len(asked.GetRequests()) > 0 {
-		if err := json.Unmarshal(jsonfix.Surrogates(asked.GetRequests()), &body.Requests); err != nil {
-			return wire.Result{}, nil, fmt.Errorf("the requests for input: %w", err)
-		}
-	}
+	requests, missing, err := wire.ParseCapabilities(c.Capabilities()).Questions(asked)
+	body := &wire.InputRequired{Requests: requests}
 	var failure *wire.Error
-	missing, err := wire.ParseCapabilities(c.Capabilities()).Missing(body.Requests)
 	switch {
 	case err != nil:
 		return wire.Result{}, nil, err
 	case missing != wire.Capabilities{}:
 		return wire.Result{}, wire.MissingCapability(wire.Marshal(missing)), nil
-	case len(body.Requests)+len(asked.GetState()) == 0:
-		return wire.Result{}, nil, errors.New("a request for input with neither requests nor state")
 	case t.ticket != nil:
 		body.State, failure = d.nextTicket(ctx, c, t, asked.GetState())
 	case len(asked.GetState()) > 0:

@@ -156,11 +156,15 @@ func (d *Dispatcher) taskOutcome(ctx context.Context, c *call.Call, t *Target, o
 func (d *Dispatcher) acceptTasks(ctx context.Context, c *call.Call, ids []string) (accepted []string) {
 	seen := map[string]bool{}
 	for _, id := range ids {
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
 		var t Target
 		out := call.NewOutlet(nil, d.options.Budget)
 		// A task that cannot be read just now is checked before each notification, as all are.
-		if refusal := d.openTask(ctx, c, &t, id, 0, out); !seen[id] && (refusal == nil || refusal.RetryAfter > 0) {
-			seen[id], accepted = true, append(accepted, id)
+		if refusal := d.openTask(ctx, c, &t, id, 0, out); refusal == nil || refusal.RetryAfter > 0 {
+			accepted = append(accepted, id)
 		}
 		t.policies.Close()
 		out.Close()

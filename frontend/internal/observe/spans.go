@@ -88,7 +88,7 @@ func (o *Observer) Delivered(message subscribe.Message, listeners int) {
 	if !ofResource || len(message.Data) == 0 {
 		return
 	}
-	change := trace.LinkFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": string(message.Data)}))
+	change := trace.LinkFromContext(InTrace(context.Background(), string(message.Data)))
 	if !change.SpanContext.IsSampled() {
 		return
 	}

@@ -10,20 +10,16 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
-	"github.com/mcpfront/mcpfront/internal/jsonfix"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // A request for input ends a run, as it ends a round of a call. The answers
 // gather in the stored request, and the next run is offered once it has them all.
 
-// encodeRequest keeps what a later run needs of a request. It leaves out the headers, which may hold a token.
+// encodeRequest returns the part Request.
 func encodeRequest(request *pb.CallToolRequest) []byte {
-	about := request.GetCall()
-	encoded, _ := proto.Marshal(&pb.CallToolRequest{ // Its strings were decoded from protobuf.
-		Name: request.GetName(), Arguments: request.GetArguments(), Judged: request.GetJudged(),
-		Call: &pb.Call{ClientCapabilities: about.GetClientCapabilities(), Meta: about.GetMeta(), InputResponses: about.GetInputResponses(), State: about.GetState()},
-	})
+	encoded, _ := proto.Marshal(contract.ForLaterRun(request)) // Its strings were decoded from protobuf.
 	return encoded
 }
 
@@ -45,17 +41,10 @@ func (r *Record) Outcome() *pb.CallToolResponse {
 
 // ask needs the part Request.
 func (r *Record) ask(required *pb.InputRequired) {
-	request, questions := r.Request(), map[string]wire.InputRequest{}
-	var missing wire.Capabilities
-	var err error
-	if encoded := required.GetRequests(); len(encoded) > 0 {
-		err = json.Unmarshal(jsonfix.Surrogates(encoded), &questions)
-	}
-	if err == nil {
-		missing, err = wire.ParseCapabilities(request.GetCall().GetClientCapabilities()).Missing(questions)
-	}
+	request := r.Request()
+	questions, missing, err := wire.ParseCapabilities(request.GetCall().GetClientCapabilities()).Questions(required)
 	switch {
-	case err != nil || len(questions)+len(required.GetState()) == 0:
+	case err != nil:
 		r.Fail(wire.Internal("backend %q has asked for input in a form that cannot be passed on", r.Backend))
 	case missing != wire.Capabilities{}:
 		r.Fail(wire.MissingCapability(wire.Marshal(missing)))

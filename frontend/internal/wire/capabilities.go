@@ -1,10 +1,14 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/internal/jsonfix"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // Elicit is the method that asks the user.
@@ -33,6 +37,21 @@ func ParseCapabilities(declared jsontext.Value) (c Capabilities) {
 		return Capabilities{}
 	}
 	return c
+}
+
+// Questions decodes a backend's request for input, and also returns the capabilities
+// that it needs and c lacks. The error says how the request breaks the contract.
+func (c Capabilities) Questions(asked *pb.InputRequired) (requests map[string]InputRequest, missing Capabilities, err error) {
+	if encoded := asked.GetRequests(); len(encoded) > 0 {
+		if err := json.Unmarshal(jsonfix.Surrogates(encoded), &requests); err != nil {
+			return nil, missing, fmt.Errorf("the requests for input: %w", err)
+		}
+	}
+	if len(requests)+len(asked.GetState()) == 0 {
+		return nil, missing, errors.New("a request for input with neither requests nor state")
+	}
+	missing, err = c.Missing(requests)
+	return requests, missing, err
 }
 
 // Missing returns the capabilities that the requests need and c lacks.

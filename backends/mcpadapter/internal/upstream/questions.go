@@ -220,9 +220,12 @@ func heldID(round *pb.Call) (id string, isHeld bool) {
 // taskOf returns the id of the server's task whose question a round answers, or is empty.
 func (qs *questions) taskOf(round *pb.Call) string {
 	id, isHeld := heldID(round)
+	if !isHeld {
+		return ""
+	}
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if h := qs.held[id]; isHeld && h != nil {
+	if h := qs.held[id]; h != nil {
 		return h.taskID
 	}
 	return ""

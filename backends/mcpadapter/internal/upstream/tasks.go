@@ -34,7 +34,6 @@ const (
 
 // serverTask is a server's task, in either generation.
 type serverTask struct {
-	ID      string `json:"taskId"`
 	Status  string `json:"status"`
 	Message string `json:"statusMessage"`
 	// Poll and LegacyPoll are milliseconds.
@@ -73,7 +72,8 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	if f.id != "" {
 		return f.follow(ctx)
 	}
-	if f.id, f.legacy = s.questions.taskOf(round), true; f.id != "" {
+	if f.id = s.questions.taskOf(round); f.id != "" {
+		f.legacy = true
 		// This round answers a question of an older server's task, whose request for the result is held.
 		result, err := s.Relay(ctx, round, request)
 		f.leave(ctx, err)
@@ -95,7 +95,7 @@ func (s *Server) CallTool(ctx context.Context, round *pb.Call, request Request) 
 	case created.Type == "task" && created.ID == "":
 		return nil, fmt.Errorf("%w: its task has no id", rpc.ErrLost)
 	case created.Type == "task":
-		f.id, f.legacy = created.ID, false
+		f.id = created.ID
 	case created.Legacy.ID != "":
 		f.id, f.legacy = created.Legacy.ID, true
 	default:
