@@ -281,3 +281,14 @@ func TestAnswersForAnInstanceThatHasGoneReachAnother(t *testing.T) {
 	s.WithTasks().WaitTools("held")
 	s.StartTask("held", "{}").Await(completed, "got the next round")
 }
+
+func TestBackendsFiguresCountItsCallsAndNoPolls(t *testing.T) {
+	inBothStores(t, frontend.Config{}, func(t *testing.T, s *shop) {
+		s.StartTask("job", `{}`).Await(completed)
+		c, body := s.Modern("tools/call", `"name":"plain","arguments":{},"taskId":"stray"`)
+		c.With("Mcp-Name", "plain").Post(body).Answer().Succeeded()
+		if total := s.Status().Backends[0].Calls.Total; total != 2 {
+			t.Errorf("two calls are counted as %d", total)
+		}
+	})
+}

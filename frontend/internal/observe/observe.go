@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"strconv"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
@@ -90,7 +91,7 @@ func (r *Record) End(c *call.Call, outcome call.Outcome) call.Outcome {
 		reason = cmp.Or(outcome.Err.Reason, reason)
 	}
 	o.measure(ctx, about, took, reason)
-	if outcome.Entry != nil && c.Params.TaskID == "" {
+	if outcome.Entry != nil && !strings.HasPrefix(c.Method, "tasks/") {
 		o.options.CountCall(outcome.Entry.Backend, took, about.errorType != "" && outcome.Err != wire.ErrCancelled)
 	}
 	span := trace.SpanFromContext(ctx)
