@@ -102,6 +102,17 @@ func TestNoOrderOfEventsRunsATaskTwiceOrLetsAStaleRunChangeIt(t *testing.T) {
 	})
 }
 
+func TestTaskGoesOnAfterTwentyHandoversAndNoMore(t *testing.T) {
+	r := &Record{Phase: Offered, Run: 1, Origin: Origin{Repeatable: true}}
+	for handovers := 1; handovers <= 21; handovers++ {
+		r.take("a", &pb.TaskReport{Run: r.Run, Starting: true}, 1000)
+		r.take("a", &pb.TaskReport{Run: r.Run, Released: true}, 1000)
+		if goesOn := r.Offer(); goesOn != (handovers <= 20) || goesOn == r.Phase.Over() {
+			t.Fatalf("after %d handovers the task is %s", handovers, wire.Marshal(r))
+		}
+	}
+}
+
 func newKeeper(t *testing.T) *Keeper {
 	keys, err := seal.NewKeys([]string{strings.Repeat("s", 32)})
 	if err != nil {
