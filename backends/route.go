@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/infer"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/httptool"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -65,7 +66,7 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 			err = checkPath(ctx, tool.Name, operation, request.URL)
 		}
 		if err != nil {
-			return nil, ToolError("invalid arguments: %w", err)
+			return nil, ToolError(contract.InvalidArguments+"%w", err)
 		}
 		response, err := serveRoute(route.Handler, request)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/infer"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -87,7 +88,7 @@ func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, I
 		}
 		var in In
 		if err := infer.Unmarshal(arguments, &in); err != nil {
-			return nil, ToolError("invalid arguments: %w", err)
+			return nil, ToolError(contract.InvalidArguments+"%w", err)
 		}
 		out, err := handler(ctx, in)
 		if err != nil {

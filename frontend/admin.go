@@ -50,7 +50,7 @@ func (f *Frontend) Status() status.Report {
 		Listeners: f.listens.Count(), Redis: f.redisState(), Backends: f.backends(),
 		Views: snapshot.Views(f.site.Path()), Refused: f.registry.Refusals(), Warnings: snapshot.Warnings(f.config.PageSize),
 	}
-	report.SizeWarnings = snapshot.SizeWarnings(f.config.PageSize)
+	report.SizeWarnings, report.Search = snapshot.SizeWarnings(f.config.PageSize), snapshot.View("").Searching()
 	if hostWarnings := f.hostWarnings.Load(); hostWarnings != nil {
 		report.Warnings = slices.Concat((*hostWarnings)(), report.Warnings)
 	}

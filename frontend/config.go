@@ -54,6 +54,8 @@ type Config struct {
 	Auth Auth `yaml:"auth"`
 	// RegistryTokens admit backends. Nil: any backend, on loopback only.
 	RegistryTokens []RegistryToken `yaml:"registry_tokens"`
+	// Search makes the endpoint at Path list tools that find and call the others. Nil: it lists them all.
+	Search *Search `yaml:"search"`
 	// Views are subsets of the catalog, each served at Path/<its name>.
 	Views      map[string]View `yaml:"views"`
 	RateLimits []RateLimit     `yaml:"rate_limits"`
@@ -225,6 +227,15 @@ type View struct {
 	Selector `yaml:",inline"`
 	// Instructions replace those of the Config.
 	Instructions string `yaml:"instructions"`
+	// Search is as in the Config, whose own does not apply to views. A view with Search needs no selection.
+	Search *Search `yaml:"search"`
+}
+
+// Search keeps a large catalog out of a model's context. The endpoint lists search_tools,
+// call_tool and call_read_only_tool, and of the others only those that are pinned or belong to an app.
+type Search struct {
+	// Pinned are patterns of the tools that stay listed.
+	Pinned []string `yaml:"pinned"`
 }
 
 // RateLimit bounds the requests that reach backends, across the fleet.

@@ -21,7 +21,7 @@ import (
 const defaultGuardTimeout = 5 * time.Second
 
 // Policy decides the calls of the tools that it selects. It needs at least one of Require, Set,
-// Confirm and Guard. Its expressions are CEL over caller, tool and arguments, as in docs/policies.md.
+// Confirm, Guard, Omit and MaxResultBytes. Its expressions are CEL over caller, tool and arguments, as in docs/policies.md.
 type Policy struct {
 	// Name stands in the audit log, the metrics and refusals. Default: its place, such as "policies[0]".
 	Name string `yaml:"name"`
@@ -36,6 +36,10 @@ type Policy struct {
 	// Confirm asks the person before each call.
 	Confirm bool   `yaml:"confirm"`
 	Guard   *Guard `yaml:"guard"`
+	// Omit names fields that are taken out of results, at any depth.
+	Omit []string `yaml:"omit"`
+	// MaxResultBytes cuts a longer result, and tells the model so. Default: no limit.
+	MaxResultBytes int `yaml:"max_result_bytes"`
 }
 
 // Guard judges or rewrites calls and results. It is either a backend's tool, which clients then cannot see, or Func.
@@ -76,6 +80,7 @@ func compilePolicies(policies []Policy) (compiled []catalog.Policy, err error) {
 	for i, written := range policies {
 		key := fmt.Sprintf("policies[%d]", i)
 		p := catalog.Policy{Selector: written.compile(), Policy: &policy.Policy{Name: cmp.Or(written.Name, key), Message: written.Message, Confirm: written.Confirm}}
+		p.Omit, p.MaxResultBytes = slices.Clone(written.Omit), written.MaxResultBytes
 		if slices.ContainsFunc(compiled, func(other catalog.Policy) bool { return other.Name == p.Name }) {
 			return nil, setting.Wrap(key+".name", fmt.Errorf("%q is used twice", p.Name))
 		}
@@ -106,8 +111,12 @@ func (p Policy) check(selector catalog.Selector) error {
 		}
 	})
 	switch {
-	case p.Require == "" && len(p.Set) == 0 && !p.Confirm && p.Guard == nil:
-		return errors.New("it does nothing; give it require, set, confirm or guard")
+	case p.Require == "" && len(p.Set) == 0 && !p.Confirm && p.Guard == nil && len(p.Omit) == 0 && p.MaxResultBytes == 0:
+		return errors.New("it does nothing; give it require, set, confirm, guard, omit or max_result_bytes")
+	case p.MaxResultBytes < 0:
+		return errors.New("max_result_bytes must not be negative")
+	case slices.ContainsFunc(p.Omit, func(name string) bool { return !policy.CanOmit(name) }):
+		return errors.New(`each item of omit is the name of one field, which cannot be empty, or end in a space or one of , : [ {`)
 	case p.Message != "" && p.Require == "" && !p.Confirm && p.Guard == nil:
 		return errors.New("a message needs require, confirm or guard beside it")
 	case len(p.Name) > contract.MaxName:

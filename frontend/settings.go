@@ -21,8 +21,8 @@ import (
 	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
-// Reload takes over the Auth, RegistryTokens, Views, RateLimits, Policies and Backends of
-// a config. Listeners whose caller has lost access end. Only Auth.None turns
+// Reload takes over the Auth, RegistryTokens, Search, Views, RateLimits, Policies and Backends
+// of a config. Listeners whose caller has lost access end. Only Auth.None turns
 // authentication off. After an error nothing has changed.
 func (f *Frontend) Reload(config Config) error {
 	f.reloading.Lock()
@@ -43,7 +43,7 @@ func (f *Frontend) Reload(config Config) error {
 
 // compile checks the parts of a config that can change. inUse holds the issuers that tokens are checked with now, or nil.
 func (f *Frontend) compile(config Config, inUse *auth.Issuers) (*settings.Settings, error) {
-	s := &settings.Settings{Overlay: &catalog.Overlay{Selections: config.selections()}}
+	s := &settings.Settings{Overlay: &catalog.Overlay{Selections: config.selections(), Search: config.Search.compile()}}
 	var errs [8]error
 	s.Door, errs[0] = f.compileDoor(config.Auth, inUse)
 	s.Overlay.Rules, errs[1] = compileRules(config.Auth.Rules)
@@ -67,15 +67,29 @@ func (s Selector) compile() catalog.Selector {
 	return compiled
 }
 
+func (s *Search) compile() *catalog.Search {
+	if s == nil {
+		return nil
+	}
+	return &catalog.Search{Pinned: slices.Clone(s.Pinned)}
+}
+
 func (c *Config) selections() (all []catalog.Selection) {
 	add := func(selector Selector, key string) {
 		all = append(all, catalog.Selection{Key: key, Selector: selector.compile()})
 	}
+	addPinned := func(search *Search, key string) {
+		if search != nil {
+			add(Selector{Tools: search.Pinned}, key)
+		}
+	}
+	addPinned(c.Search, "search.pinned")
 	for i, rule := range c.Auth.Rules {
 		add(rule.Selector, fmt.Sprintf("auth.rules[%d]", i))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Views)) {
 		add(c.Views[name].Selector, "views."+name)
+		addPinned(c.Views[name].Search, "views."+name+".search.pinned")
 	}
 	for i, limit := range c.RateLimits {
 		add(limit.Selector, fmt.Sprintf("rate_limits[%d]", i))
@@ -105,11 +119,11 @@ func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 func compileViews(views map[string]View, site *auth.Site) (map[string]catalog.ViewSettings, error) {
 	compiled := map[string]catalog.ViewSettings{}
 	for _, name := range slices.Sorted(maps.Keys(views)) {
-		view := catalog.ViewSettings{Selector: views[name].compile(), Instructions: views[name].Instructions}
+		view := catalog.ViewSettings{Selector: views[name].compile(), Instructions: views[name].Instructions, Search: views[name].Search.compile()}
 		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), view.Check())
 		if at, _ := site.Locate(site.Path() + "/" + name); at.SSE || name == auth.MessageName || strings.Trim(name, ".") == "" {
 			err = cmp.Or(err, errors.New("the name is reserved"))
-		} else if view.IsEmpty() {
+		} else if view.IsEmpty() && view.Search == nil {
 			err = catalog.ErrSelectsNothing
 		}
 		if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -81,6 +82,8 @@ func (m *method) send(ctx context.Context, call *mcpfrontv1.CallToolRequest) (gr
 	request, err := protoschema.Decode(call.GetArguments(), m.descriptor.Input(), m.types.forRequest(ctx))
 	if err == nil {
 		ctx, err = m.outgoing(ctx, source.Forwarded(call.GetCall()))
+	} else {
+		err = fmt.Errorf(contract.InvalidArguments+"%w", err)
 	}
 	if err != nil {
 		return nil, raw.Refuse(mcpfrontv1.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, err.Error())

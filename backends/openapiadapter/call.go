@@ -18,6 +18,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/httptool"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	mcpfrontv1 "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -125,7 +126,7 @@ func (e *endpoint) checkPath(target *url.URL) error {
 }
 
 func invalid(err error) *mcpfrontv1.ToolResult {
-	return raw.ErrorResult("invalid arguments: " + err.Error())
+	return raw.ErrorResult(contract.InvalidArguments + err.Error())
 }
 
 // withoutNulls leaves out the parameters that are null, as models send for "none". In a body, null has a meaning.

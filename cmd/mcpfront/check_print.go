@@ -18,8 +18,11 @@ const maxListed = 100
 func printReport(out io.Writer, report checkReport) error {
 	var text strings.Builder
 	printBackends(&text, report.Backends)
+	if report.Search != nil {
+		fmt.Fprintf(&text, "the whole catalog%s\n", describeSearch(report.Search))
+	}
 	for _, view := range report.Views {
-		fmt.Fprintf(&text, "view %s at %s: %s\n", view.Name, view.Path, count(len(view.Tools), "tool"))
+		fmt.Fprintf(&text, "view %s at %s: %s%s\n", view.Name, view.Path, count(len(view.Tools), "tool"), describeSearch(view.Search))
 	}
 	for _, issuer := range report.Issuers {
 		printIssuer(&text, issuer)
@@ -35,6 +38,13 @@ func printReport(out io.Writer, report checkReport) error {
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+func describeSearch(search *status.Search) string {
+	if search == nil {
+		return ""
+	}
+	return fmt.Sprintf(", with search: its list has %s, %d bytes", count(search.Listed, "tool"), search.Bytes)
 }
 
 // printIssuer leaves the cause of a failure to the report's warnings.

@@ -24,6 +24,7 @@ func (f clientFlags) client() *client.Client {
 }
 
 type toolsCommand struct {
+	Search *string     `placeholder:"QUERY" help:"Show what a model would find with this query, on an endpoint with search."`
 	Server clientFlags `embed:""`
 }
 
@@ -31,10 +32,11 @@ func (toolsCommand) Help() string {
 	return `Examples:
 
 	mcpfront tools
+	mcpfront tools --search "list the pods in a namespace"
 	mcpfront tools --url https://mcp.example.com/mcp --json`
 }
 
-func (c toolsCommand) Run(ctx context.Context) error { return c.Server.client().Tools(ctx) }
+func (c toolsCommand) Run(ctx context.Context) error { return c.Server.client().Tools(ctx, c.Search) }
 
 type callCommand struct {
 	Tool      string      `arg:"" help:"The tool's name."`

@@ -15,3 +15,6 @@ func ForLaterRun(request *pb.CallToolRequest) *pb.CallToolRequest {
 		Call: &pb.Call{ClientCapabilities: about.GetClientCapabilities(), Meta: about.GetMeta(), InputResponses: about.GetInputResponses(), State: about.GetState()},
 	}
 }
+
+// InvalidArguments starts the tool error for arguments that do not fit their tool. A frontend may add the input schema to such an error.
+const InvalidArguments = "invalid arguments: "

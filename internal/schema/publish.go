@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -30,15 +31,21 @@ func PublishOutput(raw []byte) (published []byte, dropped []string) {
 		return changes.apply(raw), nil
 	}
 	walk(root, nil, changes.dropPatterns)
-	published = changes.apply(raw)
-	if _, err := Compile(published); err != nil {
-		// A reference led into a part that has gone.
-		if published = []byte(`{}`); root["type"] == "object" {
-			published = []byte(`{"type":"object"}`)
-		}
-	}
 	slices.Sort(dropped)
-	return published, slices.Compact(dropped)
+	return changes.applyToOutput(raw, root), slices.Compact(dropped)
+}
+
+// applyToOutput is [edits.apply] for an output schema, which allows any value if a reference led into a part that has gone.
+func (e edits) applyToOutput(raw []byte, root node) []byte {
+	published := e.apply(raw)
+	if len(e) == 0 || !bytes.Contains(published, []byte(`"$`)) {
+		return published
+	} else if _, err := Compile(published); err == nil {
+		return published
+	} else if root["type"] == "object" {
+		return []byte(`{"type":"object"}`)
+	}
+	return []byte(`{}`)
 }
 
 // edits are changes to members of a schema's text, by [editKey].
@@ -101,8 +108,14 @@ func (e edits) dropPatterns(schema any, path []string) {
 	drop(mayLoosen(keywords["contains"]), "maxContains")
 	drop(mayLoosen(schema), "unevaluatedProperties", "unevaluatedItems")
 	if branches, _ := keywords["oneOf"].([]any); slices.ContainsFunc(branches, mayLoosen) {
-		e[editKey(path, "oneOf")] = edit{name: `"anyOf"`}
-		drop(keywords["anyOf"] != nil, "oneOf")
+		e.allowOverlap(keywords, path)
+	}
+}
+
+// allowOverlap lets a value fit several branches of a schema's oneOf.
+func (e edits) allowOverlap(keywords node, path []string) {
+	if e[editKey(path, "oneOf")] = (edit{name: `"anyOf"`}); keywords["anyOf"] != nil {
+		e[editKey(path, "oneOf")] = edit{}
 	}
 }
 

@@ -23,9 +23,29 @@ type remover struct {
 
 // remove edits a schema of the arguments, and the others that it applies to them.
 func (r *remover) remove(schema any, path []string) {
+	keywords := r.dropMembers(schema, path)
+	if keywords == nil {
+		return
+	}
+	path = slices.Clip(path)
+	for _, keyword := range unions {
+		branches, _ := keywords[keyword].([]any)
+		for i, branch := range branches {
+			r.remove(branch, append(path, keyword, strconv.Itoa(i)))
+		}
+	}
+	r.remove(keywords["then"], append(path, "then"))
+	r.remove(keywords["else"], append(path, "else"))
+	if reference, ok := keywords["$ref"].(string); ok {
+		r.remove(pointedAt(r.root, reference))
+	}
+}
+
+// dropMembers takes the names that are gone out of one schema's own keywords, and returns those. It returns nil for a schema that it has seen.
+func (r *remover) dropMembers(schema any, path []string) node {
 	keywords, _ := schema.(node)
 	if keywords == nil || r.seen[editKey(path)] {
-		return
+		return nil
 	}
 	r.seen[editKey(path)], path = true, slices.Clip(path)
 	properties, _ := keywords["properties"].(node)
@@ -41,17 +61,7 @@ func (r *remover) remove(schema any, path []string) {
 			r.unrequire(required, append(path, keyword, name))
 		}
 	}
-	for _, keyword := range unions {
-		branches, _ := keywords[keyword].([]any)
-		for i, branch := range branches {
-			r.remove(branch, append(path, keyword, strconv.Itoa(i)))
-		}
-	}
-	r.remove(keywords["then"], append(path, "then"))
-	r.remove(keywords["else"], append(path, "else"))
-	if reference, ok := keywords["$ref"].(string); ok {
-		r.remove(pointedAt(r.root, reference))
-	}
+	return keywords
 }
 
 // unrequire drops a list of names that has become empty, which draft 4 forbids.

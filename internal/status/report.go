@@ -18,8 +18,10 @@ type Report struct {
 	// Redis is nil for a single replica.
 	Redis    *Redis    `json:"redis,omitzero"`
 	Backends []Backend `json:"backends"`
-	Views    []View    `json:"views"`
-	Issuers  []Issuer  `json:"issuers"`
+	// Search is nil unless the endpoint of the whole catalog searches.
+	Search  *Search  `json:"search,omitzero"`
+	Views   []View   `json:"views"`
+	Issuers []Issuer `json:"issuers"`
 	// Refused lists recent registrations that failed as a whole.
 	Refused []Refusal `json:"refused"`
 	// Warnings concern the catalog as a whole.
@@ -114,6 +116,14 @@ type View struct {
 	Name  string   `json:"name"`
 	Path  string   `json:"path"`
 	Tools []string `json:"tools"`
+	// Search is nil unless the view searches.
+	Search *Search `json:"search,omitzero"`
+}
+
+// Search is the list of an endpoint that searches, as a caller with every scope gets it.
+type Search struct {
+	Listed int `json:"listed"`
+	Bytes  int `json:"bytes"`
 }
 
 // Refusal is a registration that failed.

@@ -27,9 +27,9 @@ users: [{name: test, user: {token: %q}}]
 type Kube struct {
 	// Config is the path of a kubeconfig file for its administrator.
 	Config string
-	// URL, Token and Roots say the same for a client that reads no such file.
-	URL, Token string
-	Roots      *x509.CertPool
+	// URL, Token, and Roots or CAFile say the same for a client that reads no such file.
+	URL, Token, CAFile string
+	Roots              *x509.CertPool
 
 	client *http.Client
 }
@@ -45,7 +45,7 @@ func StartKube(t testing.TB) *Kube {
 	).WaitListening(strings.TrimPrefix(store, "http://"))
 
 	address, certificate := Address(t), NewCertificate(t)
-	k := &Kube{URL: "https://" + address, Token: rand.Text(), Roots: certificate.Pool, client: &http.Client{
+	k := &Kube{URL: "https://" + address, Token: rand.Text(), Roots: certificate.Pool, CAFile: certificate.CertFile, client: &http.Client{
 		Timeout:   Patience,
 		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: certificate.Pool}},
 	}}

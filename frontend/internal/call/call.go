@@ -44,6 +44,8 @@ type Call struct {
 	*wire.Message
 	Terms
 	Started time.Time
+	// Via names the frontend's own tool through which the client has made this call, or is empty.
+	Via string
 }
 
 // Terms are what a client has said about itself, in _meta or in its legacy session.
@@ -73,6 +75,14 @@ func (c *Call) Answering(answers jsontext.Value, state string) Call {
 	message.Params.InputResponses, message.Params.RequestState = answers, state
 	next.Message, next.Started = &message, time.Now()
 	return next
+}
+
+// Unwrapped returns the call of another tool that this one stands for.
+func (c *Call) Unwrapped(name string, arguments jsontext.Value) *Call {
+	inner, message := *c, *c.Message
+	message.Params.Name, message.Params.Arguments = name, arguments
+	inner.Message, inner.Via = &message, c.Params.Name
+	return &inner
 }
 
 // Outcome is how a call ended: with Err, or else with Result.

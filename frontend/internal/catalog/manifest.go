@@ -66,13 +66,16 @@ type Offer struct {
 	// AppSettings are those that a ui:// resource or template declares for its contents.
 	AppSettings jsontext.Value
 
-	// formerNames, appName and ui are a tool's. Like Key, the former names have the operator's prefix.
+	// title, formerNames, appName and ui are a tool's. Like Key, the former names have the operator's prefix.
+	title       string
 	formerNames []string
 	appName     string
 	ui          mcpapps.Tool
 
 	// hash is equal for equal declarations.
-	hash   [sha256.Size]byte
+	hash [sha256.Size]byte
+	// edited is the checksum of JSON if a policy has changed that, and otherwise zero.
+	edited uint64
 	scopes []string
 	// claim is the same for offers that cannot have different owners.
 	claim string
@@ -96,6 +99,8 @@ type Manifest struct {
 	// instructionsCut says that the backend declared more than instructions holds.
 	instructions    string
 	instructionsCut bool
+	// index is built when an endpoint first searches the manifest.
+	index *toolIndex
 }
 
 // Size counts a manifest's entries.
@@ -109,6 +114,7 @@ func Compile(declared *pb.Manifest, others []Source) *Manifest {
 	c := compiler{
 		manifest: &Manifest{
 			timeout: declared.GetTimeout().AsDuration(), callerAffinity: declared.GetCallerAffinity(), keepsAddedHeaders: declared.GetKeepsAddedHeaders(),
+			index: &toolIndex{},
 		},
 		compiled: map[[sha256.Size]byte]*Offer{},
 		seen:     map[string]bool{},

@@ -84,7 +84,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	offer.Repeatable = contract.Repeatable(tool)
 	offer.Route, offer.hints = tool.GetRoute(), hintsOf(tool.GetAnnotations())
 	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
-	offer.Task = tool.GetTask()
+	offer.Task, offer.title = tool.GetTask(), cmp.Or(tool.GetTitle(), tool.GetAnnotations().GetTitle())
 	offer.report.Description, offer.report.Task = tool.GetDescription(), offer.Task != 0
 	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
 	return nil

@@ -7,6 +7,8 @@ import (
 
 // Overlay is what the operator lays over the manifests.
 type Overlay struct {
+	// Search is nil unless the endpoint of the whole catalog searches.
+	Search   *Search
 	Rules    []Rule
 	Policies []Policy
 	Views    map[string]ViewSettings
@@ -31,6 +33,8 @@ type Rule struct {
 type ViewSettings struct {
 	Selector
 	Instructions string
+	// Search is nil unless the view searches.
+	Search *Search
 }
 
 // BackendSettings holds the settings of one backend.

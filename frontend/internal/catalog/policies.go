@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"hash/fnv"
 	"slices"
 
@@ -39,14 +40,15 @@ func (s *Snapshot) withoutGuards(entries []*Entry) []*Entry {
 	return entries
 }
 
-// addPolicies gives a tool its policies, and takes the arguments that they set out of its published schema.
+// addPolicies gives a tool its policies, and takes what they set or omit out of its published schemas.
 func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 	for i := range s.overlay.Policies {
 		if p := &s.overlay.Policies[i]; p.Selects(tool, "") {
 			tool.Policies = append(tool.Policies, p.Policy)
 		}
 	}
-	if !tool.Policies.Has(policy.Set) {
+	sets, omits := tool.Policies.Has(policy.Set), tool.Policies.Has(policy.Omit) && tool.Output != nil
+	if !sets && !omits {
 		return
 	}
 	if before := previous.byKey[Tool][tool.Key]; before != nil && before.Equal(tool) && slices.Equal(before.Policies, tool.Policies) {
@@ -54,18 +56,22 @@ func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 		return
 	}
 	offer, shape := *tool.Offer, tool.Input.Shape()
-	offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixer(name, shape) != nil })
-	offer.JSON = wire.WithInputSchema(offer.JSON, offer.report.InputSchema)
+	if sets {
+		offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixer(name, shape) != nil })
+	}
+	if omits {
+		offer.report.OutputSchema = schema.Omitting(offer.report.OutputSchema, tool.Policies.Omits)
+	}
+	offer.JSON = wire.WithSchemas(offer.JSON, offer.report.InputSchema, offer.report.OutputSchema)
+	if !bytes.Equal(offer.JSON, tool.JSON) {
+		offer.edited = checksum(offer.JSON)
+	}
 	slices.Sort(tool.fixed)
 	tool.Offer = &offer
 }
 
-// fixedSum changes with the arguments that are gone from the published schema.
-func (e *Entry) fixedSum() uint64 {
-	if len(e.fixed) == 0 {
-		return 0
-	}
+func checksum(data []byte) uint64 {
 	sum := fnv.New64a()
-	_, _ = sum.Write(wire.Marshal(e.fixed)) // It never fails.
+	_, _ = sum.Write(data) // It never fails.
 	return sum.Sum64()
 }

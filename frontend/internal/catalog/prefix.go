@@ -12,7 +12,7 @@ func (m *Manifest) WithPrefix(prefix string) *Manifest {
 		return m
 	}
 	prefixed := *m
-	prefixed.offers, prefixed.invalid = nil, nil
+	prefixed.offers, prefixed.invalid, prefixed.index = nil, nil, &toolIndex{}
 	for _, offer := range m.invalid {
 		prefixed.invalid = append(prefixed.invalid, invalidOffer{offer.withPrefix(prefix), offer.cause})
 	}

@@ -55,9 +55,9 @@ func (s *Snapshot) Omitted() map[string][]status.Omission {
 // Offers lists, by backend, what is published.
 func (s *Snapshot) Offers() map[string][]status.Offer {
 	offers := map[string][]status.Offer{}
-	for _, byKey := range s.byKey {
-		for _, key := range slices.Sorted(maps.Keys(byKey)) {
-			entry := byKey[key]
+	for _, entries := range s.byKey {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			entry := entries[key]
 			offer := entry.report
 			offer.Kind, offer.Name, offer.Scopes, offer.Bytes = entry.Kind.String(), key, entry.Scopes, len(entry.JSON)
 			offer.Warnings = slices.Concat(offer.Warnings, entry.warnings)
@@ -70,8 +70,7 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 			offers[entry.Backend] = append(offers[entry.Backend], offer)
 		}
 	}
-	byName := func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) }
-	for _, guard := range slices.Compact(slices.SortedFunc(maps.Values(s.guards), byName)) {
+	for _, guard := range slices.Compact(slices.SortedFunc(maps.Values(s.guards), byKey)) {
 		offer := guard.report
 		offer.Kind, offer.Name, offer.Warnings = "guard", guard.Key, nil
 		offers[guard.Backend] = append(offers[guard.Backend], offer)
@@ -83,7 +82,7 @@ func (s *Snapshot) Offers() map[string][]status.Offer {
 func (s *Snapshot) Views(path string) []status.View {
 	var views []status.View
 	for _, name := range slices.Sorted(maps.Keys(s.overlay.Views)) {
-		view := status.View{Name: name, Path: path + "/" + name}
+		view := status.View{Name: name, Path: path + "/" + name, Search: s.views[name].Searching()}
 		for _, entry := range s.views[name].entries[Tool] {
 			view.Tools = append(view.Tools, entry.Key)
 		}
@@ -117,9 +116,10 @@ func (s *Snapshot) longLists(pageSize int) (warnings []string) {
 		if name != "" {
 			subject = fmt.Sprintf("the view %q", name)
 		}
-		if len(s.views[name].entries[Tool]) > min(pageSize, clientToolLimit) {
+		if len(s.views[name].listed) > min(pageSize, clientToolLimit) {
 			warnings = append(warnings, fmt.Sprintf(
-				"%s has over %d tools; some clients read only the first page (page_size) or %d tools, so serve them smaller subsets (views)",
+				"%s has over %d tools; some clients read only the first page (page_size) or %d tools, so serve them smaller subsets (views), "+
+					"or list few and let them find the rest (search)",
 				subject, min(pageSize, clientToolLimit), clientToolLimit))
 		}
 	}

@@ -95,6 +95,11 @@ func (e *Entry) ForAppsOnly() bool { return e.ui.HiddenFromModel }
 // Equal reports whether two entries are the same declaration of the same backend.
 func (e *Entry) Equal(other *Entry) bool { return e.Backend == other.Backend && e.hash == other.hash }
 
+// IsReadOnly reports whether the entry is a tool that says that it changes nothing.
+func (e *Entry) IsReadOnly() bool { return slices.Contains(e.hints, "read_only") }
+
+func byKey(a, b *Entry) int { return strings.Compare(a.Key, b.Key) }
+
 // Snapshot is the catalog at one moment.
 type Snapshot struct {
 	overlay    *Overlay
@@ -146,7 +151,7 @@ func Merge(previous *Snapshot, sources []Source, overlay *Overlay) *Snapshot {
 	slices.SortStableFunc(s.matchers, func(a, b *Entry) int { return len(b.literal) - len(a.literal) })
 	s.findApps(all[Tool], declared)
 	for _, entries := range all {
-		slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) })
+		slices.SortFunc(entries, byKey)
 	}
 	s.views = map[string]*View{}
 	s.addView("", nil, all, previous)

@@ -25,8 +25,13 @@ var taskTools = map[string]*Entry{
 }
 
 func newTaskTool(name string, hints *pb.ToolAnnotations, description string) *Entry {
-	tool := &pb.Tool{Name: name, Description: description, InputSchema: []byte(taskToolInput), Annotations: hints}
-	return &Entry{Offer: &Offer{Kind: Tool, Declared: name, Key: name, Item: wire.Item{JSON: wire.ToolEntry(tool)}}}
+	return ownTool(&pb.Tool{Name: name, Description: description, InputSchema: []byte(taskToolInput), Annotations: hints})
+}
+
+// ownTool returns the entry of a tool that the frontend adds.
+func ownTool(tool *pb.Tool) *Entry {
+	name, item := tool.GetName(), wire.Item{JSON: wire.ToolEntry(tool)}
+	return &Entry{Offer: &Offer{Kind: Tool, Declared: name, Key: name, Item: item, hints: hintsOf(tool.GetAnnotations()), edited: checksum(item.JSON)}}
 }
 
 // TaskTool returns the entry of [GetTask] or [CancelTask], or nil for another name.
@@ -52,18 +57,15 @@ func (v *View) addTaskTools() {
 			seen[key], scopes = true, append(scopes, entry.Scopes)
 		}
 	}
-	if v.withTaskTools = v.entries[Tool]; scopes == nil {
+	if scopes == nil {
 		return
 	}
-	v.withTaskTools = slices.Clone(v.withTaskTools)
+	v.withTaskTools = slices.Clone(v.listed)
 	for _, tool := range taskTools {
 		v.withTaskTools = append(v.withTaskTools, &Entry{Offer: tool.Offer, Scopes: scopes[0], anyScopes: scopes})
 	}
-	slices.SortFunc(v.withTaskTools, func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(v.withTaskTools, byKey)
 }
-
-// WithTaskTools returns the tools for a client without the tasks extension, sorted by key.
-func (v *View) WithTaskTools() []*Entry { return v.withTaskTools }
 
 // TaskBackends names the backends that have a tool whose calls may be tasks.
 func (s *Snapshot) TaskBackends() []string { return s.View("").taskBackends }

@@ -38,9 +38,11 @@ type View struct {
 	// apps is keyed by URI.
 	apps     map[string]*appAccess
 	sections []section
-	// withTaskTools is entries[Tool] with the tools that the frontend adds for tasks, if taskBackends is not empty.
-	withTaskTools []*Entry
-	taskBackends  []string
+	// listed are the tools of its list. withTaskTools also has those that the frontend adds for tasks, if taskBackends is not empty.
+	listed, withTaskTools []*Entry
+	taskBackends          []string
+	// finder is nil unless the view searches.
+	finder *finder
 }
 
 // group is the entries of a list that need the same scopes.
@@ -61,29 +63,46 @@ func (s *Snapshot) addView(name string, settings *ViewSettings, all [kinds][]*En
 			access.entry.Scopes, access.entry.anyScopes = access.scopes[0], access.scopes
 		}
 	}
-	v.addEntries(all, previous.views[name])
+	v.addEntries(all)
+	v.addSearch()
+	v.addGroups(previous.views[name])
 	v.addAliases()
 	v.addTaskTools()
 	v.warnOfApps()
 }
 
-// addEntries fills v.entries and v.groups. before is the same view in the previous snapshot, or nil.
-func (v *View) addEntries(all [kinds][]*Entry, before *View) {
+func (v *View) addEntries(all [kinds][]*Entry) {
+	for kind := range Prefix {
+		for _, entry := range all[kind] {
+			if v.holds(entry, "") {
+				v.entries[kind] = append(v.entries[kind], entry)
+			}
+		}
+	}
+	v.listed = v.entries[Tool]
+}
+
+// addGroups fills v.groups. before is the same view in the previous snapshot, or nil.
+func (v *View) addGroups(before *View) {
 	s := v.snapshot
 	for list := range Lists {
 		v.groups[list] = map[string]group{}
 	}
-	for kind := range Prefix {
-		groups := v.groups[min(List(kind), Resources)]
-		for _, entry := range all[kind] {
-			if !v.holds(entry, "") {
-				continue
-			}
-			v.entries[kind] = append(v.entries[kind], entry)
+	add := func(list List, scopes []string, sum uint64) {
+		key := strings.Join(scopes, " ")
+		v.groups[list][key] = group{scopes, v.groups[list][key].sum + sum, s.generation}
+	}
+	for kind, entries := range [][]*Entry{Tool: v.listed, Prompt: v.entries[Prompt], Resource: v.entries[Resource], Template: v.entries[Template]} {
+		for _, entry := range entries {
 			for _, scopes := range entry.scopeSets() {
-				key := strings.Join(scopes, " ")
-				groups[key] = group{scopes, groups[key].sum + entry.fingerprint(), s.generation}
+				add(min(List(kind), Resources), scopes, entry.fingerprint())
 			}
+		}
+	}
+	if v.finder != nil {
+		// Of the tools that are only found, the list shows just which backends have any, and whether any has tasks.
+		for _, part := range v.finder.shares {
+			add(Tools, v.finder.scopes[part.group], checksum(fmt.Append(nil, part.backend, part.hasTasks)))
 		}
 	}
 	if before != nil {
@@ -111,9 +130,9 @@ func (v *View) warn(entry *Entry, format string, args ...any) {
 	entry.warnings = append(entry.warnings, warning)
 }
 
-// fingerprint changes with the declaration, and with the operator's prefix and fixed arguments.
+// fingerprint changes with the declaration, and with the operator's prefix and policies.
 func (e *Entry) fingerprint() uint64 {
-	sum := binary.LittleEndian.Uint64(e.hash[:]) + e.fixedSum()
+	sum := binary.LittleEndian.Uint64(e.hash[:]) + e.edited
 	for i := range len(e.Key) - len(e.Declared) {
 		sum = sum*31 + uint64(e.Key[i])
 	}
@@ -140,6 +159,14 @@ func (v *View) holdsAll(readings []reading) bool {
 
 // Entries returns the entries of a kind, sorted by key.
 func (v *View) Entries(kind Kind) []*Entry { return v.entries[kind] }
+
+// ListedTools returns the tools of the view's list, sorted by key. hasTasks reports whether the client has the tasks extension.
+func (v *View) ListedTools(hasTasks func() bool) []*Entry {
+	if len(v.taskBackends) > 0 && !hasTasks() {
+		return v.withTaskTools
+	}
+	return v.listed
+}
 
 // Find returns an entry by its key, or else a tool by an alias, or nil.
 func (v *View) Find(kind Kind, key string) *Entry {

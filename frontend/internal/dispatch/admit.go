@@ -85,6 +85,7 @@ func (d *Dispatcher) toolRequest(ctx context.Context, c *call.Call, t *Target, a
 }
 
 // givenArguments returns the client's object of arguments, if the headers that must repeat some of them do.
+// A client knows of no such headers for a tool that it calls through another.
 func givenArguments(c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
 	arguments := c.Params.Arguments
 	if wire.IsAbsent(arguments) {
@@ -92,7 +93,7 @@ func givenArguments(c *call.Call, input *schema.Schema) ([]byte, *wire.Error) {
 	} else if arguments.Kind() != '{' {
 		return nil, wire.Malformed("params.arguments must be an object")
 	}
-	if c.OverHTTP() && c.Version == wire.Version && len(input.Headers) > 0 {
+	if c.OverHTTP() && c.Version == wire.Version && c.Via == "" && len(input.Headers) > 0 {
 		err := input.CheckHeaders(arguments, func(name string) (string, bool, error) { return wire.Mirrored(c.Header, name) })
 		if err != nil {
 			return nil, wire.HeaderMismatch("%v", err)

@@ -40,12 +40,18 @@ func (d *Dispatcher) finish(ctx context.Context, c *call.Call, t *Target, reply 
 		failure = d.broken(ctx, t.Entry, err)
 	}
 	if _, ofTool := result.Body.(*wire.ToolOutput); ofTool && failure == nil && t.policies != nil {
-		result, failure = d.guardResult(ctx, c, t, result, out)
+		if result, failure = d.guardResult(ctx, c, t, result, out); failure == nil {
+			d.shorten(c, t, result.Body.(*wire.ToolOutput))
+		}
 	}
+	outcome := call.Outcome{Result: result, Entry: t.Entry}
 	if failure != nil {
-		return c.Failed(t.Entry, failure)
+		outcome = c.Failed(t.Entry, failure)
 	}
-	return call.Outcome{Result: result, Entry: t.Entry}
+	if c.Via != "" && t.Entry != nil {
+		addSchema(outcome)
+	}
+	return outcome
 }
 
 // askForInput turns a backend's request for input into the result that ends this round.

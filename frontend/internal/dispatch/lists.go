@@ -51,8 +51,8 @@ func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 	hasApps := sync.OnceValue(func() bool { return wire.ParseCapabilities(c.Capabilities()).HasApps() })
 	view := d.options.Live.Listing(of.list).View(c.Endpoint.View)
 	items := view.Entries(of.kind)
-	if withTaskTools := view.WithTaskTools(); of.kind == catalog.Tool && len(withTaskTools) > len(items) && !hasTasks(c) {
-		items = withTaskTools
+	if of.kind == catalog.Tool {
+		items = view.ListedTools(func() bool { return hasTasks(c) })
 	}
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
 		Name:   of.key + " " + c.Endpoint.View,
@@ -68,7 +68,7 @@ func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 	}
 	page := &wire.Page{Key: of.key, Items: make([]wire.Item, len(entries)), Next: next}
 	for i, entry := range entries {
-		page.Items[i] = entry.Item
+		page.Items[i] = view.ItemOf(entry, c.Caller.May)
 	}
 	return wire.Result{Body: page, Cache: &wire.Cache{TTL: d.options.CacheTTL}}, nil
 }

@@ -56,3 +56,13 @@ func (d *Dispatcher) applyRules(ctx context.Context, t *Target, arguments []byte
 	}
 	return judged.Require(arguments)
 }
+
+// shorten takes the fields out of a result that the policies omit, and cuts it to their limit.
+func (d *Dispatcher) shorten(c *call.Call, t *Target, output *wire.ToolOutput) {
+	if t.policies.Has(policy.Omit) {
+		defer d.options.Budget.Decoding().Take(policy.Size(output))()
+		t.policies.Omit(output)
+	}
+	// A client knows no output schema for a tool that it calls through another.
+	t.policies.Cap(output, t.Entry.Output != nil && c.Via == "")
+}

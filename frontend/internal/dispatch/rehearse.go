@@ -49,7 +49,7 @@ func stepsOf(judged *policy.Case, refusal *wire.Error) (steps []status.Step) {
 	if refusal != nil {
 		return steps
 	}
-	for _, step := range []policy.Step{policy.GuardCall, policy.Confirm, policy.GuardResult} {
+	for _, step := range []policy.Step{policy.GuardCall, policy.Confirm, policy.GuardResult, policy.Omit, policy.Cap} {
 		for _, p := range judged.With(step) {
 			add(p, step, "")
 		}
@@ -67,6 +67,10 @@ func detailOf(p *policy.Policy, step policy.Step) string {
 			names = append(names, fixed.Name)
 		}
 		return strings.Join(names, ", ")
+	case step == policy.Omit:
+		return strings.Join(p.Omit, ", ")
+	case step == policy.Cap:
+		return fmt.Sprintf("%d bytes", p.MaxResultBytes)
 	case step != policy.Confirm && p.Guard.Func == nil:
 		return fmt.Sprintf("the tool %s of %s", p.Guard.Tool.Name, p.Guard.Tool.Backend)
 	}

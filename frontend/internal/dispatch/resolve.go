@@ -45,6 +45,9 @@ func (d *Dispatcher) resolve(c *call.Call) (Target, *wire.Error) {
 		return Target{}, c.BadParams
 	}
 	target, refusal := d.Find(c)
+	if c.Via != "" {
+		refusal = refuseWrapped(c, &target, refusal)
+	}
 	if refusal != nil {
 		return target, refusal
 	}

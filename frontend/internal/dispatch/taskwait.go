@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -42,7 +43,7 @@ func (d *Dispatcher) serveTaskTool(ctx context.Context, c *call.Call, t *Target,
 		ID string `json:"taskId"`
 	}
 	if json.Unmarshal(c.Params.Arguments, &arguments) != nil || arguments.ID == "" {
-		return c.Failed(tool, wire.Problem("invalid_arguments", "invalid arguments: taskId must be the id of a task, as a string"))
+		return c.Failed(tool, wire.InvalidArguments(errors.New("taskId must be the id of a task, as a string")))
 	}
 	if tool.Key == catalog.GetTask {
 		return d.rejoinTask(ctx, c, t, tool, arguments.ID, out)

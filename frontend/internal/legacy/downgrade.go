@@ -1,6 +1,7 @@
 package legacy
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -26,6 +27,11 @@ func downgrade(result wire.Result, version string) wire.Result {
 			}
 		}
 	case *wire.ToolOutput:
+		for _, item := range body.Definitions {
+			if item.PlainOutput {
+				body.Structured = bytes.Replace(body.Structured, item.JSON, wrapOutputSchema(item.JSON), 1)
+			}
+		}
 		if len(body.Structured) > 0 && (body.PlainOutput || jsontext.Value(body.Structured).Kind() != '{') {
 			if body.NeedsTextCopy() {
 				body.Content = append(body.Content, wire.Text(string(body.Structured)))

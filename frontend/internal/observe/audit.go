@@ -74,6 +74,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	line.addSender(c.Caller, c.Address, c.Endpoint.View)
 	line.add("method", c.Method, maxAuditText)
 	line.add("name", target, maxAuditText)
+	line.add("via", c.Via, maxAuditText)
 	if outcome.Entry != nil {
 		line.add("backend", outcome.Entry.Backend, maxAuditText)
 	}

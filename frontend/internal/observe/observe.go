@@ -146,5 +146,5 @@ func method(c *call.Call) string {
 
 func isToolError(result wire.Result) bool {
 	output, ok := result.Body.(*wire.ToolOutput)
-	return ok && output.IsError
+	return ok && output.IsError && !output.Succeeded
 }

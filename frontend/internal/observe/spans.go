@@ -68,6 +68,7 @@ func (o *Observer) describeSpan(span trace.Span, c *call.Call, about labels, out
 	}
 	add("client.address", c.Address)
 	add("jsonrpc.request.id", strings.Trim(cut(c.ID), `"`))
+	add("mcpfront.via", c.Via)
 	add(taskKey, outcome.Task)
 	add("mcp.resource.uri", cut(c.Params.URI))
 	if output, ok := outcome.Result.Body.(*wire.ToolOutput); ok && o.options.TraceContent {

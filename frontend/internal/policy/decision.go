@@ -10,6 +10,8 @@ const (
 	GuardCall   Step = "guard_call"
 	Confirm     Step = "confirm"
 	GuardResult Step = "guard_result"
+	Omit        Step = "omit"
+	Cap         Step = "max_result_bytes"
 )
 
 // Ruling is what a step has decided.
@@ -18,7 +20,7 @@ type Ruling string
 // The rulings.
 const (
 	Allowed Ruling = "allowed"
-	// Changed says that the step has set or replaced arguments, or replaced the result.
+	// Changed says that the step has set or replaced arguments, or replaced or shortened the result.
 	Changed Ruling = "changed"
 	Asked   Ruling = "asked"
 	Refused Ruling = "refused"

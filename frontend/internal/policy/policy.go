@@ -1,4 +1,4 @@
-// Package policy applies the operator's policies to the arguments of a tool call. It does no I/O:
+// Package policy applies the operator's policies to the arguments and the result of a tool call. It does no I/O:
 // the dispatcher calls the guards and asks the person, and notes what they decide in the call's [Case].
 package policy
 
@@ -20,6 +20,10 @@ type Policy struct {
 	Set     []Fixed
 	Confirm bool
 	Guard   *Guard
+	// Omit names the fields that are taken out of results.
+	Omit []string
+	// MaxResultBytes is zero for no limit.
+	MaxResultBytes int
 }
 
 // Fixed is an argument that the operator gives.
@@ -50,6 +54,10 @@ func (p *Policy) Has(step Step) bool {
 		return p.Require != nil
 	case Confirm:
 		return p.Confirm
+	case Omit:
+		return len(p.Omit) > 0
+	case Cap:
+		return p.MaxResultBytes > 0
 	case GuardCall:
 		return p.Guard != nil && p.Guard.ChecksCall
 	default:
@@ -84,6 +92,11 @@ func (s Stack) Fixer(name string, shape schema.Shape) *Policy {
 		}
 	}
 	return nil
+}
+
+// Omits reports whether any of the policies takes a field out of results.
+func (s Stack) Omits(name string) bool {
+	return slices.ContainsFunc(s, func(p *Policy) bool { return slices.Contains(p.Omit, name) })
 }
 
 func usual(shape schema.Shape, name string) string {

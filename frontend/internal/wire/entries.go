@@ -35,14 +35,17 @@ func Prefixed(entry []byte, prefix string) []byte {
 	return slices.Concat(entry[:start], []byte(prefix), entry[start:])
 }
 
-// WithInputSchema returns an encoded tool with another input schema.
-func WithInputSchema(tool, inputSchema []byte) []byte {
+// WithSchemas returns an encoded tool with other schemas. An empty output schema is left out.
+func WithSchemas(tool, inputSchema, outputSchema []byte) []byte {
 	return entry(nil, func(e *Encoder) {
 		for name, value := range members(tool) {
-			if string(name) == `"inputSchema"` {
+			switch string(name) {
+			case `"inputSchema"`:
 				value = inputSchema
+			case `"outputSchema"`:
+				value = outputSchema
 			}
-			e.key(string(name[1 : len(name)-1])).raw(value)
+			e.optionalRaw(string(name[1:len(name)-1]), value)
 		}
 	})
 }

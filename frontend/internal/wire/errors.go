@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/internal/contract"
 )
 
 // The error codes of JSON-RPC and MCP. A refusal that neither defines, such as
@@ -27,6 +29,8 @@ const (
 	ReasonNotFound = "not_found"
 	// ReasonNoRoom is the reason for a message that max_bytes_in_flight has no room for.
 	ReasonNoRoom = "bytes_in_flight"
+	// ProblemArguments is the problem of arguments that do not fit their tool.
+	ProblemArguments = "invalid_arguments"
 )
 
 // Error is a JSON-RPC error, with what HTTP and the operator need to know of it.
@@ -158,7 +162,7 @@ func Problem(word, format string, args ...any) *Error {
 
 // InvalidArguments tells a model what is wrong with a tool's arguments.
 func InvalidArguments(err error) *Error {
-	return Problem("invalid_arguments", "invalid arguments: %v", err)
+	return Problem(ProblemArguments, contract.InvalidArguments+"%v", err)
 }
 
 // Quote makes a client's text fit for a message: quoted, and cut short.

@@ -81,6 +81,10 @@ type ToolOutput struct {
 	Note string
 	// PlainOutput is that of the tool's [Item].
 	PlainOutput bool
+	// Succeeded says that IsError is set only to keep clients from holding the result to the tool's output schema.
+	Succeeded bool
+	// Definitions are the tools that a search has found, as they stand in Structured.
+	Definitions []Item
 }
 
 // ToolError is a result that tells the model what went wrong.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -121,11 +120,15 @@ func (a arguments) encode(ctx context.Context, s *session, name string) (jsontex
 		return nil, err
 	}
 	// The server says best why a tool is not listed, so it is called all the same.
-	var schema objectSchema
-	if i := slices.IndexFunc(tools, func(t tool) bool { return t.Name == name }); i >= 0 {
-		schema = tools[i].InputSchema
+	called, listed := findTool(tools, name)
+	if _, searches := findTool(tools, searchTool); !listed && searches {
+		found, err := s.search(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		called, _ = findTool(readTools(found.Tools), name)
 	}
-	return a.typedBy(schema)
+	return a.typedBy(called.InputSchema)
 }
 
 func (a arguments) typedBy(schema objectSchema) (_ jsontext.Value, err error) {

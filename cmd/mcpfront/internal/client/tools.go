@@ -75,11 +75,7 @@ func (s *session) tools(ctx context.Context) ([]tool, error) {
 		if err := json.Unmarshal(s.result(), &page, lenient); err != nil {
 			return nil, fmt.Errorf("read the list of tools: %w", err)
 		}
-		for _, sent := range page.Tools {
-			next := tool{sent: sent}
-			_ = json.Unmarshal(sent, &next, lenient) // An odd schema costs only the list of arguments.
-			tools = append(tools, next)
-		}
+		tools = append(tools, readTools(page.Tools)...)
 		if cursor = result.NextCursor; cursor == "" {
 			return tools, nil
 		}
@@ -87,8 +83,24 @@ func (s *session) tools(ctx context.Context) ([]tool, error) {
 	return nil, errors.New("the server's list of tools never ends: it repeats a cursor")
 }
 
-// Tools prints the server's tools.
-func (c *Client) Tools(ctx context.Context) error {
+func readTools(definitions []jsontext.Value) (tools []tool) {
+	for _, sent := range definitions {
+		next := tool{sent: sent}
+		_ = json.Unmarshal(sent, &next, lenient) // An odd schema costs only the list of arguments.
+		tools = append(tools, next)
+	}
+	return tools
+}
+
+func findTool(tools []tool, name string) (_ tool, found bool) {
+	if i := slices.IndexFunc(tools, func(t tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i], true
+	}
+	return tool{}, false
+}
+
+// Tools prints the server's tools, or with a query those that the server finds for it.
+func (c *Client) Tools(ctx context.Context, query *string) error {
 	s, err := c.connect(ctx, c.sdk(mcp.ClientOptions{}), nil)
 	if err != nil {
 		return err
@@ -97,6 +109,9 @@ func (c *Client) Tools(ctx context.Context) error {
 	tools, err := s.tools(ctx)
 	if err != nil {
 		return err
+	}
+	if query != nil {
+		return c.printSearch(ctx, s, tools, *query)
 	}
 	if c.JSON {
 		sent := make([]jsontext.Value, len(tools))
@@ -108,6 +123,10 @@ func (c *Client) Tools(ctx context.Context) error {
 	if len(tools) == 0 {
 		return printText(c.Err, "The server lists no tools.")
 	}
+	return c.printTools(tools)
+}
+
+func (c *Client) printTools(tools []tool) error {
 	var text strings.Builder
 	for _, tool := range tools {
 		text.WriteString(OneLine(tool.usage()) + "\n")

@@ -147,7 +147,7 @@ func hostOf(address string) string {
 }
 
 // reloadable are the keys that take effect in a running process.
-var reloadable = []string{"auth", "registry_tokens", "views", "rate_limits", "policies", "backends", "log_level", "register_token"}
+var reloadable = []string{"auth", "registry_tokens", "search", "views", "rate_limits", "policies", "backends", "log_level", "register_token"}
 
 // NeedRestart names the keys that differ in next, and that only a start reads.
 func (s *Settings) NeedRestart(next *Settings) []string {

@@ -1,0 +1,61 @@
+package search
+
+import "slices"
+
+// The limits on a query. What lies beyond them is passed over.
+const (
+	maxQueryBytes = 4 << 10
+	maxWishes     = 128
+)
+
+// These say what a guess counts for, beside a word that the query has.
+const (
+	// synonymWeight is for another verb with the same meaning.
+	synonymWeight = 0.6
+	// pairWeight is for two neighbours written as one word.
+	pairWeight = 0.4
+	// listWeight is for the word "list", if the subject of the query is in the plural.
+	listWeight = 0.5
+)
+
+// wish is one term that a query asks for.
+type wish struct {
+	term   term
+	weight float64
+}
+
+// parse returns each term of a query once.
+func parse(query string) (wishes []wish) {
+	stems := stemmer{}
+	add := func(text string, weight float64) {
+		wanted := stems.term(text)
+		if i := slices.IndexFunc(wishes, func(w wish) bool { return w.term == wanted }); i >= 0 {
+			wishes[i].weight = max(wishes[i].weight, weight)
+		} else if len(wishes) < maxWishes {
+			wishes = append(wishes, wish{wanted, weight})
+		}
+	}
+	var before word
+	// The subject is the first run of words after any verb, such as "config maps" in "show the config maps of the shops".
+	afterVerb, afterSubject := true, false
+	for w := range words(query[:min(len(query), maxQueryBytes)]) {
+		if w.text == "all" && afterVerb && !w.glued {
+			// "List all users" asks for no more than "list users" does.
+			before = word{}
+			continue
+		}
+		if stopWords[w.text] {
+			afterSubject = afterSubject || !afterVerb
+		} else {
+			add(w.text, 1)
+			if afterVerb = synonyms[stems.term(w.text)] != nil; !afterVerb && !afterSubject && looksPlural(w.text) {
+				add("list", listWeight)
+			}
+		}
+		if before.joins(w) && (w.glued || !stopWords[before.text] && !stopWords[w.text]) {
+			add(before.text+w.text, pairWeight)
+		}
+		before = w
+	}
+	return wishes
+}
