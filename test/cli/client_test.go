@@ -155,3 +155,23 @@ func TestClientKeepsDigitsWithAnyServer(t *testing.T) {
 		}
 	}
 }
+
+func TestToolsSearchesAsAModelWould(t *testing.T) {
+	t.Parallel()
+	config := testenv.WriteFile(t, "front.yaml", "search: {}\nviews: {plain: {backends: ['*']}}\n")
+	demo := start(t, "demo", "--config", config)
+	demo.client("tools").want(0, "search_tools query= [limit=]\n").without("reserveStock")
+	if found := demo.client("tools", "--search", "reserve some stock").want(0).stdout; !strings.HasPrefix(found, "reserveStock productCode= quantity=\n") {
+		t.Errorf("the search prints\n%s", found)
+	}
+	demo.client("tools", "--search", "reserveStock", "--json").want(0, `{"tools":[{"name":"reserveStock"`)
+	demo.client("tools", "--search", "").want(0, "inventory: ")
+	demo.client("tools", "--search", "zebra").want(0, `No tool matches "zebra"`)
+	run(t, "tools", "--search", "stock", "--url", demo.URL()+"/plain").want(1, "does not search")
+	// The code is text only if the tool's schema has been found.
+	demo.client("call", "getStockByProduct", "productCode=42").want(3, `"42"`).without("invalid arguments")
+	run(t, "check", "--config", config).want(0, "the whole catalog, with search: its list has 3 tools")
+
+	replaceFile(t, config, "search: {pinned: [reserveStock]}\n")
+	demo.eventually("reserveStock", "tools")
+}

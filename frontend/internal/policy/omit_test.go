@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -57,7 +58,7 @@ func randomJSON(r *rand.Rand, depth int) (whole, rest string) {
 		if kind > 1 {
 			name = one(`"x"`, `"\u0078"`, `"é"`, `"\u00e9"`, `"a"`, `"b,"`, `"{"`, `"\"x"`)
 		}
-		if strings.Contains(`"x" "\u0078" "é" "\u00e9"`, name) && name != "" {
+		if slices.Contains([]string{`"x"`, `"\u0078"`, `"é"`, `"\u00e9"`}, name) {
 			all = append(all, gap()+name+gap()+":"+gap()+value+gap())
 			continue
 		} else if name != "" {

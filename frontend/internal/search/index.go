@@ -46,11 +46,18 @@ const (
 
 // Index holds the tools of one manifest, by their places in it. It is never changed.
 type Index struct {
-	// terms is sorted. The postings of terms[i] lie between starts[i] and starts[i+1].
-	terms  []term
-	starts []uint32
+	// slots is a hash table in which a term stands at its own place, or at the next free one.
+	// It takes less than half of a map's memory, and a search looks into hundreds of indexes for each word.
+	slots  []slot
+	places int
 	// A posting is the distance to the tool of the one before as a varint, and then a byte for the weight.
 	postings []byte
+}
+
+// slot says where a term's postings start. They end where those of the next slot do, so a free slot has none.
+type slot struct {
+	// check is the half of the term that has no part in its place.
+	check, start uint32
 }
 
 // NewIndex indexes tools, in time that is linear in their size.
@@ -71,18 +78,31 @@ func NewIndex(tools []Tool) *Index {
 			lists[found] = l
 		}
 	}
-	index := &Index{terms: slices.AppendSeq(make([]term, 0, len(lists)), maps.Keys(lists)), starts: make([]uint32, 1, len(lists)+1), postings: make([]byte, 0, size)}
-	slices.Sort(index.terms)
-	for _, found := range index.terms {
+	places := len(lists)*5/4 + 1
+	index := &Index{slots: make([]slot, 0, places+32), postings: make([]byte, 0, size), places: places}
+	for _, found := range slices.Sorted(maps.Keys(lists)) {
+		index.padTo(index.placeOf(found))
+		index.slots = append(index.slots, slot{uint32(found), uint32(len(index.postings))})
 		index.postings = append(index.postings, lists[found].postings...)
-		index.starts = append(index.starts, uint32(len(index.postings)))
 	}
+	index.padTo(max(places, len(index.slots)) + 2)
 	return index
 }
 
+// placeOf grows with the term.
+func (x *Index) placeOf(t term) int { return int(t >> 32 * term(x.places) >> 32) }
+
+func (x *Index) padTo(length int) {
+	for len(x.slots) < length {
+		x.slots = append(x.slots, slot{start: uint32(len(x.postings))})
+	}
+}
+
 func (x *Index) postingsOf(wanted term) []byte {
-	if i, found := slices.BinarySearch(x.terms, wanted); found {
-		return x.postings[x.starts[i]:x.starts[i+1]]
+	for at := x.placeOf(wanted); x.slots[at].start < x.slots[at+1].start; at++ {
+		if x.slots[at].check == uint32(wanted) {
+			return x.postings[x.slots[at].start:x.slots[at+1].start]
+		}
 	}
 	return nil
 }

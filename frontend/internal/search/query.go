@@ -6,6 +6,8 @@ import "slices"
 const (
 	maxQueryBytes = 4 << 10
 	maxWishes     = 128
+	// maxPaired is the number of wishes beyond which neighbours are no longer tried as one word.
+	maxPaired = 16
 )
 
 // These say what a guess counts for, beside a word that the query has.
@@ -52,7 +54,7 @@ func parse(query string) (wishes []wish) {
 				add("list", listWeight)
 			}
 		}
-		if before.joins(w) && (w.glued || !stopWords[before.text] && !stopWords[w.text]) {
+		if before.joins(w) && (w.glued || len(wishes) < maxPaired && !stopWords[before.text] && !stopWords[w.text]) {
 			add(before.text+w.text, pairWeight)
 		}
 		before = w

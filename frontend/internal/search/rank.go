@@ -17,7 +17,7 @@ type Corpus struct {
 }
 
 type part struct {
-	*Index
+	Index
 	// first is the number of its first tool.
 	first int
 }
@@ -28,7 +28,7 @@ const Absent = -1
 // Add adds an index. Its tools get the next numbers, starting from zero. groups has
 // the group of each, which is a small number that the tools share which the same callers may find.
 func (c *Corpus) Add(index *Index, groups []int32) {
-	c.parts, c.groups = append(c.parts, part{index, len(c.groups)}), append(c.groups, groups...)
+	c.parts, c.groups = append(c.parts, part{*index, len(c.groups)}), append(c.groups, groups...)
 	for _, group := range groups {
 		for int(group) >= len(c.sizes) {
 			c.sizes = append(c.sizes, 0)
@@ -39,12 +39,17 @@ func (c *Corpus) Add(index *Index, groups []int32) {
 	}
 }
 
+// hit is a tool that has a term.
+type hit struct {
+	tool   int32
+	weight float32
+}
+
 // tally is the working memory of one search.
 type tally struct {
-	scores []float32
-	// weights has, for the present wish, each tool's best weight. The tools in touched have one.
-	weights []uint8
-	touched []int32
+	// scores and strongest have a figure for each tool.
+	scores, strongest []float32
+	hits              []hit
 }
 
 var tallies = sync.Pool{New: func() any { return new(tally) }}
@@ -60,48 +65,65 @@ func (c *Corpus) Rank(query string, limit int, visible []bool) []int {
 	}
 	t := tallies.Get().(*tally)
 	defer tallies.Put(t)
-	t.scores, t.weights = append(t.scores[:0], make([]float32, len(c.groups))...), append(t.weights[:0], make([]uint8, len(c.groups))...)
+	t.scores, t.strongest = append(t.scores[:0], make([]float32, len(c.groups))...), append(t.strongest[:0], make([]float32, len(c.groups))...)
 	for _, w := range parse(query) {
-		t.touched = t.touched[:0]
-		c.collect(t, w.term, 1, visible)
-		for _, synonym := range synonyms[w.term] {
-			c.collect(t, synonym, synonymWeight, visible)
+		t.hits = c.appendHits(t.hits[:0], w.term, 1, visible)
+		if others := synonyms[w.term]; others != nil {
+			for _, synonym := range others {
+				t.hits = c.appendHits(t.hits, synonym, synonymWeight, visible)
+			}
+			t.keepStrongest()
 		}
-		// A tool counts as having a term only as far as that matters to it. Otherwise "list"
-		// would be worthless in an API that mentions it in the small print of every tool.
-		sum := 0
-		for _, tool := range t.touched {
-			sum += int(t.weights[tool])
-		}
-		having := float64(sum) / math.MaxUint8
-		rarity := float32(w.weight * math.Log(1+(float64(total)-having+0.5)/(having+0.5)))
-		for _, tool := range t.touched {
-			t.scores[tool] += rarity * float32(t.weights[tool])
-			t.weights[tool] = 0
-		}
+		t.score(w.weight, total)
 	}
 	return best(t.scores, limit)
 }
 
-// collect notes the visible tools that have a term.
-func (c *Corpus) collect(t *tally, wanted term, share float64, visible []bool) {
-	scale := uint32(share * (1 << 8))
-	for _, p := range c.parts {
-		for tool, postings := p.first, p.postingsOf(wanted); len(postings) > 0; {
-			distance, size := uint64(postings[0]), 1
+// appendHits appends the visible tools that have a term. Their weights are at most share.
+func (c *Corpus) appendHits(hits []hit, wanted term, share float32, visible []bool) []hit {
+	share /= math.MaxUint8
+	for i := range c.parts {
+		p := &c.parts[i]
+		postings := p.postingsOf(wanted)
+		for tool, at := p.first, 0; at < len(postings); at++ {
+			distance, size := uint64(postings[at]), 1
 			if distance >= 0x80 {
-				distance, size = binary.Uvarint(postings)
+				distance, size = binary.Uvarint(postings[at:])
 			}
-			weight := uint8(max(uint32(postings[size])*scale>>8, 1))
-			tool, postings = tool+int(distance), postings[size+1:]
-			if group := c.groups[tool]; group == Absent || !visible[group] {
-				continue
+			tool, at = tool+int(distance), at+size
+			if group := c.groups[tool]; group != Absent && visible[group] {
+				hits = append(hits, hit{int32(tool), share * float32(postings[at])})
 			}
-			if t.weights[tool] == 0 {
-				t.touched = append(t.touched, int32(tool))
-			}
-			t.weights[tool] = max(t.weights[tool], weight)
 		}
+	}
+	return hits
+}
+
+// keepStrongest leaves one hit for each tool.
+func (t *tally) keepStrongest() {
+	for _, h := range t.hits {
+		t.strongest[h.tool] = max(t.strongest[h.tool], h.weight)
+	}
+	kept := t.hits[:0]
+	for _, h := range t.hits {
+		if h.weight = t.strongest[h.tool]; h.weight > 0 {
+			kept, t.strongest[h.tool] = append(kept, h), 0
+		}
+	}
+	t.hits = kept
+}
+
+// score adds the hits of one wish to their tools' scores. They count for more, the fewer they are among the total.
+func (t *tally) score(weight float64, total int) {
+	// A tool counts as having a term only as far as that matters to it. Otherwise "list"
+	// would be worthless in an API that mentions it in the small print of every tool.
+	var having float64
+	for _, h := range t.hits {
+		having += float64(h.weight)
+	}
+	rarity, scores := float32(weight*math.Log(1+(float64(total)-having+0.5)/(having+0.5))), t.scores
+	for _, h := range t.hits {
+		scores[h.tool] += rarity * h.weight
 	}
 }
 

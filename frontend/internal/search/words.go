@@ -1,7 +1,7 @@
 package search
 
 import (
-	"hash/fnv"
+	"hash/maphash"
 	"iter"
 	"strings"
 	"unicode"
@@ -112,8 +112,10 @@ func withoutAccents(text string) string {
 	}, norm.NFD.String(text))
 }
 
-// term is the hash of a word's stem. It is the same in every process.
+// term is the hash of a word's stem.
 type term uint64
+
+var seed = maphash.MakeSeed()
 
 // stemmer remembers the terms of the words that it has seen, since an API repeats few words very often.
 type stemmer map[string]term
@@ -127,9 +129,7 @@ func (s stemmer) term(text string) term {
 			english.Stem(env)
 			stem = env.Current()
 		}
-		hash := fnv.New64a()
-		_, _ = hash.Write([]byte(stem)) // It never fails.
-		found = term(hash.Sum64())
+		found = term(maphash.String(seed, stem))
 		s[text] = found
 	}
 	return found
