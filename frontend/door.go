@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
@@ -26,7 +26,7 @@ func (f *Frontend) compileDoor(config Auth, inUse *auth.Issuers) (*auth.Door, er
 	if config.None && config.enabled() {
 		return nil, setting.Wrap("auth", errors.New("none leaves no room for tokens, oidc or issuers"))
 	}
-	if err := catalog.CheckScopes(config.LoginScopes); err != nil {
+	if err := contract.CheckScopes(config.LoginScopes); err != nil {
 		return nil, setting.Wrap("auth.login_scopes", err)
 	}
 	grants, err := f.compileGrants(config)
@@ -76,7 +76,7 @@ func compileTokens(tokens []Token, grants *auth.Grants) (map[[sha256.Size]byte]*
 	callers := map[[sha256.Size]byte]*auth.Caller{}
 	for i, token := range tokens {
 		hash := sha256.Sum256([]byte(token.Token))
-		err := cmp.Or(checkToken(token.Token), catalog.CheckScopes(token.Scopes))
+		err := cmp.Or(checkToken(token.Token), contract.CheckScopes(token.Scopes))
 		if token.Name == "" {
 			err = errors.New("it has no name")
 		} else if other := callers[hash]; other != nil {

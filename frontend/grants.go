@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
@@ -34,7 +34,7 @@ func (f *Frontend) compileGrants(config Auth) (*auth.Grants, error) {
 		if len(grant.Scopes) == 0 {
 			return nil, setting.Wrap(key, errors.New("it names no scopes"))
 		}
-		if err := catalog.CheckScopes(grant.Scopes); err != nil {
+		if err := contract.CheckScopes(grant.Scopes); err != nil {
 			return nil, setting.Wrap(key+".scopes", err)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/auth"
-	"github.com/mcpfront/mcpfront/frontend/internal/catalog"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/setting"
 )
 
@@ -92,7 +92,7 @@ func (i Issuer) check() (field string, err error) {
 	if err := auth.CheckURL(forSomeTenant(i.JWKSURL), exampleKeysURL); err != nil && i.JWKSURL != "" {
 		return "jwks_url", err
 	}
-	if err := catalog.CheckScopes([]string{i.ScopePrefix + "read"}); err != nil {
+	if err := contract.CheckScopes([]string{i.ScopePrefix + "read"}); err != nil {
 		return "scope_prefix", err
 	}
 	switch hasPlaceholder := strings.Contains(i.Issuer, auth.TenantPlaceholder); {

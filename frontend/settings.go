@@ -103,7 +103,7 @@ func (c *Config) selections() (all []catalog.Selection) {
 func compileRules(rules []Rule) (compiled []catalog.Rule, err error) {
 	for i, rule := range rules {
 		selector := rule.compile()
-		if err = cmp.Or(catalog.CheckScopes(rule.Scopes), selector.Check()); len(rule.Scopes) == 0 {
+		if err = cmp.Or(contract.CheckScopes(rule.Scopes), selector.Check()); len(rule.Scopes) == 0 {
 			err = errors.New("it names no scopes")
 		} else if selector.IsEmpty() {
 			err = catalog.ErrSelectsNothing

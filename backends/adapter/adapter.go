@@ -123,7 +123,7 @@ func (a *Adapter) Run(ctx context.Context) error {
 		var up time.Time
 		err := a.source.Watch(ctx, func(offer source.Offer) {
 			up = cmp.Or(up, time.Now())
-			a.publish(offer)
+			a.publish(offer, link)
 			link.Loaded(nil)
 		})
 		if ctx.Err() != nil {
@@ -131,7 +131,7 @@ func (a *Adapter) Run(ctx context.Context) error {
 		}
 		err = cmp.Or(err, errors.New("the service ended"))
 		a.fail(err)
-		link.Loaded(errors.New(localPort.ReplaceAllString(err.Error(), "")))
+		link.Loaded(errors.New(hosting.Steady(err.Error())))
 		if !up.IsZero() && time.Since(up) > lasted {
 			pauses.Reset()
 		}
@@ -143,12 +143,17 @@ func (a *Adapter) Run(ctx context.Context) error {
 	return nil
 }
 
-func (a *Adapter) publish(offer source.Offer) {
-	offers, skipped := a.choices.Apply(offer)
+func (a *Adapter) publish(offer source.Offer, link hosting.Link) {
+	choices := a.choices
+	choices.Prefix += link.Tenancy.Prefix
+	offers, skipped := choices.Apply(offer)
+	source.ApplyTenancy(link.Tenancy, offers)
+	offer.Traits.Timeout = link.Tenancy.Timeout
 	_, before := a.backend.Manifest()
 	a.backend.Replace(offers, skipped, offer.Traits)
 	a.note(func(f *findings) { f.attempted, f.err, f.unreachable = true, nil, offer.Unreachable })
-	if manifest, digest := a.backend.Manifest(); digest != before {
+	manifest, digest := a.backend.Manifest()
+	if link.Offered(len(manifest.GetTools()), source.Unused(skipped)); digest != before {
 		a.logger.Info("loaded the service", "tools", len(manifest.GetTools()), "skipped", len(manifest.GetSkipped()))
 	}
 	a.markLoaded()

@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"context"
-	"regexp"
 	"time"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
@@ -12,9 +11,6 @@ import (
 // faultDelay is how long a fault that calls have found must last before it is
 // reported. One stray 401 among good answers then changes no manifest.
 const faultDelay = time.Second
-
-// localPort matches the part of a network error that differs with each attempt, and would make one outage look like many.
-var localPort = regexp.MustCompile(`\S+:\d+->`)
 
 // findings are all that an adapter knows of its own condition.
 type findings struct {
@@ -41,7 +37,7 @@ func (f findings) condition() raw.Condition {
 	case f.fault != "":
 		outage = listed + f.fault
 	}
-	return raw.Condition{Outage: localPort.ReplaceAllString(outage, ""), Notice: f.notice}
+	return raw.Condition{Outage: hosting.Steady(outage), Notice: f.notice}
 }
 
 // note changes the findings and the manifest. It logs an outage when that begins, changes its cause or ends.

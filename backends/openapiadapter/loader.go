@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/backends/internal/source"
 	"github.com/mcpfront/mcpfront/backends/openapiadapter/internal/document"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 const maxDocumentBytes = 128 << 20
@@ -23,7 +24,9 @@ type loader struct {
 	specFile string
 	specURL  *url.URL
 	// base is nil if the document's servers count.
-	base    *url.URL
+	base *url.URL
+	// ownHost says that only the paths of those servers count, and that the API is where the document is.
+	ownHost bool
 	refresh time.Duration
 	client  *client
 	// probed is the server of the document's first operation that has one.
@@ -35,6 +38,7 @@ type digests map[string][sha256.Size]byte
 
 // watch publishes the document, and then each change of it. Mapping a large one takes seconds.
 func (l *loader) watch(ctx context.Context, publish func(source.Offer)) error {
+	l.ownHost = hosting.From(ctx).Tenancy.OwnHost
 	var known digests
 	var changed bool
 	load := func(ctx context.Context) (offer source.Offer, err error) {
@@ -105,7 +109,7 @@ func (l *loader) read(ctx context.Context) ([]byte, error) {
 		return readAll(os.Open(l.specFile))
 	}
 	// The fixed headers and the token are the API's credentials, and the document may be published elsewhere.
-	withHeaders := l.base != nil && sameOrigin(l.base, l.specURL)
+	withHeaders := l.ownHost || l.base != nil && sameOrigin(l.base, l.specURL)
 	response, err := l.request(ctx, withHeaders)
 	if err != nil {
 		return nil, err
@@ -173,13 +177,19 @@ func (l *loader) server(declared string) (*url.URL, error) {
 		return l.base, nil
 	}
 	server, err := url.Parse(declared)
+	if err != nil && l.ownHost {
+		// What cannot be read is most often a host with a placeholder.
+		server, err = &url.URL{Path: "/"}, nil
+	}
 	switch {
 	case err != nil:
 	case l.specURL != nil:
 		if declared == "" {
 			server.Path = "/"
 		}
-		server = l.specURL.ResolveReference(server)
+		if server = l.specURL.ResolveReference(server); l.ownHost {
+			server = &url.URL{Scheme: l.specURL.Scheme, Host: l.specURL.Host, Path: server.Path}
+		}
 	case declared == "":
 		return nil, errors.New("the document names no server; set base_url, or --base-url")
 	case server.Scheme == "" && server.Host != "":

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/adapters"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/roster"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
@@ -46,13 +47,28 @@ func (c adaptCommand) Run(ctx context.Context) error {
 }
 
 func (p *process) adapt(ctx context.Context) error {
-	dropFrontendKeys(p.settings)
-	first, err := p.settings.Adapters()
+	var set *adapters.Set
+	board := adapters.NewBoard()
+	all, err := roster.New(p.settings, roster.Options{
+		Prepare: prepareForAdapt, Configure: func(*config.Settings) error { return nil },
+		Serve: func(wanted []config.Adapter, complete bool) { set.Update(wanted, complete) },
+		Report: func(problems []roster.Problem) {
+			var remarks []hosting.Remark
+			for _, problem := range problems[:min(len(problems), maxProblems)] {
+				remarks = append(remarks, hosting.Remark{Subject: problem.Subject, Text: problem.Text})
+			}
+			board.Show(remarks)
+		},
+	})
 	if err != nil {
 		return err
 	}
-	if len(first) == 0 {
-		return errors.New("there is nothing to adapt: use --grpc, --openapi, or a --config whose backends have grpc, openapi or mcp")
+	if err := all.Connect(); err != nil {
+		return err
+	}
+	_, first := all.First()
+	if len(first) == 0 && !p.settings.BackendsFrom.IsSet() {
+		return errors.New("there is nothing to adapt: use --grpc, --openapi, or a --config with backends_from, or whose backends have grpc, openapi or mcp")
 	}
 	host, err := newBackendHost(p.settings)
 	if err != nil {
@@ -60,18 +76,16 @@ func (p *process) adapt(ctx context.Context) error {
 	}
 	limits := p.settings.Core.Limits
 	ctx = budget.With(ctx, budget.New(cmp.Or(limits.MaxBytesInFlight, budget.Default()), cmp.Or(limits.MaxCallsPerBackend, contract.MaxCalls)))
-	set := adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout})
+	set = adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout})
 	host.announce(len(first))
-	defer p.follow(ctx, func(next *config.Settings) error {
-		dropFrontendKeys(next)
-		wanted, err := next.Adapters()
-		if err == nil {
-			set.Update(wanted)
-			host.token.Store(&next.RegisterToken)
-		}
-		return err
-	})()
+	defer background(ctx, func(ctx context.Context) { board.Run(ctx, host.serve) })()
+	defer p.follow(ctx, all, func(next *config.Settings) { host.token.Store(&next.RegisterToken) })()
 	return set.Run(ctx, host.serve)
+}
+
+func prepareForAdapt(s *config.Settings) ([]config.Adapter, error) {
+	dropFrontendKeys(s)
+	return s.Adapters()
 }
 
 const repeatInFrontends = "caller_headers, forward_claims and credentials for each caller must be in the frontends' config too; " +

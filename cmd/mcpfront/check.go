@@ -69,6 +69,9 @@ func (c checkCommand) Run(ctx context.Context) error {
 // verdict returns why the check fails, or nil. Warnings under --strict come before a service
 // that is down, so that a script which tolerates the status of the second still notices the first.
 func (c checkCommand) verdict(report checkReport) error {
+	if len(report.Problems) > 0 {
+		return errors.New(strings.Join(report.Problems, "\n"))
+	}
 	unread := strings.Join(report.Unread, ", ")
 	if warnings := len(report.configWarnings()); c.Strict && warnings > 0 {
 		failure := count(warnings, "warning") + " about the config (--strict)"

@@ -8,18 +8,22 @@ import (
 
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/adapters"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/roster"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/status"
 )
 
-// checkReport is what a check found. Its JSON form is that of /status.json, with two more members.
+// checkReport is what a check found. Its JSON form is that of /status.json, with further members.
 type checkReport struct {
 	status.Report
 	// Unread names the adapters and issuers that gave nothing.
 	Unread []string `json:"unread"`
 	// Notes are reminders that apply to a correct config too.
 	Notes []string `json:"notes"`
+	// Problems are those of the files of backends_from.
+	Problems []string `json:"problems,omitempty"`
 }
 
 // configWarnings returns the warnings that count under --strict.
@@ -38,21 +42,27 @@ func (p *process) check(ctx context.Context, further []frontend.Backend, whileRe
 	if p.settings.FileIsEmpty() {
 		warnings = append(warnings, "the config file is empty")
 	}
-	if p.settings.IsForAdapt() {
+	prepare, forAdapt := config.Prepare(prepareForFrontend), p.settings.IsForAdapt()
+	if forAdapt {
 		warnings, report.Notes = append(warnings, p.settings.IgnoredByAdapt()...), adaptNotes(p.settings)
-		c = p.standInForFleet()
+		c, prepare = p.standInForFleet(), prepareForAdapt
 	}
-	adapters, err := p.settings.Adapters()
+	all, err := roster.New(p.settings, roster.Options{Prepare: prepare})
 	if err != nil {
 		return report, err
 	}
+	joined, first := all.First()
+	if report.Problems = describeProblems(all.Problems()); !forAdapt {
+		c.Backends = joined.BackendSettings()
+	}
+	report.Notes = append(report.Notes, p.settings.NotesOnBackendsFrom()...)
 	standAlone(&c)
 	c.Version, c.Embedded = cmp.Or(c.Version, buildVersion()), further
-	front, err := p.embeddedSet(adapters).NewFrontend(c)
+	front, err := adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout, InOrder: true}).NewFrontend(c)
 	if err != nil {
 		return report, err
 	}
-	report.Report, report.Unread, err = p.rehearse(ctx, front, adapters, whileReady)
+	report.Report, report.Unread, err = p.rehearse(ctx, front, first, whileReady)
 	if p.settings.RegistryListen != config.Off {
 		// No backend can register during a check.
 		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(report.OfAbsent, warning) })
@@ -79,10 +89,9 @@ func (p *process) validFrontendConfig() (frontend.Config, error) {
 	return c, p.settings.Locate(err)
 }
 
-// standInForFleet drops the settings that "adapt" ignores. It returns the config of a
+// standInForFleet drops the addresses, which "adapt" ignores. It returns the config of a
 // frontend that publishes what the adapters register, since the fleet's own is not known here.
 func (p *process) standInForFleet() (c frontend.Config) {
-	dropFrontendKeys(p.settings)
 	p.settings.Listen, p.settings.RegistryListen, p.settings.AdminListen = "127.0.0.1:0", config.Off, config.Off
 	c.Limits.MaxMessageBytes = p.settings.Core.Limits.MaxMessageBytes
 	return c

@@ -13,6 +13,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
+	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/roster"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/telemetry"
 	"github.com/mcpfront/mcpfront/frontend"
 )
@@ -54,14 +55,24 @@ func (p *process) run(ctx context.Context, service string, work func() error) (e
 	return work()
 }
 
-// follow applies changes of the config file until stop is called. A metric says whether one was refused.
-func (p *process) follow(ctx context.Context, apply func(*config.Settings) error) (stop func()) {
+// follow runs a roster, and gives it the changes of the config file, until stop is called. Metrics say what was refused.
+// reloaded is called with the settings of each change that is in use.
+func (p *process) follow(ctx context.Context, backends *roster.Roster, reloaded func(*config.Settings)) (stop func()) {
 	telemetry.WatchReloads(func() bool { return len(p.refusals.Warnings()) > 0 })
+	telemetry.WatchProblems(func() map[string]int64 {
+		counts := map[string]int64{string(roster.OfFile): 0, string(roster.OfService): 0, string(roster.OfWatch): 0}
+		for _, problem := range backends.Problems() {
+			counts[string(problem.Source)]++
+		}
+		return counts
+	})
 	return background(ctx, func(ctx context.Context) {
+		defer background(ctx, backends.Run)()
 		p.source.Follow(ctx, p.settings, p.hangups, &p.refusals, func(next *config.Settings) error {
-			err := apply(next)
+			err := backends.Reload(ctx, next)
 			if err == nil {
 				p.level.Set(slog.Level(next.LogLevel))
+				reloaded(next)
 			}
 			return err
 		})
@@ -80,8 +91,8 @@ func background(ctx context.Context, work func(context.Context)) (stop func()) {
 }
 
 // frontendConfig completes the settings. The audit log goes to auditOut.
-func (p *process) frontendConfig(auditOut io.Writer) (frontend.Config, error) {
-	c, err := p.settings.Frontend()
+func (p *process) frontendConfig(settings *config.Settings, auditOut io.Writer) (frontend.Config, error) {
+	c, err := settings.Frontend()
 	c.Version, c.Metrics = cmp.Or(c.Version, buildVersion()), p.exporters.Prometheus
 	c.Health = outputHealth
 	if p.settings.Audit {

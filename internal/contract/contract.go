@@ -69,3 +69,16 @@ func TaskStatus(message string) string {
 
 // NewReference returns what a client is told of a failure whose cause goes to a log.
 func NewReference() string { return strings.ToLower(rand.Text()[:12]) }
+
+// scopePattern is OAuth's scope-token, which can stand in a challenge.
+var scopePattern = regexp.MustCompile(`^[!#-\[\]-~]+$`)
+
+// CheckScopes refuses a scope that OAuth does not allow.
+func CheckScopes(scopes []string) error {
+	for _, scope := range scopes {
+		if !scopePattern.MatchString(scope) {
+			return fmt.Errorf("the scope %q must be visible ASCII without spaces, quotes or backslashes", scope)
+		}
+	}
+	return nil
+}

@@ -4,6 +4,7 @@ package hosting
 
 import (
 	"context"
+	"regexp"
 	"time"
 )
 
@@ -23,7 +24,31 @@ type Link struct {
 	Secrets <-chan Secrets
 	// RegisterToken returns the token with which an instance registers now, in place of the one that it started with.
 	RegisterToken func() string
+
+	// Tenancy is the zero value for an adapter that the operator has set up.
+	Tenancy Tenancy
+	// Offered is called when an adapter has read its service, with the number of its tools and a sentence for each option that names nothing.
+	Offered func(tools int, unused []string)
+	// Refused is called after each registration, with the reason for each entry that the frontend does not publish.
+	Refused func(reasons []string)
+	// Remarks carries what a backend without offers shows on the status page, in place of all before.
+	Remarks <-chan []Remark
 }
+
+// Tenancy is for an adapter whose service has brought its own settings. The adapter applies them
+// itself, so that no frontend needs an entry for it, which would also give its names precedence.
+type Tenancy struct {
+	// Prefix goes before the names of its tools and prompts.
+	Prefix string
+	// Scopes are needed for all that it offers.
+	Scopes  []string
+	Timeout time.Duration
+	// OwnHost sends a REST API's calls to the host of its document, whatever host that names.
+	OwnHost bool
+}
+
+// Remark is a sentence about something that is not published.
+type Remark struct{ Subject, Text string }
 
 // Secrets are those of an adapter's options that can change while it runs. The headers keep their names.
 type Secrets struct {
@@ -44,6 +69,12 @@ func From(ctx context.Context) Link {
 	}
 	if link.Registered == nil {
 		link.Registered = func(error) {}
+	}
+	if link.Offered == nil {
+		link.Offered = func(int, []string) {}
+	}
+	if link.Refused == nil {
+		link.Refused = func([]string) {}
 	}
 	return link
 }
@@ -69,3 +100,8 @@ func Warnings(ctx context.Context) func() []string {
 	}
 	return func() []string { return nil }
 }
+
+var localPort = regexp.MustCompile(`\S+:\d+->`)
+
+// Steady leaves out the part of a network error that differs with each attempt, and would make one outage look like many.
+func Steady(cause string) string { return localPort.ReplaceAllString(cause, "") }

@@ -106,6 +106,8 @@ func (b *Backend) Remove(key Key) { b.change(func() { delete(b.offers, key) }) }
 type Traits struct {
 	Instructions   string
 	CallerAffinity bool
+	// Timeout, if set, is the time of a call whose tool declares none.
+	Timeout time.Duration
 }
 
 // Replace swaps all offers in one step. One that is invalid joins skipped.
@@ -189,7 +191,7 @@ func (b *Backend) current() *version {
 
 func (b *Backend) derive() *version {
 	v := &version{stale: make(chan struct{}), lacksOffers: b.lacksOffers, manifest: &pb.Manifest{
-		Skipped: append(b.condition.omissions(b.name), b.skipped...), Outage: ValidText(b.condition.Outage), Timeout: Duration(b.timeout),
+		Skipped: append(b.condition.omissions(b.name), b.skipped...), Outage: ValidText(b.condition.Outage), Timeout: Duration(cmp.Or(b.traits.Timeout, b.timeout)),
 		Instructions: ValidText(b.traits.Instructions), CallerAffinity: b.traits.CallerAffinity, KeepsAddedHeaders: true,
 	}}
 	v.readers.apps = map[string]ReadFunc{}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -79,6 +80,9 @@ func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string
 	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReporting()
 	watchers.Go(func() { (&reporter{Instance: i, frontends: frontends.all}).run(reporting) })
+	if remarks := hosting.From(ctx).Remarks; remarks != nil {
+		watchers.Go(func() { i.backend.showRemarks(reporting, remarks) })
+	}
 
 	l := &lease{Instance: i, frontends: frontends, address: address, changes: i.backend.audience.join(), reported: map[string]bool{}}
 	defer i.backend.audience.leave(l.changes)

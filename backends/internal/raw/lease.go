@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -132,6 +134,7 @@ func (l *lease) register(ctx context.Context, current *version) error {
 		}
 	}
 	l.refused = refused
+	hosting.From(ctx).Refused(slices.Sorted(maps.Values(refused)))
 	return nil
 }
 

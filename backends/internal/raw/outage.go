@@ -3,6 +3,7 @@ package raw
 import (
 	"context"
 
+	"github.com/mcpfront/mcpfront/internal/hosting"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -65,5 +66,21 @@ func (b *Backend) borrow(lent *pb.Manifest) {
 func refusing[Request, Result any](why string) func(context.Context, Request) (Result, error) {
 	return func(context.Context, Request) (none Result, _ error) {
 		return none, Refuse(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, why)
+	}
+}
+
+// showRemarks makes each list of remarks all that the manifest has, until ctx ends.
+func (b *Backend) showRemarks(ctx context.Context, lists <-chan []hosting.Remark) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case remarks := <-lists:
+			var omissions []*pb.Omission
+			for _, remark := range remarks {
+				omissions = append(omissions, &pb.Omission{Name: remark.Subject, Reason: remark.Text})
+			}
+			b.Replace(nil, omissions, Traits{})
+		}
 	}
 }

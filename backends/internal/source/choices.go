@@ -143,12 +143,24 @@ func (s *selection) admit(id identity) bool {
 	return false
 }
 
+const namesNothing = ", but the service has nothing of that name"
+
+// Unused returns a sentence for each of the omissions of [Choices.Apply] that is about an option which names nothing.
+func Unused(skipped []*mcpfrontv1.Omission) (sentences []string) {
+	for _, omission := range skipped {
+		if strings.HasSuffix(omission.GetReason(), namesNothing) {
+			sentences = append(sentences, fmt.Sprintf("%q is %s", omission.GetName(), omission.GetReason()))
+		}
+	}
+	return sentences
+}
+
 // reportUnused shows typos: one in exclude would publish a tool unnoticed.
 func (s *selection) reportUnused() {
 	report := func(option string, patterns []string) {
 		for _, pattern := range patterns {
 			if !s.known.matches([]string{pattern}) {
-				s.skip(pattern, "named in "+option+", but the service has nothing of that name")
+				s.skip(pattern, "named in "+option+namesNothing)
 			}
 		}
 	}

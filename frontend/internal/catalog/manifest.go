@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
+	"github.com/mcpfront/mcpfront/internal/contract"
 	"github.com/mcpfront/mcpfront/internal/mcpapps"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
@@ -184,7 +185,7 @@ func compileAll[D declaration](c *compiler, kind Kind, all []D, name func(D) str
 		} else if known := c.compiled[offer.hash]; known != nil {
 			offer = known
 		} else {
-			err = cmp.Or(err, CheckScopes(offer.scopes), compile(offer, declared))
+			err = cmp.Or(err, contract.CheckScopes(offer.scopes), compile(offer, declared))
 		}
 		if err != nil {
 			c.manifest.invalid = append(c.manifest.invalid, invalidOffer{offer, err})

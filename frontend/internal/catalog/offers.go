@@ -23,22 +23,8 @@ import (
 
 const anyObject = `{"type":"object","properties":{}}`
 
-var (
-	// scopePattern is OAuth's scope-token, which can stand in a challenge.
-	scopePattern = regexp.MustCompile(`^[!#-\[\]-~]+$`)
-	// variables finds a template's expressions, and keeps their operators.
-	variables = regexp.MustCompile(`\{([+#./;?&]?)[^}]*\}`)
-)
-
-// CheckScopes refuses a scope that OAuth does not allow.
-func CheckScopes(scopes []string) error {
-	for _, scope := range scopes {
-		if !scopePattern.MatchString(scope) {
-			return fmt.Errorf("the scope %q must be visible ASCII without spaces, quotes or backslashes", scope)
-		}
-	}
-	return nil
-}
+// variables finds a template's expressions, and keeps their operators.
+var variables = regexp.MustCompile(`\{([+#./;?&]?)[^}]*\}`)
 
 // largeSchema is the size of an input schema, about 4,000 tokens, above which the operator is warned.
 const largeSchema = 16 << 10

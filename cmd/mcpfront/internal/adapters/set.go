@@ -25,6 +25,8 @@ type Options struct {
 	ReadyTimeout time.Duration
 	// InOrder makes the first adapters register one after the other, so that a name that two have goes to the earlier.
 	InOrder bool
+	// Incomplete says that more adapters belong to the start, and that an update will say when all are known.
+	Incomplete bool
 }
 
 // ServeFunc keeps a backend registered, and serves its calls, until ctx ends.
@@ -36,17 +38,23 @@ type Set struct {
 	first   []config.Adapter
 	joined  chan struct{}
 	// updates holds the latest list, until the owner takes it.
-	updates latest[[]config.Adapter]
+	updates latest[update]
+}
+
+type update struct {
+	wanted   []config.Adapter
+	complete bool
 }
 
 // New returns a set that will start with these adapters.
 func New(first []config.Adapter, options Options) *Set {
-	return &Set{options: options, first: first, joined: make(chan struct{}), updates: newLatest[[]config.Adapter]()}
+	return &Set{options: options, first: first, joined: make(chan struct{}), updates: newLatest[update]()}
 }
 
 // Update replaces the list of adapters, and does not wait. An adapter whose name and Service
 // are unchanged is left alone, so a caller with several sources hands over all that they have.
-func (s *Set) Update(wanted []config.Adapter) { s.updates.put(wanted) }
+// complete says that the list has all that belong to the start.
+func (s *Set) Update(wanted []config.Adapter, complete bool) { s.updates.put(update{wanted, complete}) }
 
 // MembersJoined is closed once each of the first adapters, or its replacement, has registered or been removed.
 func (s *Set) MembersJoined() <-chan struct{} { return s.joined }
@@ -60,18 +68,21 @@ func (s *Set) Run(ctx context.Context, serve ServeFunc) error {
 	defer stop()
 	o.table = newTable(s.first, s.options.InOrder)
 	markJoined := sync.OnceFunc(func() { close(s.joined) })
-	for o.failure == nil {
+	for complete := !s.options.Incomplete; o.failure == nil; {
 		for _, order := range o.table.takeOrders() {
 			o.carryOut(ctx, order)
 		}
-		if o.table.allJoined() {
+		if complete && o.table.allJoined() {
 			markJoined()
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case wanted := <-s.updates:
-			o.table.update(wanted)
+		case next := <-s.updates:
+			if o.table.update(next.wanted); next.complete && !complete {
+				o.table.awaitAll()
+				complete = true
+			}
 		case event := <-o.events:
 			event()
 		}
@@ -107,7 +118,9 @@ func (o *owner) carryOut(ctx context.Context, order order) {
 		c = &control{join: make(chan struct{}), notices: newLatest[string](), secrets: newLatest[hosting.Secrets]()}
 		ctx, c.stop = context.WithCancel(ctx)
 		o.controls[m] = c
-		o.running.Go(func() { o.run(ctx, m, c) })
+		// The owner may change m.Service while the member runs.
+		made := m.Adapter
+		o.running.Go(func() { o.run(ctx, m, made, c) })
 	case startServing:
 		close(c.join)
 	case showNotice:
@@ -126,22 +139,35 @@ func (o *owner) carryOut(ctx context.Context, order order) {
 }
 
 // run follows a member's service until ctx ends, and serves its backend once it may join.
-func (o *owner) run(ctx context.Context, m *member, c *control) {
+func (o *owner) run(ctx context.Context, m *member, made config.Adapter, c *control) {
 	tell := func(event func()) {
 		select {
 		case o.events <- event:
 		case <-ctx.Done():
 		}
 	}
-	ctx = hosting.With(ctx, hosting.Link{
-		LoadTimeout: o.readyTimeout, Notices: c.notices, Secrets: c.secrets,
+	if !m.first {
+		// A list may hold the same adapter as an earlier one did.
+		var err error
+		if made.Adapter, err = made.Again(); err != nil {
+			tell(func() { o.failed(m, err) })
+			return
+		}
+	}
+	link := hosting.Link{
+		Refused:     func([]string) {},
+		LoadTimeout: o.readyTimeout, Notices: c.notices, Secrets: c.secrets, Tenancy: made.Service.Tenancy,
 		Loaded:     func(err error) { tell(func() { o.table.loaded(m, err) }) },
 		Registered: func(err error) { tell(func() { o.table.registered(m, err) }) },
-	})
+	}
+	if made.Tell != nil {
+		link = withFindings(ctx, link, made)
+	}
+	ctx = hosting.With(ctx, link)
 	// The connection to the service outlasts the backend's drain.
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFollowing()
-	o.running.Go(func() { _ = m.Run(following) }) // It fails only when it is run twice.
+	o.running.Go(func() { _ = made.Run(following) }) // It fails only when it is run twice.
 
 	timeUp := time.After(o.readyTimeout)
 	for {
@@ -151,7 +177,8 @@ func (o *owner) run(ctx context.Context, m *member, c *control) {
 		case <-timeUp:
 			tell(func() { o.table.timedOut(m) })
 		case <-c.join:
-			if err := o.serve(ctx, m.Backend()); err != nil {
+			if err := o.serve(ctx, made.Backend()); err != nil {
+				link.Refused([]string{err.Error()})
 				tell(func() { o.failed(m, err) })
 			}
 			return
@@ -160,7 +187,7 @@ func (o *owner) run(ctx context.Context, m *member, c *control) {
 }
 
 func (o *owner) failed(m *member, err error) {
-	if m.first {
+	if m.first && !m.Brought {
 		o.failure = err
 		return
 	}

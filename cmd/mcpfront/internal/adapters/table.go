@@ -64,12 +64,14 @@ type table struct {
 	byName map[string][]*member
 	// awaited holds the names of the first adapters that have not registered yet, in the config's order.
 	awaited []string
-	inOrder bool
-	orders  []order
+	// alsoAwaited holds those that were found at the start. They keep no order.
+	alsoAwaited map[string]bool
+	inOrder     bool
+	orders      []order
 }
 
 func newTable(first []config.Adapter, inOrder bool) *table {
-	t := &table{byName: map[string][]*member{}, inOrder: inOrder}
+	t := &table{byName: map[string][]*member{}, alsoAwaited: map[string]bool{}, inOrder: inOrder}
 	for _, adapter := range first {
 		t.add(adapter).first = true
 		t.awaited = append(t.awaited, adapter.Name)
@@ -77,7 +79,16 @@ func newTable(first []config.Adapter, inOrder bool) *table {
 	return t
 }
 
-func (t *table) allJoined() bool { return len(t.awaited) == 0 }
+func (t *table) allJoined() bool { return len(t.awaited)+len(t.alsoAwaited) == 0 }
+
+// awaitAll makes [table.allJoined] wait for each name that has not registered yet.
+func (t *table) awaitAll() {
+	for name, members := range t.byName {
+		if !slices.ContainsFunc(members, func(m *member) bool { return m.state == serving }) {
+			t.alsoAwaited[name] = true
+		}
+	}
+}
 
 // takeOrders returns the orders that have come up since the last call.
 func (t *table) takeOrders() (orders []order) {
@@ -103,6 +114,11 @@ func (t *table) update(wanted []config.Adapter) {
 }
 
 func (t *table) put(adapter config.Adapter) {
+	for _, m := range slices.Clone(t.byName[adapter.Name]) {
+		if m.Home != adapter.Home {
+			t.retire(m, stopNow)
+		}
+	}
 	// A rotated secret replaces no adapter, which would end its sessions and the calls that it holds.
 	for _, m := range t.byName[adapter.Name] {
 		if adapter.Rotated && m.Service.DiffersInSecretsAlone(adapter.Service) {
@@ -188,6 +204,7 @@ func (t *table) show(m *member, notice string) {
 }
 
 func (t *table) stopAwaiting(name string) {
+	delete(t.alsoAwaited, name)
 	if at := slices.Index(t.awaited, name); at >= 0 {
 		if t.awaited = slices.Delete(t.awaited, at, at+1); len(t.awaited) > 0 {
 			t.advance(t.last(t.awaited[0]))

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/certs"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 )
 
 // Backend is an entry of "backends": an adapter, or the settings for a backend
@@ -30,6 +32,8 @@ type Backend struct {
 	Credentials *Credentials `yaml:"credentials"`
 	// flag is the one that added the entry, if the file did not.
 	flag string
+	// ofService says that the entry adds to what a Kubernetes Service says of itself.
+	ofService bool
 }
 
 // Service is what an adapter stands in for. When it changes, the adapter is replaced.
@@ -41,6 +45,14 @@ type Service struct {
 	TLS     *certs.Client          `yaml:"tls"`
 	// providerTLS stands in for the TLS of Options.Credentials, which cannot be compared.
 	providerTLS *certs.Client
+	// Tenancy is set for a Kubernetes Service.
+	Tenancy hosting.Tenancy `yaml:"-"`
+}
+
+// hasAddress reports whether the settings say where the service is.
+func (s Service) hasAddress() bool {
+	return s.GRPC != nil && s.GRPC.Target != "" || s.OpenAPI != nil && (s.OpenAPI.BaseURL != "" || strings.Contains(s.OpenAPI.Spec, "://")) ||
+		s.MCP != nil && (s.MCP.URL != "" || len(s.MCP.Command) > 0)
 }
 
 func (s Service) kinds() (n int) {
@@ -59,7 +71,34 @@ type Adapter struct {
 	Service Service
 	// Rotated says that the config file is unchanged, and that a file which it refers to has changed.
 	Rotated bool
+	// Brought says that it comes from backends_from, so that no fault of its own may end the process.
+	Brought bool
+	// Home is set for a Kubernetes Service. When it changes, the old address may be another's, and must get no more calls.
+	Home string
+	// Tell is given what the adapter's owner is to learn. It is nil unless that is a Kubernetes Service.
+	Tell func(context.Context, Finding)
+	// Again makes another adapter with the same settings, since each runs only once.
+	Again func() (*adapter.Adapter, error)
 }
+
+// Finding is news of an adapter. It replaces the last one on its topic.
+type Finding struct {
+	Topic Topic
+	// Text is empty if there is nothing to say any longer.
+	Text string
+}
+
+// Topic is what a [Finding] is about. It is the reason of a Kubernetes Event.
+type Topic string
+
+// The topics. All but Published are mistakes.
+const (
+	Published      Topic = "Published"
+	InvalidService Topic = "InvalidService"
+	Unreadable     Topic = "Unreadable"
+	UnusedOption   Topic = "UnusedOption"
+	NotPublished   Topic = "NotPublished"
+)
 
 // Adapters makes the adapters. It dials nothing.
 func (s *Settings) Adapters() ([]Adapter, error) {
@@ -68,15 +107,25 @@ func (s *Settings) Adapters() ([]Adapter, error) {
 		if !backend.IsAdapter() {
 			continue
 		}
-		backend.Service.Options.Prefix = backend.Settings.Prefix
-		backend.Service.Options.CallerHeaders = slices.Sorted(maps.Keys(backend.Settings.CallerHeaders))
-		made, err := backend.Service.adapter(backend.Name, backend.Credentials, s.Core.Limits.MaxMessageBytes)
+		made, err := s.adapterOf(backend)
 		if err != nil {
 			return nil, s.errorAt(cmp.Or(backend.flag, backendPath(i)), err)
 		}
-		adapters = append(adapters, Adapter{made, backend.Name, backend.Service.with(backend.Credentials), s.rotated})
+		adapters = append(adapters, made)
 	}
 	return adapters, nil
+}
+
+func (s *Settings) adapterOf(backend Backend) (made Adapter, err error) {
+	backend.Service.Options.Prefix = backend.Settings.Prefix
+	backend.Service.Options.CallerHeaders = slices.Sorted(maps.Keys(backend.Settings.CallerHeaders))
+	limit := s.Core.Limits.MaxMessageBytes
+	made = Adapter{Name: backend.Name, Service: backend.Service.with(backend.Credentials), Rotated: s.rotated}
+	made.Again = func() (*adapter.Adapter, error) {
+		return backend.Service.adapter(backend.Name, backend.Credentials, limit)
+	}
+	made.Adapter, err = made.Again()
+	return made, err
 }
 
 func (s Service) adapter(name string, credentials *Credentials, maxMessageBytes int) (_ *adapter.Adapter, err error) {
@@ -148,7 +197,7 @@ func (b Backend) check(earlier []Backend) error {
 		return fmt.Errorf("the name %q is used twice", b.Name)
 	case kinds > 1:
 		return errors.New("an entry takes only one of grpc, openapi and mcp")
-	case kinds == 0 && !reflect.ValueOf(b.Service).IsZero():
+	case kinds == 0 && !b.ofService && !reflect.ValueOf(b.Service).IsZero():
 		return errors.New("without grpc, openapi or mcp, an entry takes only prefix, forward_headers, timeout, caller_headers, forward_claims and credentials")
 	}
 	return nil

@@ -39,7 +39,7 @@ func (c *Credentials) ArePerCaller() bool { return c.settings().PerCaller() }
 
 // frontendSettings leaves client credentials to the entry's adapter, which needs the same token for its lists.
 func (b Backend) frontendSettings() frontend.BackendSettings {
-	if !b.IsAdapter() || b.Credentials.ArePerCaller() {
+	if !b.IsAdapter() && !b.ofService || b.Credentials.ArePerCaller() {
 		b.Settings.Credentials = b.Credentials.settings()
 	}
 	return b.Settings
@@ -66,7 +66,12 @@ func (s Service) Secrets() hosting.Secrets {
 
 // DiffersInSecretsAlone reports whether next has other [Service.Secrets], and is the same in all else.
 func (s Service) DiffersInSecretsAlone(next Service) bool {
-	return !reflect.DeepEqual(s, next) && reflect.DeepEqual(s.withoutSecrets(), next.withoutSecrets())
+	return !reflect.DeepEqual(s, next) && s.SameAs(next)
+}
+
+// SameAs reports whether one adapter can serve for both, which it can if only their secrets differ.
+func (s Service) SameAs(next Service) bool {
+	return reflect.DeepEqual(s.withoutSecrets(), next.withoutSecrets())
 }
 
 func (s Service) withoutSecrets() Service {

@@ -17,7 +17,7 @@ import (
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/yamlfile"
 )
 
-// maxFileBytes bounds a file of ${file:PATH}.
+// maxFileBytes bounds a file of ${file:PATH} or of backends_from.
 const maxFileBytes = 1 << 20
 
 // files holds what was read for each ${file:PATH} of a config, by absolute path.
@@ -68,8 +68,8 @@ func (f files) unusable(wanted files) string {
 	return strings.Join(causes, "; ")
 }
 
-// readValue goes by a byte order mark, and leaves out the white space that an editor or echo adds at the ends.
-func readValue(path string) (r reading) {
+// readSmall reads a regular file of at most maxFileBytes.
+func readSmall(path string) (r reading) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		r.err = err
@@ -83,6 +83,12 @@ func readValue(path string) (r reading) {
 	if cause, ok := errors.AsType[*fs.PathError](r.err); ok {
 		r.err = cause.Err
 	}
+	return r
+}
+
+// readValue goes by a byte order mark, and leaves out the white space that an editor or echo adds at the ends.
+func readValue(path string) reading {
+	r := readSmall(path)
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), r.content) // These decoders replace what they cannot read.
 	// An empty file is more likely half rotated than a wish for no secret.
 	if r.content = bytes.TrimSpace(text); r.err == nil && len(r.content) == 0 {

@@ -66,6 +66,7 @@ func (source Source) parse(content []byte, read func(path string) reading) (_ *S
 		return nil, fmt.Errorf("%s: %w", s.file, err)
 	}
 	s.resolvePaths(folder)
+	s.BackendsFrom.resolvePatterns(folder)
 	if err := s.override(source.Flags); err != nil {
 		return nil, err
 	}
@@ -164,7 +165,16 @@ func (s *Settings) check() error {
 			return s.errorAt(path, errors.New("the expression is empty"))
 		}
 	}
-	for i, backend := range s.Backends {
+	if err := s.checkBackendsFrom(); err != nil {
+		return err
+	}
+	return s.checkBackends()
+}
+
+func (s *Settings) checkBackends() error {
+	for i := range s.Backends {
+		backend := &s.Backends[i]
+		backend.ofService = s.BackendsFrom.Kubernetes.mayHave(backend.Name) && !backend.Service.hasAddress()
 		if err := backend.check(s.Backends[:i]); err != nil {
 			return s.errorAt(backendPath(i), err)
 		}

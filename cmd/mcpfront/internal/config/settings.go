@@ -32,6 +32,7 @@ type Settings struct {
 	LegacyClients  bool            `yaml:"legacy_clients"`
 	Auth           Auth            `yaml:"auth"`
 	Backends       []Backend       `yaml:"backends"`
+	BackendsFrom   BackendsFrom    `yaml:"backends_from"`
 	ReadyTimeout   time.Duration   `yaml:"ready_timeout"`
 
 	TLS         *certs.Server `yaml:"tls"`
@@ -96,11 +97,17 @@ func (s *Settings) Reloadable() (config frontend.Config, err error) {
 	}
 	config.NoLegacyClients = !s.LegacyClients
 	config.RegistryTokens = keepEmpty(s, "registry_tokens", config.RegistryTokens)
-	config.Backends = map[string]frontend.BackendSettings{}
-	for _, backend := range s.Backends {
-		config.Backends[backend.Name] = backend.frontendSettings()
-	}
+	config.Backends = s.BackendSettings()
 	return config, nil
+}
+
+// BackendSettings returns what a frontend needs of each entry of "backends".
+func (s *Settings) BackendSettings() map[string]frontend.BackendSettings {
+	settings := map[string]frontend.BackendSettings{}
+	for _, backend := range s.Backends {
+		settings[backend.Name] = backend.frontendSettings()
+	}
+	return settings
 }
 
 // Frontend reads the certificates, and returns a frontend's settings.
@@ -147,7 +154,7 @@ func hostOf(address string) string {
 }
 
 // reloadable are the keys that take effect in a running process.
-var reloadable = []string{"auth", "registry_tokens", "search", "views", "rate_limits", "policies", "backends", "log_level", "register_token"}
+var reloadable = []string{"auth", "registry_tokens", "search", "views", "rate_limits", "policies", "backends", "backends_from", "log_level", "register_token"}
 
 // NeedRestart names the keys that differ in next, and that only a start reads.
 func (s *Settings) NeedRestart(next *Settings) []string {

@@ -38,6 +38,34 @@ func Decode[T any](data []byte, into *T, env Lookup) (Lines, error) {
 	return d.lines, d.value(root, reflect.ValueOf(into).Elem(), "")
 }
 
+// DecodeUntrusted is [Decode] for a text that is not the operator's. It reads no variable and no
+// file, and refuses aliases, with which a short text could take very long to read.
+func DecodeUntrusted[T any](data []byte, into *T) (Lines, error) {
+	root, err := parse(data)
+	if err != nil || root == nil {
+		return nil, err
+	}
+	if alias := findAlias(root); alias != nil {
+		return nil, errorAt(alias, "", `an alias cannot be used here; put text that starts with "*" in quotes`)
+	}
+	d := decoder{lines: Lines{}, env: func(string) (string, error) {
+		return "", errors.New(`no variable or file can be read here; write "$${" for the characters "${"`)
+	}}
+	return d.lines, d.value(root, reflect.ValueOf(into).Elem(), "")
+}
+
+func findAlias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node
+	}
+	for _, inner := range node.Content {
+		if alias := findAlias(inner); alias != nil {
+			return alias
+		}
+	}
+	return nil
+}
+
 // parse returns the file's one document, or nil if it is empty.
 func parse(data []byte) (root *yaml.Node, err error) {
 	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
