@@ -79,3 +79,12 @@ func TestAbridgeDropsTheInnermostFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestAbridgeFollowsReferences(t *testing.T) {
+	raw := `{"properties":{"o":{"anyOf":[{"type":"null"},{"$ref":"#/$defs/o"}]}},"$defs":{"o":{"type":"object","properties":{` +
+		`"a":{"type":"string","description":"` + strings.Repeat("x", 2000) + `"},"again":{"$ref":"#/$defs/o"}}}}}`
+	const want = `{"properties":{"o":{"properties":{"a":{"type":"string"},"again":{"type":"object"}},"type":"object"}}}`
+	if got := string(Abridge([]byte(raw), 1000)); got != want {
+		t.Errorf("it becomes %s", got)
+	}
+}

@@ -23,7 +23,7 @@ var requests = []struct{ words, tool, arguments, answer string }{
 	{"create a deployment", "createAppsV1NamespacedDeployment", `{"namespace":"shop","metadata":{"name":"web"},"spec":{"selector":{"matchLabels":{"app":"web"}},
 		"template":{"metadata":{"labels":{"app":"web"}},"spec":{"containers":[{"name":"web","image":"web:1"}]}}}}`, `"replicas":1`},
 	{"change the scale of a deployment", "patchAppsV1NamespacedDeploymentScale", `{"namespace":"shop","name":"web","body":{"spec":{"replicas":3}}}`, `"replicas":3`},
-	{"list the deployments in a namespace", "listAppsV1NamespacedDeployment", `{"namespace":"shop"}`, `"replicas":3`},
+	{"get a deployment", "readAppsV1NamespacedDeployment", `{"namespace":"shop","name":"web"}`, `"replicas":3`},
 	{"list the pods in all namespaces", "listCoreV1PodForAllNamespaces", `{}`, `"kind":"PodList"`},
 	{"add a service account", "createCoreV1NamespacedServiceAccount", `{"namespace":"shop","metadata":{"name":"robot"}}`, `"name":"robot"`},
 	{"remove the config map", "deleteCoreV1NamespacedConfigMap", `{"namespace":"shop","name":"prices"}`, `"status":"Success"`},

@@ -69,6 +69,7 @@ func TestALongResultIsCutAndSaysSo(t *testing.T) {
 	text := func(size int) backends.Content { return backends.Text(strings.Repeat("é", size/2)) }
 	constant(b, backends.Tool{Name: "exact"}, backends.Result{Content: []backends.Content{text(1000)}})
 	constant(b, backends.Tool{Name: "long"}, backends.Result{Content: []backends.Content{text(600), text(4400)}})
+	constant(b, backends.Tool{Name: "linked"}, backends.Result{Content: []backends.Content{backends.Embedded(backends.Contents{URI: "a://" + strings.Repeat("b", 2000), Text: "x"})}})
 	constant(b, backends.Tool{Name: "picture", OutputSchema: `{"type":"object"}`}, backends.Result{
 		Structured: json.RawMessage(`{"width":9}`), Content: []backends.Content{backends.Image(make([]byte, 3000), "image/png"), backends.Text("A cat")},
 	})
@@ -80,13 +81,16 @@ func TestALongResultIsCutAndSaysSo(t *testing.T) {
 	if told := fronttest.Text(session.Succeeds("long", `{}`, "it has 5000 bytes, and the limit is 1000", "narrow the request")); len(told) > 1002 || len(told) < 990 {
 		t.Errorf("the text has %d bytes", len(told))
 	}
+	front.Call("linked", `{}`).Succeeded("cut short").Lacks("a://")
 	front.Call("picture", `{}`).Succeeded("A cat", "4005 bytes", `"structuredContent":{"width":9}`).Lacks("image/png")
 
 	// A client would refuse a success without its structured content, unless it knows of no schema.
 	front.Call("rows", `{"count":100}`).ToolError(`{\"rows\":[{\"name\"`, "The call succeeded.").Lacks("structuredContent", "noise")
 	audit.Wait(`"name":"rows","backend":"archive","outcome":"ok","policies":"short: omit changed, short: max_result_bytes changed"`)
 	front.Call("call_tool", wrap("rows", `{"count":100}`)).Succeeded("cut short").Lacks("structuredContent")
-	front.StartTask("export", `{"count":100}`).Await("completed").Has("cut short")
+	front.StartTask("export", `{"count":100}`).Await("completed").ToolError("cut short")
+	front.StartTask("call_tool", wrap("export", `{"count":100}`)).Await("completed").Succeeded("cut short")
+	session.Succeeds("call_tool", wrap("export", `{"count":100}`), "cut short")
 }
 
 func TestStrictClientsTakeWhatTheyGet(t *testing.T) {

@@ -3,6 +3,7 @@ package search_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -75,7 +76,20 @@ func TestACallerLearnsNothingOfToolsThatItMayNotCall(t *testing.T) {
 	}
 	refusal := clerk.Send("tools/call", `"name":"call_tool","arguments":`+wrap("openSafe", `{}`)).Is(403)
 	fronttest.Contains(t, refusal.Header.Get("WWW-Authenticate"), "insufficient_scope", "gold")
+	stream := clerk.WithPath("/sse").Do(http.MethodGet, "")
+	clerk.WithPath(stream.Next().Text).Legacy("tools/call", `"name":"call_tool","arguments":`+wrap("openSafe", `{}`)).Is(403)
 	boss.Call("call_tool", wrap("inspect", `{}`)).ToolError("unknown tool")
+}
+
+func TestAnArgumentThatAPolicySetsIsNotFound(t *testing.T) {
+	t.Parallel()
+	config := frontend.Config{Search: &frontend.Search{}}
+	front := fronttest.Start(t, config, newShop().Backend)
+	session := front.Connect(nil)
+	want(t, search(t, session, "pin").names(), "getStock placeOrder")
+	config.Policies = []frontend.Policy{{Selector: frontend.Selector{Tools: []string{"getStock"}}, Set: map[string]string{"pin": "'1'"}}}
+	fronttest.Check(t, front.Reload(config))
+	want(t, search(t, session, "pin").names(), "placeOrder")
 }
 
 func TestAnswersAreBounded(t *testing.T) {
@@ -106,7 +120,8 @@ func TestAnswersAreBounded(t *testing.T) {
 
 	rocks := search(t, session, "rock")
 	want(t, fmt.Sprint(len(rocks.Tools), len(rocks.More)), "3 2")
-	want(t, search(t, session, rocks.More[0].Name).Tools[0].Name, rocks.More[0].Name)
+	named := search(t, session, rocks.More[0].Name)
+	want(t, fmt.Sprint(len(named.Tools), len(named.More), named.Tools[0].Name), "1 4"+rocks.More[0].Name)
 	huge := search(t, session, "huge")
 	fronttest.Contains(t, fmt.Sprint(huge.Help, huge.Tools[0].InputSchema), "only a part", "required:[a]", "b:map[type:string]")
 	for _, found := range []findings{rocks, huge, search(t, session, ""), search(t, session, strings.Repeat("zebra ", 100_000))} {

@@ -85,6 +85,9 @@ func (c *Call) Unwrapped(name string, arguments jsontext.Value) *Call {
 	return &inner
 }
 
+// HoldsToSchema reports whether the client may check a success against a tool's output schema. It knows of none for a tool that it calls through another.
+func (c *Call) HoldsToSchema(tool *catalog.Entry) bool { return tool.Output != nil && c.Via == "" }
+
 // Outcome is how a call ended: with Err, or else with Result.
 type Outcome struct {
 	Result wire.Result

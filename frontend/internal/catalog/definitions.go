@@ -18,14 +18,17 @@ func (e *Entry) Within(limit int) (definition wire.Item, isWhole bool) {
 	if withoutOutput := wire.WithSchemas(e.JSON, e.report.InputSchema, nil); len(withoutOutput) <= limit {
 		return wire.Item{JSON: withoutOutput}, false
 	}
+	input, _ := e.InputWithin(limit * 3 / 4)
 	// A character of the description can take six bytes in JSON.
 	return wire.Item{JSON: wire.ToolEntry(&pb.Tool{
-		Name: e.Key, Description: e.Summary(limit / 32), InputSchema: e.InputWithin(limit * 3 / 4), Annotations: &pb.ToolAnnotations{ReadOnly: new(e.IsReadOnly())},
+		Name: e.Key, Description: e.Summary(limit / 32), InputSchema: input, Annotations: &pb.ToolAnnotations{ReadOnly: new(e.IsReadOnly())},
 	})}, false
 }
 
 // InputWithin returns a tool's published input schema, or as much of it as fits into limit bytes.
-func (e *Entry) InputWithin(limit int) []byte { return schema.Abridge(e.report.InputSchema, limit) }
+func (e *Entry) InputWithin(limit int) (input []byte, isWhole bool) {
+	return schema.Abridge(e.report.InputSchema, limit), len(e.report.InputSchema) <= limit
+}
 
 // Summary returns the start of an entry's description, in at most limit bytes.
 func (e *Entry) Summary(limit int) string {

@@ -8,29 +8,41 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/search"
 )
 
-// toolIndex is the index of one manifest's tools.
+// toolIndex keeps the index of one manifest's tools.
 type toolIndex struct {
-	once sync.Once
-	*search.Index
-	// tools are in the index's order.
-	tools []*Offer
+	mu    sync.Mutex
+	index *search.Index
+	// stamp stands for the arguments that policies had taken out of the tools.
+	stamp uint64
 }
 
-func (s Source) index() *toolIndex {
-	index := s.Manifest.index
-	index.once.Do(func() {
-		var tools []search.Tool
-		for _, offer := range s.Manifest.offers {
-			if offer.Kind == Tool {
-				index.tools = append(index.tools, offer)
-				tools = append(tools, search.Tool{
-					Backend: s.Backend, Name: offer.Key, Title: offer.title, Description: offer.report.Description, InputSchema: offer.report.InputSchema,
-				})
-			}
+// index returns a source's index, and for each of its places the published tool, or nil.
+func (s *Snapshot) index(source Source) (_ *search.Index, published []*Entry) {
+	var offers []*Offer
+	var stamp uint64
+	for _, offer := range source.Manifest.offers {
+		if offer.Kind != Tool {
+			continue
 		}
-		index.Index = search.NewIndex(tools)
-	})
-	return index
+		tool := s.byKey[Tool][offer.Key]
+		if tool == nil || tool.Backend != source.Backend || tool.hash != offer.hash {
+			tool = nil
+		} else if len(tool.fixed) > 0 {
+			offer, stamp = tool.Offer, stamp+tool.edited
+		}
+		offers, published = append(offers, offer), append(published, tool)
+	}
+	kept := source.Manifest.index
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	if kept.index == nil || kept.stamp != stamp {
+		tools := make([]search.Tool, len(offers))
+		for i, o := range offers {
+			tools[i] = search.Tool{Backend: source.Backend, Name: o.Key, Title: o.title, Description: o.report.Description, InputSchema: o.report.InputSchema}
+		}
+		kept.index, kept.stamp = search.NewIndex(tools), stamp
+	}
+	return kept.index, published
 }
 
 // finder searches the tools of one view that a model may call.
@@ -100,19 +112,17 @@ func (f *finder) join(s *Snapshot) (corpus *search.Corpus, tools []*Entry) {
 		if !backends[source.Backend] {
 			continue
 		}
-		index := source.index()
-		groups := make([]int32, len(index.tools))
-		for i, offer := range index.tools {
-			tool := s.byKey[Tool][offer.Key]
+		index, published := s.index(source)
+		groups := make([]int32, len(published))
+		for i, tool := range published {
 			group, isWanted := wanted[tool]
-			if isWanted && tool.Backend == source.Backend && tool.hash == offer.hash {
-				delete(wanted, tool)
-			} else {
+			if delete(wanted, tool); !isWanted {
 				group = search.Absent
 			}
-			groups[i], tools = group, append(tools, tool)
+			groups[i] = group
 		}
-		corpus.Add(index.Index, groups)
+		corpus.Add(index, groups)
+		tools = append(tools, published...)
 	}
 	return corpus, tools
 }

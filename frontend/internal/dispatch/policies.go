@@ -63,6 +63,5 @@ func (d *Dispatcher) shorten(c *call.Call, t *Target, output *wire.ToolOutput) {
 		defer d.options.Budget.Decoding().Take(policy.Size(output))()
 		t.policies.Omit(output)
 	}
-	// A client knows no output schema for a tool that it calls through another.
-	t.policies.Cap(output, t.Entry.Output != nil && c.Via == "")
+	t.policies.Cap(output, c.HoldsToSchema(t.Entry))
 }

@@ -74,7 +74,12 @@ func (d *Dispatcher) search(ctx context.Context, c *call.Call, own *catalog.Entr
 	found := view.Search(asked.Query, cmp.Or(int(min(asked.Limit, maxFound)), usualFound), c.Caller.May)
 
 	output := &wire.ToolOutput{}
-	answer := fit(found, output)
+	whole := len(found)
+	if whole > 0 && asked.Limit == 0 && found[0].Key == strings.TrimSpace(asked.Query) {
+		// The model knows which tool it wants.
+		whole = 1
+	}
+	answer := fit(found, whole, output)
 	if len(found) == 0 {
 		answer.Help = help(asked.Query, view.Backends(c.Caller.May))
 		output.Content = append(output.Content, wire.Text(answer.Help))
@@ -83,11 +88,11 @@ func (d *Dispatcher) search(ctx context.Context, c *call.Call, own *catalog.Entr
 	return call.Outcome{Result: wire.Result{Body: output}, Entry: own}
 }
 
-// fit gives whole definitions while there is room, and mentions the other tools. It also adds the definitions to output.
-func fit(found []*catalog.Entry, output *wire.ToolOutput) (answer findings) {
+// fit gives the definitions of up to whole tools while there is room, and mentions the others. It also adds the definitions to output.
+func fit(found []*catalog.Entry, whole int, output *wire.ToolOutput) (answer findings) {
 	room := maxDefinitions
 	for i, tool := range found {
-		if i > 0 && len(tool.JSON) > room {
+		if i >= whole || i > 0 && len(tool.JSON) > room {
 			answer.More = append(answer.More, mention{tool.Key, tool.Summary(maxSummary)})
 			continue
 		}

@@ -27,7 +27,7 @@ func (d *Dispatcher) offerTask(ctx context.Context, c *call.Call, t *Target, req
 	entry, voucher := t.Entry, t.voucher()
 	origin := task.Origin{
 		Owner:   task.Owner{Issuer: c.Caller.Issuer, Subject: c.Caller.Subject, Client: c.Caller.Client, Address: c.Address, Scopes: c.Caller.Scopes},
-		Backend: entry.Backend, Tool: entry.Declared, Name: entry.Key, Repeatable: entry.Repeatable,
+		Backend: entry.Backend, Tool: entry.Declared, Name: entry.Key, Via: c.Via, Repeatable: entry.Repeatable,
 		View: c.Endpoint.View, Scopes: t.scopes, Policed: t.policies != nil, Trace: observe.Traceparent(ctx),
 		// Any header of the client may be a credential.
 		NeedsOwner: slices.ContainsFunc(request.GetCall().GetHeaders(), func(line *pb.Header) bool { return line.GetOrigin() == pb.HeaderOrigin_HEADER_ORIGIN_UNSPECIFIED }),

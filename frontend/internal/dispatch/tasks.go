@@ -142,6 +142,7 @@ func statusMessage(t *Target) string {
 // result is the backend's own, so it takes a plain call's last step, with the guards of today.
 func (d *Dispatcher) taskOutcome(ctx context.Context, c *call.Call, t *Target, out *call.Outlet) call.Outcome {
 	asCall := &call.Call{Sender: c.Sender, Terms: c.Terms, Started: c.Started, Message: &wire.Message{Method: wire.CallTool, Params: wire.Params{Name: t.Entry.Key}}}
+	asCall.Via = t.task.Via
 	var failure *wire.Error
 	if t.task.Phase == task.Cancelled {
 		failure = wire.Problem("task_cancelled", "the task was cancelled; it may have done a part of its work")

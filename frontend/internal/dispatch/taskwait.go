@@ -80,7 +80,7 @@ func (d *Dispatcher) rejoinTask(ctx context.Context, c *call.Call, t *Target, ca
 		failure = d.answerTask(ctx, c, t, out)
 	}
 	if failure == errTasksDown {
-		return goesOn(id, called, failure.Message)
+		return goesOn(c, id, called, failure.Message)
 	} else if failure != nil {
 		return c.Failed(called, forModel(failure))
 	}
@@ -119,7 +119,7 @@ func (d *Dispatcher) awaitTask(ctx context.Context, c *call.Call, t *Target, cal
 		}
 	}
 	if ctx.Err() == nil {
-		return goesOn(id, called, statusMessage(t))
+		return goesOn(c, id, called, statusMessage(t))
 	}
 	if called.Key != catalog.GetTask {
 		// The client has given the call up, and never learns the task's id.
@@ -164,14 +164,14 @@ func (d *Dispatcher) endWait(ctx context.Context, c *call.Call, t *Target, calle
 }
 
 // goesOn tells the model how to get the result later.
-func goesOn(id string, called *catalog.Entry, status string) call.Outcome {
+func goesOn(c *call.Call, id string, called *catalog.Entry, status string) call.Outcome {
 	if status != "" {
 		status = fmt.Sprintf(" Its status: %s", status)
 	}
 	text := fmt.Sprintf("The job has not finished yet, and goes on as a task. Do not start it again. To get its result, call the tool %s with {\"taskId\":%q}. "+
 		"To stop it, call %s with the same.%s", catalog.GetTask, id, catalog.CancelTask, status)
 	// Strict clients throw a success away if it lacks the structured content that its tool declares.
-	output := &wire.ToolOutput{Content: []*pb.Content{wire.Text(text)}, IsError: called.Output != nil}
+	output := &wire.ToolOutput{Content: []*pb.Content{wire.Text(text)}, IsError: c.HoldsToSchema(called)}
 	return call.Outcome{Entry: called, GoesOn: true, Result: wire.Result{Body: output, Meta: wire.Marshal(struct {
 		ID string `json:"mcpfront/taskId"`
 	}{id})}}

@@ -15,6 +15,14 @@ import (
 
 // This file serves call_tool and call_read_only_tool. Each turns into a call of the tool that it names, which takes the usual way.
 
+// Inner returns the call of the tool that a request names in the end, which is c itself unless it goes through another.
+func (d *Dispatcher) Inner(ctx context.Context, c *call.Call) *call.Call {
+	if own := d.searchTool(c); own != nil && own.Key != catalog.SearchTools {
+		c, _ = d.unwrap(ctx, c, own) // Serving the call will refuse it.
+	}
+	return c
+}
+
 // unwrap returns the call that c stands for. With a refusal it returns c without its
 // arguments, since no schema says which of those are secrets that a record must not show.
 func (d *Dispatcher) unwrap(ctx context.Context, c *call.Call, own *catalog.Entry) (*call.Call, *wire.Error) {
@@ -74,6 +82,11 @@ func addSchema(outcome call.Outcome) {
 	}
 	// The text tells, since some backends check their arguments themselves.
 	if strings.HasPrefix(output.Content[0].GetText(), contract.InvalidArguments) {
-		output.Content = append(output.Content, wire.Text("The inputSchema of "+outcome.Entry.Key+": "+string(outcome.Entry.InputWithin(maxDefinitions))))
+		input, isWhole := outcome.Entry.InputWithin(maxDefinitions)
+		heading := "The inputSchema of " + outcome.Entry.Key
+		if !isWhole {
+			heading += ", without its innermost parts"
+		}
+		output.Content = append(output.Content, wire.Text(heading+": "+string(input)))
 	}
 }

@@ -56,7 +56,7 @@ func (l *Layer) PostMessage(ctx context.Context, c call.Call, batch []byte, quer
 		return respondAccepted(responder, l.takeOneWay(ctx, c, s))
 	}
 	// A client asks for more scope only if the POST itself gets 403, so scopes are checked before the 202.
-	if _, refusal := l.find(c); refusal != nil && refusal.Status == http.StatusForbidden {
+	if _, refusal := l.find(*l.Dispatcher.Inner(ctx, &c)); refusal != nil && refusal.Status == http.StatusForbidden {
 		return refusal
 	}
 	stream, refusal := l.beginSSECall(ctx, s)

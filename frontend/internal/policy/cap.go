@@ -21,12 +21,14 @@ func Size(output *wire.ToolOutput) int {
 }
 
 func sizeOf(block *pb.Content) int {
+	embedded := block.GetEmbedded()
+	beside := len(block.GetMeta()) + len(embedded.GetMeta()) + len(embedded.GetUri())
 	if text := textOf(block); text != nil {
-		return len(*text)
+		return beside + len(*text)
 	} else if block.GetLink() != nil {
 		return proto.Size(block)
 	}
-	return base64.StdEncoding.EncodedLen(len(block.GetImage().GetData()) + len(block.GetAudio().GetData()) + len(block.GetEmbedded().GetBlob()))
+	return beside + base64.StdEncoding.EncodedLen(len(block.GetImage().GetData())+len(block.GetAudio().GetData())+len(embedded.GetBlob()))
 }
 
 // Cap cuts a result to the smallest limit of the policies. hasSchema says that the client will hold a success to an output schema.
@@ -76,8 +78,8 @@ func within(content []*pb.Content, room int) (kept []*pb.Content) {
 		size, text := sizeOf(block), textOf(block)
 		if size <= room {
 			kept, room = append(kept, block), room-size
-		} else if text != nil {
-			if *text = start(*text, room); *text != "" {
+		} else if text != nil && size-len(*text) <= room {
+			if *text = start(*text, room-(size-len(*text))); *text != "" {
 				kept = append(kept, block)
 			}
 			break

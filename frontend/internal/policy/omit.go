@@ -99,7 +99,7 @@ func namedMember[T text](in T, at int, names []string) int {
 	}
 	end, hasEscapes := stringEnd(in, at)
 	colon := skipSpace(in, end)
-	if colon == len(in) || in[colon] != ':' {
+	if end < at+len(`""`) || colon == len(in) || in[colon] != ':' {
 		return -1
 	}
 	name := in[at+1 : end-1]
@@ -110,7 +110,11 @@ func namedMember[T text](in T, at int, names []string) int {
 	if !slices.ContainsFunc(names, func(omitted string) bool { return omitted == string(name) }) {
 		return -1
 	}
-	return valueEnd(in, skipSpace(in, colon+1))
+	if end = valueEnd(in, colon+1); end == colon+1 {
+		// No value follows, so this is prose.
+		return -1
+	}
+	return end
 }
 
 func skipSpace[T text](in T, at int) int {
@@ -120,32 +124,61 @@ func skipSpace[T text](in T, at int) int {
 	return at
 }
 
-// stringEnd returns the offset after the string that starts at an offset. One that is never closed runs to the end of the text.
+// stringEnd returns the offset after the string that starts at an offset. One that is never closed ends with its line.
 func stringEnd[T text](in T, at int) (end int, hasEscapes bool) {
-	for at++; at < len(in) && in[at] != '"'; at++ {
-		if in[at] == '\\' {
+	for at++; at < len(in) && in[at] != '\n'; at++ {
+		if in[at] == '"' {
+			return at + 1, hasEscapes
+		} else if in[at] == '\\' {
 			at, hasEscapes = at+1, true
 		}
 	}
-	return min(at+1, len(in)), hasEscapes
+	return min(at, len(in)), hasEscapes
 }
 
-// valueEnd is stringEnd for any value.
+// valueEnd is stringEnd for any value. One that is never closed ends where the text is no longer JSON.
 func valueEnd[T text](in T, at int) int {
-	for depth := 0; at < len(in); {
-		switch char := in[at]; {
-		case char == '"':
-			at, _ = stringEnd(in, at)
-			continue
-		case char == '{' || char == '[':
-			depth++
-		case depth > 0 && (char == '}' || char == ']'):
-			if depth--; depth == 0 {
-				return at + 1
-			}
-		case depth == 0 && (char <= ' ' || char == ',' || char == '}' || char == ']'):
+	for depth := 0; ; {
+		next := skipSpace(in, at)
+		if next == len(in) {
 			return at
 		}
+		switch char := in[next]; {
+		case char == '"':
+			at, _ = stringEnd(in, next)
+		case char == '{' || char == '[':
+			at, depth = next+1, depth+1
+		case depth > 0 && (char == '}' || char == ']'):
+			at, depth = next+1, depth-1
+		case depth > 0 && (char == ',' || char == ':'):
+			at = next + 1
+		default:
+			end := scalarEnd(in, next)
+			if end == next {
+				return at
+			}
+			at = end
+		}
+		if depth == 0 {
+			return at
+		}
+	}
+}
+
+// literals has Python's too.
+var literals = []string{"true", "false", "null", "NaN", "Infinity", "-Infinity"}
+
+// scalarEnd returns the offset after a number or a literal, or at itself if none starts there.
+func scalarEnd[T text](in T, at int) int {
+	for _, word := range literals {
+		if end := at + len(word); in[at] == word[0] && end <= len(in) && string(in[at:end]) == word {
+			return end
+		}
+	}
+	if char := in[at]; char != '-' && (char < '0' || char > '9') {
+		return at
+	}
+	for at < len(in) && strings.IndexByte("0123456789+-.eE", in[at]) >= 0 {
 		at++
 	}
 	return at

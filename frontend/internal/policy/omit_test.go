@@ -33,7 +33,12 @@ func TestOmitKeepsAllOtherBytes(t *testing.T) {
 		`HTTP 409, a 5" disk: {"a":1,"x":"secret"} and more`: `HTTP 409, a 5" disk: {"a":1} and more`,
 		`[{"a":1,"x":{"cut":"sho`:                            `[{"a":1`,
 		`x, "x" and {x: 1}`:                                  `x, "x" and {x: 1}`,
-		`{"x":`:                                              `{`,
+		"{\"a\":1,\"x\":\"cut\n{\"a\":2}":                    "{\"a\":1\n{\"a\":2}",
+		"{\"a\":1,\"x\":[[1,true\n(cut) 5 more pages":        "{\"a\":1\n(cut) 5 more pages",
+		`Say "keep", "x": the table goes`:                    `Say "keep", "x": the table goes`,
+		`{"a":NaN,"x":[NaN,-Infinity]}`:                      `{"a":NaN}`,
+		"{\"\n:1}":                                           "{\"\n:1}",
+		`{"x":`:                                              `{"x":`,
 		`{"x\`:                                               `{"x\`,
 	} {
 		if got := omit(text); got != want {

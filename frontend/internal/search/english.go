@@ -17,23 +17,35 @@ func setOf(list string) map[string]bool {
 }
 
 // verbs has the words with which people ask for the usual operations of an API, and those with which APIs name them.
-var verbs = []struct{ asked, named string }{
-	{"get read fetch retrieve show view display describe see details", "get read fetch retrieve describe show list"},
-	{"list enumerate", "list all"},
-	{"search find query lookup", "search find query lookup"},
-	{"create add make new insert", "create add insert"},
-	{"update change edit modify patch replace set", "update edit modify patch replace"},
-	{"delete remove drop erase destroy", "delete remove drop"},
+var verbs = []struct {
+	asked, named string
+	// weight is what the named ones count for, beside the word that was asked with.
+	weight float32
+}{
+	{reading, "get read fetch retrieve describe show", 1},
+	{reading, "list", 0.7},
+	{"list enumerate", "list all", 0.6},
+	{"search find query lookup", "search find query lookup", 0.6},
+	{"create add make new insert", "create add insert", 0.8},
+	{"update change edit modify patch replace set", "update edit modify patch replace", 0.8},
+	{"delete remove drop erase destroy", "delete remove drop", 0.8},
+}
+
+const reading = "get read fetch retrieve show view display describe see details"
+
+type synonym struct {
+	term   term
+	weight float32
 }
 
 // synonyms has, for the term of each verb that people ask with, the terms that may stand for it.
-var synonyms = func() map[term][]term {
-	stems, all := stemmer{}, map[term][]term{}
+var synonyms = func() map[term][]synonym {
+	stems, all := stemmer{}, map[term][]synonym{}
 	for _, group := range verbs {
 		for asked := range strings.FieldsSeq(group.asked) {
 			for named := range strings.FieldsSeq(group.named) {
 				if named != asked {
-					all[stems.term(asked)] = append(all[stems.term(asked)], stems.term(named))
+					all[stems.term(asked)] = append(all[stems.term(asked)], synonym{stems.term(named), group.weight})
 				}
 			}
 		}

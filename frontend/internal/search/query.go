@@ -1,6 +1,9 @@
 package search
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The limits on a query. What lies beyond them is passed over.
 const (
@@ -12,12 +15,12 @@ const (
 
 // These say what a guess counts for, beside a word that the query has.
 const (
-	// synonymWeight is for another verb with the same meaning.
-	synonymWeight = 0.6
 	// pairWeight is for two neighbours written as one word.
 	pairWeight = 0.4
 	// listWeight is for the word "list", if the subject of the query is in the plural.
 	listWeight = 0.5
+	// askingWeight is for the word "get", if the query is a question.
+	askingWeight = 1
 )
 
 // wish is one term that a query asks for.
@@ -38,6 +41,7 @@ func parse(query string) (wishes []wish) {
 		}
 	}
 	var before word
+	var stopped []string
 	// The subject is the first run of words after any verb, such as "config maps" in "show the config maps of the shops".
 	afterVerb, afterSubject := true, false
 	for w := range words(query[:min(len(query), maxQueryBytes)]) {
@@ -46,7 +50,11 @@ func parse(query string) (wishes []wish) {
 			before = word{}
 			continue
 		}
+		if len(wishes) == 0 && (w.text == "what" || w.text == "which") {
+			add("get", askingWeight)
+		}
 		if stopWords[w.text] {
+			stopped = append(stopped, w.text)
 			afterSubject = afterSubject || !afterVerb
 		} else {
 			add(w.text, 1)
@@ -58,6 +66,11 @@ func parse(query string) (wishes []wish) {
 			add(before.text+w.text, pairWeight)
 		}
 		before = w
+	}
+	if len(wishes) == 0 && len(stopped) > 1 {
+		// "Who am I" is the name of a tool.
+		add(strings.Join(stopped, ""), 1)
+		add(stopped[0]+stopped[1], 1)
 	}
 	return wishes
 }

@@ -69,8 +69,8 @@ func (c *Corpus) Rank(query string, limit int, visible []bool) []int {
 	for _, w := range parse(query) {
 		t.hits = c.appendHits(t.hits[:0], w.term, 1, visible)
 		if others := synonyms[w.term]; others != nil {
-			for _, synonym := range others {
-				t.hits = c.appendHits(t.hits, synonym, synonymWeight, visible)
+			for _, other := range others {
+				t.hits = c.appendHits(t.hits, other.term, other.weight, visible)
 			}
 			t.keepStrongest()
 		}

@@ -33,6 +33,7 @@ func TestEachPartOfAToolIsFound(t *testing.T) {
 		{Name: "russian", Description: "Проверить Баланс"},
 		{Name: "deleteInvoice", Backend: "billing"},
 		{Name: "createInvoice"},
+		{Name: "whoami"},
 	}
 	for query, want := range map[string]string{
 		"http": "getHTTPServerURLs", "server": "getHTTPServerURLs", "url": "getHTTPServerURLs", "ＨＴＴＰ": "getHTTPServerURLs",
@@ -40,7 +41,7 @@ func TestEachPartOfAToolIsFound(t *testing.T) {
 		"reports": "titled", "cancelling a subscription": "described", "CAFE": "described", "github": "described",
 		"shipped": "parameter", "parcel": "parameter", "roast": "values", "decaf": "values", "tolerations": "nested", "taint": "nested",
 		"库存还有多少": "chinese", "库": "chinese", "注文のキャンセル": "japanese", "ｷｬﾝｾﾙ": "japanese", "날씨": "korean", "баланс": "russian",
-		"billing": "deleteInvoice", "remove the invoice": "deleteInvoice", "add an invoice": "createInvoice",
+		"who am I?": "whoami", "billing": "deleteInvoice", "remove the invoice": "deleteInvoice", "add an invoice": "createInvoice",
 		"": "", "the of it": "", "zebra": "", "object properties type": "nested", "\xff?!": "",
 	} {
 		if got := strings.Join(find(tools, query, 1), ""); got != want {

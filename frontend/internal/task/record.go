@@ -101,6 +101,8 @@ type Origin struct {
 	Backend string `json:"backend"`
 	Tool    string `json:"tool"`
 	Name    string `json:"name"`
+	// Via is that of the call which began the task.
+	Via string `json:"via,omitzero"`
 	// Repeatable says that the tool is read-only or idempotent.
 	Repeatable bool `json:"repeatable,omitzero"`
 	// NeedsOwner says that a run needs a token or headers of the owner, which are never stored.
