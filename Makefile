@@ -18,7 +18,8 @@ RACE_PACKAGES := ./subscribe/... ./frontend/... ./internal/... ./backends/mcpada
 
 # Each is program:conda-forge package. Those missing from PATH go into .tools.
 TEST_TOOLS := redis-server:redis-server=8.8.0 nginx:nginx=1.31.1 node:nodejs=26.10.0 \
-	helm:kubernetes-helm=4.2.0 kube-apiserver:kubernetes-server=1.34.3 etcd:etcd=3.4.16
+	helm:kubernetes-helm=4.2.0 kube-apiserver:kubernetes-server=1.34.3 etcd:etcd=3.4.16 \
+	prometheus:prometheus=2.34.0
 APIDIFF_VERSION := 0.0.0-20261211212107-2c960c75c82f
 BUF_VERSION := 1.66.0
 GOLANGCI_LINT_VERSION := 2.12.2

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,8 +17,6 @@ import (
 )
 
 const chart = "deploy/helm/mcpfront"
-
-var renderedConfig = regexp.MustCompile(`(?m)^  mcpfront\.yaml: (\S+)$`)
 
 func TestChartTakesTheReleasedValues(t *testing.T) {
 	t.Parallel()
@@ -51,17 +48,18 @@ func (v version) render(t *testing.T, values string) string {
 	return testenv.Output(t, testenv.Helm(t, os.DevNull, "template", "mcpfront", v.path(chart), "--values", values))
 }
 
-// objectsIn returns the kind and name of each object that a chart rendered.
-func objectsIn(t *testing.T, rendered string) (objects []string) {
+type object struct {
+	Kind     string
+	Metadata struct{ Name string }
+	Data     map[string]string
+}
+
+func parseObjects(t *testing.T, rendered string) (objects []object) {
 	t.Helper()
 	for document := range strings.SplitSeq(rendered, "\n---\n") {
-		var object struct {
-			Kind     string
-			Metadata struct{ Name string }
-		}
-		fronttest.Check(t, yaml.Unmarshal([]byte(document), &object))
-		if object.Kind != "" {
-			objects = append(objects, object.Kind+" "+object.Metadata.Name)
+		var next object
+		if fronttest.Check(t, yaml.Unmarshal([]byte(document), &next)); next.Kind != "" {
+			objects = append(objects, next)
 		}
 	}
 	if len(objects) == 0 {
@@ -70,14 +68,38 @@ func objectsIn(t *testing.T, rendered string) (objects []string) {
 	return objects
 }
 
-// configIn returns the frontends' config file, which a chart renders into a Secret.
+// objectsIn returns the kind and name of each object that a chart rendered.
+func objectsIn(t *testing.T, rendered string) (names []string) {
+	t.Helper()
+	for _, object := range parseObjects(t, rendered) {
+		names = append(names, object.Kind+" "+object.Metadata.Name)
+	}
+	return names
+}
+
+// configIn returns the frontends' config file, with the values of the files that it refers to.
+// A chart renders it into a ConfigMap, or the first release's into the Secret of the same name.
 func configIn(t *testing.T, rendered string) string {
 	t.Helper()
-	encoded := captures(renderedConfig, rendered)
-	if len(encoded) != 1 {
-		t.Fatalf("the chart rendered %d config files, want 1", len(encoded))
+	files := map[string]string{}
+	for _, object := range parseObjects(t, rendered) {
+		for name, content := range object.Data {
+			if object.Kind == "Secret" {
+				decoded, err := base64.StdEncoding.DecodeString(content)
+				fronttest.Check(t, err)
+				content = string(decoded)
+			}
+			if object.Metadata.Name == "mcpfront-config" {
+				files[name] = content
+			}
+		}
 	}
-	config, err := base64.StdEncoding.DecodeString(encoded[0])
-	fronttest.Check(t, err)
-	return string(config)
+	config := files["mcpfront.yaml"]
+	if config == "" {
+		t.Fatal("the chart rendered no config file")
+	}
+	for name, content := range files {
+		config = strings.ReplaceAll(config, "${file:"+name+"}", content)
+	}
+	return config
 }

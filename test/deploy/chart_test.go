@@ -25,12 +25,15 @@ func TestChartPassesLint(t *testing.T) {
 func TestChartNamesTheBadValue(t *testing.T) {
 	t.Parallel()
 	for set, want := range map[string]string{
-		"replica=2":                 "replica",
-		"config.auth=off":           "auth",
-		"config.redis=redis://r":    "use redis.url",
-		"clientToken.enabled=false": "nobody could call",
-		"drain.delaySeconds=25":     "must be smaller",
-		"ingress.enabled=true":      "needs ingress.host",
+		"replica=2":                                "replica",
+		"config.auth=off":                          "auth",
+		"config.redis=redis://r":                   "use redis.url",
+		"clientToken.enabled=false":                "nobody could call",
+		"drain.delaySeconds=25":                    "must be smaller",
+		"adapt.enabled=true":                       "needs adapt.config.backends",
+		"adapt.enabled=true,adapt.config.drain=1s": "set by the chart",
+		"image.digest=latest":                      "digest",
+		"ingress.enabled=true":                     "needs ingress.host",
 		"clientToken.enabled=false,config.auth.issuers[0].issuer=https://login.example.com": "issuers needs config.public_url",
 		"networkPolicy.enabled=true,serviceMonitor.enabled=true":                            "networkPolicy.adminFrom",
 	} {
@@ -46,7 +49,9 @@ func TestChartOnAnAPIServer(t *testing.T) {
 	kube := testenv.StartKube(t)
 	defineKind(t, kube, "gateway.networking.k8s.io", "HTTPRoute")
 	defineKind(t, kube, "monitoring.coreos.com", "ServiceMonitor")
+	defineKind(t, kube, "monitoring.coreos.com", "PrometheusRule")
 	t.Run("defaults, then everything", func(t *testing.T) { testUpgrades(newRelease(t, kube, "generated")) })
+	t.Run("discovery", func(t *testing.T) { testDiscovery(newRelease(t, kube, "finder")) })
 	t.Run("an existing Secret and Redis", func(t *testing.T) { testOwnParts(newRelease(t, kube, "own")) })
 }
 
@@ -87,6 +92,10 @@ func testUpgrades(r release) {
 	if diff := cmp.Diff(templates, r.podTemplates()); diff != "" {
 		r.Errorf("an upgrade with the same config rolls pods:\n%s", diff)
 	}
+	r.helm("upgrade", "--set", "config.views.a.tools={a},config.auth.tokens[0].name=a,config.auth.tokens[0].token=a,files.a=b")
+	if diff := cmp.Diff(templates, r.podTemplates()); diff != "" || !strings.Contains(r.configMap("mcpfront-config")["mcpfront.yaml"], "views:") {
+		r.Errorf("a change that a reload can apply rolls pods, or does not reach them:\n%s", diff)
+	}
 	r.helm("upgrade", "--set", "config.page_size=10")
 	if now := r.podTemplates(); now["mcpfront"] == templates["mcpfront"] || now["mcpfront-redis"] != templates["mcpfront-redis"] {
 		r.Error("a changed config must roll the frontends, and not Redis")
@@ -102,9 +111,21 @@ func testUpgrades(r release) {
 	all.waitForDemo()
 	all.token = "a-token-of-the-operators-own-choice"
 	all.waitFor("listPets", "tools")
+	all.waitFor("listCats", "tools")
+	all.token = "a-token-that-is-written-out-in-the-values"
+	all.waitFor("listPets", "tools")
 }
 
 func wantOptionalParts(r release) {
+	fronttest.Contains(r.T, r.podTemplates()["mcpfront"], `"name":"helper"`, "mcpfront:1.0@sha256:0000")
+	for name, template := range r.podTemplates() {
+		if !strings.Contains(template, `"owner":"platform"`) {
+			r.Errorf("the pods of %s lack the common label", name)
+		}
+	}
+	if r.configMap("mcpfront-dashboard")["mcpfront.json"] != testenv.ReadFile(r.T, chart+"/monitoring/dashboard.json") {
+		r.Error("the dashboard has changed on its way")
+	}
 	fronttest.Contains(r.T, string(specs[jsontext.Value](r, "/api/v1", "persistentvolumeclaims")["mcpfront-redis"]), `"storage":"2Gi"`, `"storageClassName":"fast"`)
 	fronttest.Contains(r.T, r.podTemplates()["mcpfront-redis"], `"claimName":"mcpfront-redis"`, `"fsGroup":65532`, `"--appendonly","yes"`)
 	for _, part := range [][2]string{
@@ -113,6 +134,7 @@ func wantOptionalParts(r release) {
 		{"networking.k8s.io/v1", "ingresses"},
 		{"gateway.networking.k8s.io/v1", "httproutes"},
 		{"monitoring.coreos.com/v1", "servicemonitors"},
+		{"monitoring.coreos.com/v1", "prometheusrules"},
 	} {
 		spec := specs[jsontext.Value](r, "/apis/"+part[0], part[1])["mcpfront"]
 		if !strings.Contains(string(spec), `"mcpfront"`) {
@@ -131,7 +153,7 @@ func wantLockedDown(r release) {
 		Ingress []struct{ From []jsontext.Value }
 	}
 	policies := specs[policy](r, "/apis/networking.k8s.io/v1", "networkpolicies")
-	for name, rules := range map[string]int{"mcpfront-frontend": 3, "mcpfront-redis": 1, "mcpfront-demo": 1} {
+	for name, rules := range map[string]int{"mcpfront-frontend": 4, "mcpfront-redis": 1, "mcpfront-demo": 1, "mcpfront-adapt": 1} {
 		if len(policies[name].Ingress) != rules {
 			r.Errorf("the NetworkPolicy %s has %d rules, want %d", name, len(policies[name].Ingress), rules)
 		}

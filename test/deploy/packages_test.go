@@ -87,10 +87,12 @@ func TestReadmeBackendServesFromANewModule(t *testing.T) {
 	goCommand("build", "-buildvcs=false", "-o", "weather", ".")
 
 	dependencies := goCommand("list", "-deps", ".")
-	heavy := regexp.MustCompile(`(?m)^.*(redis|`+regexp.QuoteMeta(module)+`/(frontend|.*adapter)).*$`).FindAllString(dependencies, -1)
+	heavy := regexp.MustCompile(`(?m)^.*(redis|k8s|`+regexp.QuoteMeta(module)+`/(frontend|.*adapter)).*$`).FindAllString(dependencies, -1)
 	if len(heavy) > 0 || !strings.Contains(dependencies, module+"/backends\n") {
 		t.Errorf("a backend must import package backends, and none of %q", heavy)
 	}
+
+	fronttest.Lacks(t, goCommand("list", "-deps", module+"/frontend"), "k8s.io")
 
 	testenv.StartFrontends("name: test", frontend)
 	testenv.StartCommand(t, commandIn(t, folder, filepath.Join(folder, "weather")))

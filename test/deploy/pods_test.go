@@ -16,6 +16,7 @@ import (
 
 // machine runs one pod of each Deployment as a process, from what the API
 // server holds. It changes only addresses, to loopback ones, and mount paths.
+// A service account's token comes in a kubeconfig file.
 type machine struct {
 	release
 	pods map[string]pod
@@ -26,7 +27,9 @@ type machine struct {
 }
 
 // runPods returns the address of the MCP Service, once the pods pass their probes.
-func (r release) runPods() string {
+func (r release) runPods() string { return r.runMachine().ports["mcp"] }
+
+func (r release) runMachine() machine {
 	r.Helper()
 	m := machine{release: r, pods: map[string]pod{}, ports: map[string]string{}, moves: []string{"0.0.0.0:9100", "127.0.0.1"}}
 	var listens []string
@@ -54,7 +57,10 @@ func (r release) runPods() string {
 			process.WaitUntil(func() error { return m.probe(probe) })
 		}
 	}
-	return strings.NewReplacer(m.moves...).Replace("mcpfront:9000")
+	if service := strings.NewReplacer(m.moves...).Replace("mcpfront:9000"); service != m.ports["mcp"] {
+		r.Fatalf("the Service mcpfront leads to %s", service)
+	}
+	return m
 }
 
 // endpoint finds the one port that a Service selects.
@@ -77,17 +83,24 @@ func (m machine) endpoint(s service) string {
 
 func (m machine) start(p pod) *testenv.Process {
 	c := p.Spec.Containers[0]
-	moves := slices.Clone(m.moves)
+	moves, folders := slices.Clone(m.moves), map[string]string{}
 	for _, mount := range c.VolumeMounts {
-		folder := m.TempDir()
-		moves = append(moves, mount.MountPath, folder)
-		for _, volume := range p.Spec.Volumes {
-			if volume.Name == mount.Name && volume.Secret.SecretName != "" {
-				m.mount(volume.Secret.SecretName, folder)
-			}
+		folders[mount.Name] = m.TempDir()
+		moves = append(moves, mount.MountPath, folders[mount.Name])
+	}
+	for _, volume := range p.Spec.Volumes {
+		for _, source := range volume.Projected.Sources {
+			m.mount(source.ConfigMap.Name, source.Secret.Name, folders[volume.Name], strings.NewReplacer(moves...))
 		}
 	}
+	for _, first := range p.Spec.InitContainers {
+		line := strings.Split(strings.NewReplacer(moves...).Replace(strings.Join(first.Command, "\x00")), "\x00")
+		testenv.Output(m.T, testenv.Command(m.T, line[0], line[1:]...))
+	}
 	var env []string
+	if p.Spec.AutomountServiceAccountToken {
+		env = append(env, "KUBECONFIG="+m.kube.ConfigOf(m.namespace, p.Spec.ServiceAccountName))
+	}
 	for _, variable := range c.Env {
 		value := variable.Value
 		if ref := variable.ValueFrom.SecretKeyRef; ref != nil {
@@ -104,9 +117,18 @@ func (m machine) start(p pod) *testenv.Process {
 	return startContainer(m.T, strings.Split(line, "\x00"), env)
 }
 
-func (m machine) mount(secret, folder string) {
-	for name, content := range m.secret(secret) {
-		fronttest.Check(m.T, os.WriteFile(filepath.Join(folder, name), []byte(strings.NewReplacer(m.moves...).Replace(string(content))), 0o600))
+// mount writes the files of a ConfigMap, or else of a Secret.
+func (m machine) mount(configMap, secret, folder string, moves *strings.Replacer) {
+	files := map[string]string{}
+	if configMap != "" {
+		files = m.configMap(configMap)
+	} else {
+		for name, content := range m.secret(secret) {
+			files[name] = string(content)
+		}
+	}
+	for name, content := range files {
+		fronttest.Check(m.T, os.WriteFile(filepath.Join(folder, name), []byte(moves.Replace(content)), 0o600))
 	}
 }
 

@@ -65,6 +65,11 @@ func (r release) secret(name string) map[string][]byte {
 	return get[struct{ Data map[string][]byte }](r, "/api/v1", "secrets/"+name).Data
 }
 
+func (r release) configMap(name string) map[string]string {
+	r.Helper()
+	return get[struct{ Data map[string]string }](r, "/api/v1", "configmaps/"+name).Data
+}
+
 // podTemplates returns the text of each Deployment's template. Pods roll when it changes.
 func (r release) podTemplates() map[string]string {
 	r.Helper()
@@ -87,10 +92,14 @@ type service struct {
 type pod struct {
 	Metadata struct{ Labels map[string]string }
 	Spec     struct {
-		Containers []container
-		Volumes    []struct {
-			Name   string
-			Secret struct{ SecretName string }
+		InitContainers, Containers   []container
+		ServiceAccountName           string
+		AutomountServiceAccountToken bool
+		Volumes                      []struct {
+			Name      string
+			Projected struct {
+				Sources []struct{ ConfigMap, Secret struct{ Name string } }
+			}
 		}
 	}
 }

@@ -9,12 +9,12 @@ import (
 )
 
 // Command returns a command that runs in an empty folder, without the
-// developer's own settings for mcpfront and its telemetry.
+// developer's own settings for mcpfront, its telemetry and Kubernetes.
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
 	command.Dir = t.TempDir()
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "MCPFRONT_") || strings.HasPrefix(variable, "OTEL_")
+		return strings.HasPrefix(variable, "MCPFRONT_") || strings.HasPrefix(variable, "OTEL_") || strings.HasPrefix(variable, "KUBE")
 	})
 	return command
 }

@@ -30,6 +30,8 @@ type Frontend struct {
 	MCP, Registry, Admin string
 	// Program is the binary to run. Default: one built from this checkout.
 	Program string
+	// Env holds further variables.
+	Env []string
 
 	t   testing.TB
 	url string
@@ -73,7 +75,9 @@ func (f *Frontend) Run(args ...string) {
 		f.Program = Build(f.t, "cmd/mcpfront")
 	}
 	args = slices.Concat(args, []string{"--listen", f.MCP, "--registry-listen", f.Registry, "--admin-listen", f.Admin})
-	f.Process = StartCommand(f.t, Command(f.t, f.Program, args...))
+	command := Command(f.t, f.Program, args...)
+	command.Env = append(command.Env, f.Env...)
+	f.Process = StartCommand(f.t, command)
 }
 
 // WaitReady waits until the frontend says that it is ready.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -31,13 +32,17 @@ type Kube struct {
 	URL, Token, CAFile string
 	Roots              *x509.CertPool
 
+	// Server is the API server's process.
+	Server *Process
+
+	t      testing.TB
 	client *http.Client
+	args   []string
 }
 
 // StartKube returns once the API server is ready.
 func StartKube(t testing.TB) *Kube {
 	t.Helper()
-	apiserver := Program(t, "kube-apiserver")
 	store, peer := "http://"+Address(t), "http://"+Address(t)
 	Start(t, Program(t, "etcd"), "--data-dir", t.TempDir(), "--initial-cluster", "default="+peer,
 		"--listen-client-urls", store, "--advertise-client-urls", store,
@@ -45,13 +50,15 @@ func StartKube(t testing.TB) *Kube {
 	).WaitListening(strings.TrimPrefix(store, "http://"))
 
 	address, certificate := Address(t), NewCertificate(t)
-	k := &Kube{URL: "https://" + address, Token: rand.Text(), Roots: certificate.Pool, CAFile: certificate.CertFile, client: &http.Client{
+	k := &Kube{t: t, URL: "https://" + address, Token: rand.Text(), Roots: certificate.Pool, CAFile: certificate.CertFile, client: &http.Client{
 		Timeout:   Patience,
 		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: certificate.Pool}},
 	}}
 	t.Cleanup(k.client.CloseIdleConnections)
-	k.Config = WriteFile(t, "kubeconfig", fmt.Sprintf(kubeconfig, k.URL, certificate.CertFile, k.Token))
-	Start(t, apiserver, "--etcd-servers", store, "--service-cluster-ip-range", "10.96.0.0/24",
+	k.Config = k.configWith(k.Token)
+	k.args = []string{
+		// Services get loopback addresses, on which a test can listen.
+		"--etcd-servers", store, "--service-cluster-ip-range", "127.0.16.0/20", "--authorization-mode", "RBAC",
 		"--bind-address", "127.0.0.1", "--secure-port", Port(address),
 		"--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",
 		"--tls-cert-file", certificate.CertFile, "--tls-private-key-file", certificate.KeyFile,
@@ -60,21 +67,51 @@ func StartKube(t testing.TB) *Kube {
 		"--service-account-key-file", certificate.CertFile, "--service-account-signing-key-file", certificate.KeyFile,
 		// No controller makes the default service accounts.
 		"--disable-admission-plugins", "ServiceAccount",
-	).WaitUntil(func() error {
-		_, err := k.Request(http.MethodGet, "/readyz", "")
-		return err
-	})
+	}
+	k.StartServer()
 	return k
 }
 
-// Request calls the API with a body in YAML or JSON, and returns the answer of a success.
+// StartServer starts the API server, or starts it again, and returns once it is ready.
+func (k *Kube) StartServer() {
+	k.t.Helper()
+	k.Server = Start(k.t, Program(k.t, "kube-apiserver"), k.args...)
+	k.Server.WaitUntil(func() error {
+		_, err := k.Request(http.MethodGet, "/readyz", "")
+		return err
+	})
+}
+
+func (k *Kube) configWith(token string) string {
+	return WriteFile(k.t, "kubeconfig", fmt.Sprintf(kubeconfig, k.URL, k.CAFile, token))
+}
+
+// ConfigOf returns the path of a kubeconfig file for a service account.
+func (k *Kube) ConfigOf(namespace, account string) string {
+	k.t.Helper()
+	var granted struct{ Status struct{ Token string } }
+	check(k.t, json.Unmarshal(k.Must(http.MethodPost, "/api/v1/namespaces/"+namespace+"/serviceaccounts/"+account+"/token", "{}"), &granted))
+	return k.configWith(granted.Status.Token)
+}
+
+// Must is [Kube.Request] for a request that must succeed.
+func (k *Kube) Must(method, path, body string) []byte {
+	k.t.Helper()
+	answer, err := k.Request(method, path, body)
+	check(k.t, err)
+	return answer
+}
+
+// Request calls the API with a body in YAML or JSON, or with a merge patch, and returns the answer of a success.
 func (k *Kube) Request(method, path, body string) ([]byte, error) {
 	request, err := http.NewRequest(method, k.URL+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+k.Token)
-	request.Header.Set("Content-Type", "application/yaml")
+	if request.Header.Set("Content-Type", "application/yaml"); method == http.MethodPatch {
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+	}
 	response, err := k.client.Do(request)
 	if err != nil {
 		return nil, err

@@ -96,6 +96,20 @@ func (s *Services) Adapter(kind string) string {
 	}[kind]
 }
 
+// Expose makes one of the [Kinds] a Kubernetes Service of that name, with further lines for its annotation.
+func (s *Services) Expose(t testing.TB, kube *testenv.Kube, namespace, kind, more string) testenv.KubeService {
+	t.Helper()
+	address := map[string]string{"rest": s.rest, "grpc": s.grpc, "mcp": s.mcp}[kind]
+	return kube.NewService(t, namespace, kind).Forward(strings.TrimPrefix(address, "http://")).Expose(Annotations[kind] + more)
+}
+
+// Annotations has the least that each of the [Kinds] must say of itself in Kubernetes.
+var Annotations = map[string]string{
+	"rest": "openapi: {}\n",
+	"grpc": "grpc: {port: main}\ninclude: ['*/Describe']\nrename: {mcpfront.v1.BackendService/Describe: grpc}\n",
+	"mcp":  "mcp: {}\n",
+}
+
 // Backends returns the key "backends" of a config file with all three adapters. keys gives the further keys of each.
 func (s *Services) Backends(keys func(kind string) string) string {
 	var entries []string

@@ -2,19 +2,30 @@
 image:
   repository: mcpfront
   tag: ""  # Empty: the chart's appVersion.
+  digest: ""  # Such as sha256:0123…, which then decides.
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # Replaces the prefix of every object's name.
 fullnameOverride: ""
+# Labels for every object and pod.
+commonLabels: {}
 
-# The frontends' config file; docs/settings.md lists its keys. A change rolls the pods.
+# The frontends' config file; docs/settings.md lists its keys. It goes into a ConfigMap, and
+# the tokens, headers and passwords that are written out in it go into a Secret.
 # The chart sets listen, registry_listen, admin_listen, redis, secrets, drain and
 # drain_delay, and adds its own token to auth.tokens and to registry_tokens.
 config:
   log_format: json
-# Text files put beside the config file, by name: an OpenAPI document, say.
+# Text files put beside the config file, by name: an OpenAPI document, say. They go into that Secret, which holds 1 MiB.
 files: {}
+# Running pods take over a change that a reload can apply, and any other rolls them. With this, each change does.
+restartOnChange: false
+
+# With config.backends_from.kubernetes, the chart makes a service account, unless serviceAccountName
+# names yours. It lets that list and watch Services and create Events in those namespaces, unless create is false.
+rbac:
+  create: true
 
 # A Secret of yours, in place of the generated one. Its keys are secrets,
 # registry-token, client-token (if clientToken.enabled) and redis-password (if no redis.url).
@@ -61,6 +72,8 @@ env: []
 envFrom: []
 volumes: []
 volumeMounts: []
+initContainers: []
+sidecars: []
 podAnnotations: {}
 podLabels: {}
 serviceAccountName: ""
@@ -106,7 +119,7 @@ httpRoute:
   hostnames: []
 
 # Who may reach each port of the frontends, as NetworkPolicy peers. Empty: nobody.
-# The bundled Redis and the demo then admit only the frontends.
+# The bundled Redis, the demo and adapt then admit only the frontends.
 networkPolicy:
   enabled: false
   mcpFrom: [{namespaceSelector: {}}]
@@ -118,6 +131,39 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+# The alerts of monitoring/alerts.yaml, for the Prometheus Operator.
+prometheusRule:
+  enabled: false
+  labels: {}
+# monitoring/dashboard.json as a ConfigMap, with the label that Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+# "mcpfront adapt" in pods of its own, which register with the frontends. The keys are as for those.
+# The chart sets register, register_token, backend_listen, advertise_host and drain in its config.
+adapt:
+  enabled: false
+  replicas: 2
+  # A whole reference to an image of your own, as for MCP servers that are run by command. Empty: the frontends'.
+  image: ""
+  config:
+    log_format: json
+  files: {}
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+  env: []
+  envFrom: []
+  volumes: []
+  volumeMounts: []
+  initContainers: []
+  sidecars: []
+  podAnnotations: {}
+  podLabels: {}
+  serviceAccountName: ""
+  priorityClassName: ""
+  affinity: {}
 
 # The example backends, in one pod.
 demo:

@@ -1,9 +1,10 @@
-image: {repository: registry.example.com/mcpfront, tag: "1.0"}
+image: {repository: registry.example.com/mcpfront, tag: "1.0", digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
+commonLabels: {owner: platform}
 imagePullSecrets: [{name: pull}]
 config:
   max_message_bytes: 33554432
   auth:
-    tokens: [{name: ci, token: "${CI_TOKEN}"}]
+    tokens: [{name: ci, token: "${CI_TOKEN}"}, {name: plain, token: a-token-that-is-written-out-in-the-values}]
   backends:
     - {name: pets, openapi: {spec: pets.yaml, base_url: "http://mcpfront-admin:9002"}}
 files:
@@ -31,3 +32,20 @@ networkPolicy:
   adminFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
 demo: {enabled: true}
+prometheusRule: {enabled: true, labels: {release: prometheus}}
+dashboard: {enabled: true}
+sidecars:
+  - name: helper
+    image: helper
+    securityContext: &restricted {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+adapt:
+  enabled: true
+  config:
+    backends: [{name: cats, openapi: {spec: /documents/cats.yaml, base_url: "http://mcpfront-admin:9002"}}]
+  files:
+    cats.yaml: |
+      {openapi: 3.0.3, info: {title: Cats, version: "1"}, paths: {/cats: {get: {operationId: listCats, responses: {}}}}}
+  volumes: [{name: documents, emptyDir: {}}]
+  volumeMounts: &mounts [{name: documents, mountPath: /documents}]
+  initContainers:
+    - {name: documents, image: documents, command: [cp, /etc/mcpfront/cats.yaml, /documents], volumeMounts: *mounts, securityContext: *restricted}

@@ -84,3 +84,10 @@ func TestDocumentedExampleIsValid(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestChartRollsNoPodForJustTheKeysThatAreReloaded(t *testing.T) {
+	template := testenv.ReadFile(t, testenv.Path(t, "deploy/helm/mcpfront/templates/_config.tpl"))
+	if want := `omit $config "` + strings.Join(reloadable, `" "`) + `" |`; !strings.Contains(template, want) {
+		t.Errorf("the chart's checksum lacks %s", want)
+	}
+}

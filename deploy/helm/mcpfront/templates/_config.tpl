@@ -34,3 +34,92 @@
   "drain_delay" (printf "%ds" (int .Values.drain.delaySeconds))
   | mergeOverwrite $config | toYaml -}}
 {{- end -}}
+
+{{/* The config file of the adapt Deployment. */}}
+{{- define "mcpfront.adaptConfig" -}}
+{{- $config := deepCopy (.Values.adapt.config | default dict) -}}
+{{- $own := dict
+  "register" (list (printf "%s-registry:9001" (include "mcpfront.name" .))) "register_token" "${REGISTRY_TOKEN}"
+  "backend_listen" "0.0.0.0:9100" "advertise_host" "${POD_IP}" "drain" (printf "%ds" (int .Values.drain.seconds)) -}}
+{{- range $key, $_ := $own -}}
+{{- if hasKey $config $key }}{{ fail (printf "adapt.config.%s is set by the chart" $key) }}{{ end -}}
+{{- end -}}
+{{- if not (or $config.backends $config.backends_from) }}{{ fail "adapt.enabled needs adapt.config.backends or adapt.config.backends_from" }}{{ end -}}
+{{- mergeOverwrite $config $own | toYaml -}}
+{{- end -}}
+
+{{/* Changes with all of a config that only a start reads. Takes (list $ text files). */}}
+{{- define "mcpfront.checksum" -}}
+{{- $config := index . 1 | fromYaml -}}
+{{- if (first .).Values.restartOnChange -}}
+{{- toJson (rest .) | sha256sum -}}
+{{- else -}}
+{{- omit $config "auth" "registry_tokens" "search" "views" "rate_limits" "policies" "backends" "backends_from" "log_level" "register_token" | toJson | sha256sum -}}
+{{- end -}}
+{{- end -}}
+
+{{/*
+Moves the secrets that are written out in .map to .found, and leaves a reference to a file in the place of each.
+.path names the map, and .all says that each of its values is a secret. A text with a reference of its own stays.
+*/}}
+{{- define "mcpfront.hide" -}}
+{{- $in := . -}}
+{{- range $key, $value := .map -}}
+  {{- $path := printf "%s.%s" $in.path $key -}}
+  {{- if kindIs "map" $value -}}
+    {{- include "mcpfront.hide" (dict "map" $value "path" $path "found" $in.found "all" (has $key (list "headers" "list_headers" "env"))) -}}
+  {{- else if kindIs "slice" $value -}}
+    {{- range $item := $value -}}
+      {{- if kindIs "map" $item -}}
+        {{- /* A pod may see the new Secret beside the old config, so no file is named by a place in a list. */ -}}
+        {{- $id := $item.name | default (omit $item "token" | toJson | sha256sum | trunc 8) -}}
+        {{- include "mcpfront.hide" (dict "map" $item "path" (printf "%s.%v" $path $id) "found" $in.found) -}}
+      {{- end -}}
+    {{- end -}}
+  {{- else if kindIs "string" $value -}}
+    {{- $parts := list -}}
+    {{- if or $in.all (has $key (list "token" "register_token" "client_secret" "private_key")) -}}
+      {{- $parts = list (trim $value) -}}
+    {{- else if has $key (list "redis" "spec" "base_url" "url" "token_url" "jwks_url") -}}
+      {{- $parts = list (regexFind "//[^/]*@" $value | trimPrefix "//") (regexFind "[?].+" $value) -}}
+    {{- end -}}
+    {{- range $part := compact $parts -}}
+      {{- if not (contains "${" $part) -}}
+        {{- $file := regexReplaceAll "[^A-Za-z0-9_.-]" $path "_" | trunc 200 -}}
+        {{- if hasKey $in.found $file }}{{ $file = printf "%s.%d" $file (len $in.found) }}{{ end -}}
+        {{- $_ := set $in.found $file $part -}}
+        {{- $_ := set $in.map $key (replace $part (printf "${file:%s}" $file) (get $in.map $key)) -}}
+      {{- end -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* A config as a ConfigMap, and its secrets and the files beside it as a Secret. Takes (list $ component suffix text files). */}}
+{{- define "mcpfront.configObjects" -}}
+{{- $metadata := include "mcpfront.metadata" (slice . 0 3) -}}
+{{- $config := index . 3 | fromYaml -}}
+{{- $files := deepCopy (last . | default dict) -}}
+{{- if hasKey $files "mcpfront.yaml" }}{{ fail "files cannot hold mcpfront.yaml: that file is made from config" }}{{ end -}}
+{{- include "mcpfront.hide" (dict "map" $config "path" ".secret" "found" $files) -}}
+{{- if gt (values $files | join "" | len) 1048576 -}}
+{{- fail "files has over 1 MiB, which no Secret holds: serve a large document at a URL, or copy it in with initContainers, as docs/deploy.md shows" -}}
+{{- end -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- $metadata | nindent 2 }}
+data:
+  mcpfront.yaml: |
+    {{- toYaml $config | nindent 4 }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- $metadata | nindent 2 }}
+data:
+  {{- range $name, $text := $files }}
+  {{ quote $name }}: {{ b64enc $text | quote }}
+  {{- else }} {}
+  {{- end }}
+{{- end -}}

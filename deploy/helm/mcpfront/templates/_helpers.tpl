@@ -31,10 +31,15 @@ app.kubernetes.io/component: {{ last . }}
 name: {{ include "mcpfront.name" $root }}{{ last . }}
 namespace: {{ $root.Release.Namespace | quote }}
 labels:
-  {{- include "mcpfront.selector" (initial .) | nindent 2 }}
-  app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ $root.Release.Service }}
-  helm.sh/chart: {{ printf "mcpfront-%s" $root.Chart.Version | replace "+" "_" }}
+  {{- $chart := dict
+    "app.kubernetes.io/version" $root.Chart.AppVersion "app.kubernetes.io/managed-by" $root.Release.Service
+    "helm.sh/chart" (printf "mcpfront-%s" $root.Chart.Version | replace "+" "_") }}
+  {{- merge (include "mcpfront.labels" (initial .) | fromYaml) $chart | toYaml | nindent 2 }}
+{{- end -}}
+
+{{/* The labels of a pod. Takes (list $ component). */}}
+{{- define "mcpfront.labels" -}}
+{{- merge (include "mcpfront.selector" . | fromYaml) ((first .).Values.commonLabels | default dict) | toYaml -}}
 {{- end -}}
 
 {{/* The values of the given keys, if not empty. Takes (list values key...). */}}
@@ -49,7 +54,6 @@ labels:
 
 {{/* What all pods share. Service links are off, as they would set MCPFRONT_* variables. */}}
 {{- define "mcpfront.pod" -}}
-automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext: {{ toJson .Values.podSecurityContext }}
 {{- include "mcpfront.pick" (list .Values "imagePullSecrets" "nodeSelector" "tolerations") }}
@@ -57,7 +61,8 @@ securityContext: {{ toJson .Values.podSecurityContext }}
 
 {{/* What the containers that run mcpfront share. */}}
 {{- define "mcpfront.container" -}}
-image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) -}}
+image: {{ list $image .Values.image.digest | compact | join "@" | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 securityContext: {{ toJson .Values.securityContext }}
 {{- end -}}
@@ -67,4 +72,30 @@ securityContext: {{ toJson .Values.securityContext }}
 - name: {{ index . 1 }}
   valueFrom:
     secretKeyRef: {name: {{ include "mcpfront.secretName" (first .) | quote }}, key: {{ last . }}}
+{{- end -}}
+
+{{/* The namespaces whose Services a component watches, separated by commas. Takes its values. */}}
+{{- define "mcpfront.watched" -}}
+{{- $namespaces := ((((.config).backends_from).kubernetes).namespaces) | default list -}}
+{{- if has "*" $namespaces }}*{{ else }}{{ $namespaces | uniq | join "," }}{{ end -}}
+{{- end -}}
+
+{{/* What the pods that read a config have besides their own container. Takes (list $ values suffix). */}}
+{{- define "mcpfront.configuredPod" -}}
+{{- $values := index . 1 -}}
+{{- $name := printf "%s%s" (include "mcpfront.name" (first .)) (last .) -}}
+{{- $watches := include "mcpfront.watched" $values -}}
+{{ include "mcpfront.pod" (first .) }}
+automountServiceAccountToken: {{ not (empty $watches) }}
+{{- with $values.serviceAccountName | default ($watches | empty | ternary "" $name) }}
+serviceAccountName: {{ quote . }}
+{{- end }}
+{{- include "mcpfront.pick" (list $values "priorityClassName" "affinity" "initContainers") }}
+volumes:
+  - name: config
+    projected:
+      sources:
+        - configMap: {name: {{ $name }}-config}
+        - secret: {name: {{ $name }}-config}
+  {{- with $values.volumes }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end -}}

@@ -12,8 +12,9 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "mcpfront.selector" (list $ "demo") | nindent 8 }}
+        {{- include "mcpfront.labels" (list $ "demo") | nindent 8 }}
     spec:
+      automountServiceAccountToken: false
       {{- include "mcpfront.pod" . | nindent 6 }}
       containers:
         - name: demo

@@ -1,5 +1,5 @@
 {{- $selector := include "mcpfront.selector" (list $ "frontend") | fromYaml -}}
-{{- $checksum := print (include "mcpfront.config" .) (toJson .Values.files) | sha256sum -}}
+{{- $checksum := include "mcpfront.checksum" (list $ (include "mcpfront.config" .) .Values.files) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -14,11 +14,11 @@ spec:
     matchLabels: {{ toJson $selector }}
   template:
     metadata:
-      labels: {{ merge dict $selector (.Values.podLabels | default dict) | toJson }}
+      labels: {{ merge dict $selector (.Values.podLabels | default dict) (.Values.commonLabels | default dict) | toJson }}
       annotations: {{ merge (dict "checksum/config" $checksum) (.Values.podAnnotations | default dict) | toJson }}
     spec:
-      {{- include "mcpfront.pod" . | nindent 6 }}
-      {{- include "mcpfront.pick" (list .Values "serviceAccountName" "priorityClassName" "affinity" "topologySpreadConstraints") | indent 6 }}
+      {{- include "mcpfront.configuredPod" (list $ .Values "") | nindent 6 }}
+      {{- include "mcpfront.pick" (list .Values "topologySpreadConstraints") | indent 6 }}
       {{- if not .Values.topologySpreadConstraints }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
@@ -63,7 +63,4 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/mcpfront, readOnly: true}
             {{- with .Values.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
-      volumes:
-        - name: config
-          secret: {secretName: {{ include "mcpfront.name" . }}-config}
-        {{- with .Values.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
+        {{- with .Values.sidecars }}{{ toYaml . | nindent 8 }}{{ end }}

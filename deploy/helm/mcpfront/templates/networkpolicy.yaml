@@ -3,7 +3,7 @@
 {{- fail "Prometheus could not reach the admin port: name it in networkPolicy.adminFrom" }}
 {{- end }}
 {{- $peers := dict }}
-{{- range $component := list "frontend" "demo" }}
+{{- range $component := list "frontend" "demo" "adapt" }}
 {{- $labels := include "mcpfront.selector" (list $ $component) | fromYaml }}
 {{- $_ := set $peers $component (list (dict "podSelector" (dict "matchLabels" $labels))) }}
 {{- end }}
@@ -20,9 +20,11 @@
 {{- if not .Values.redis.url }}
 {{- $_ := set $rules "redis" (list (dict "from" $peers.frontend)) }}
 {{- end }}
-{{- if .Values.demo.enabled }}
-{{- $_ := set $rules "demo" (list (dict "from" $peers.frontend)) }}
-{{- $frontend = append $frontend (dict "from" $peers.demo "ports" (list (dict "port" "registry"))) }}
+{{- range $component := list "demo" "adapt" }}
+{{- if (get $.Values $component).enabled }}
+{{- $_ := set $rules $component (list (dict "from" $peers.frontend)) }}
+{{- $frontend = append $frontend (dict "from" (get $peers $component) "ports" (list (dict "port" "registry"))) }}
+{{- end }}
 {{- end }}
 
 {{- range $component, $ingress := set $rules "frontend" $frontend }}

@@ -33,8 +33,9 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "mcpfront.selector" (list $ "redis") | nindent 8 }}
+        {{- include "mcpfront.labels" (list $ "redis") | nindent 8 }}
     spec:
+      automountServiceAccountToken: false
       {{- include "mcpfront.pod" $pod | nindent 6 }}
       containers:
         - name: redis
