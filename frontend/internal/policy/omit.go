@@ -127,9 +127,10 @@ func skipSpace[T text](in T, at int) int {
 // stringEnd returns the offset after the string that starts at an offset. One that is never closed ends with its line.
 func stringEnd[T text](in T, at int) (end int, hasEscapes bool) {
 	for at++; at < len(in) && in[at] != '\n'; at++ {
-		if in[at] == '"' {
+		switch in[at] {
+		case '"':
 			return at + 1, hasEscapes
-		} else if in[at] == '\\' {
+		case '\\':
 			at, hasEscapes = at+1, true
 		}
 	}
