@@ -275,6 +275,8 @@ type BackendSettings struct {
 	Credentials *Credentials `yaml:"-"`
 	// Timeout bounds its calls, in place of any time that it declares.
 	Timeout time.Duration `yaml:"timeout"`
+	// Yields gives it no precedence for a name, as if it were not in Config.Backends.
+	Yields bool `yaml:"-"`
 }
 
 // Backend is a backend that can run inside the frontend's process, as those of

@@ -138,7 +138,7 @@ func compileBackends(backends map[string]BackendSettings) (map[string]catalog.Ba
 	compiled := map[string]catalog.BackendSettings{}
 	for _, name := range slices.Sorted(maps.Keys(backends)) {
 		backend := backends[name]
-		settings := catalog.BackendSettings{Prefix: backend.Prefix, Timeout: backend.Timeout, AddsHeaders: len(backend.CallerHeaders) > 0 || backend.Credentials != nil}
+		settings := catalog.BackendSettings{Prefix: backend.Prefix, Timeout: backend.Timeout, Yields: backend.Yields, AddsHeaders: len(backend.CallerHeaders) > 0 || backend.Credentials != nil}
 		err := cmp.Or(contract.CheckName(name, contract.MaxBackendName), fill(&settings.Timeout, "timeout", 0))
 		if invalid := contract.CheckName(backend.Prefix, contract.MaxBackendName); invalid != nil && backend.Prefix != "" {
 			err = fmt.Errorf("prefix: %w", invalid)

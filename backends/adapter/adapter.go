@@ -145,7 +145,7 @@ func (a *Adapter) Run(ctx context.Context) error {
 
 func (a *Adapter) publish(offer source.Offer, link hosting.Link) {
 	choices := a.choices
-	choices.Prefix += link.Tenancy.Prefix
+	choices.Prefix, choices.Within = choices.Prefix+link.Tenancy.Prefix, link.Tenancy.Within
 	offers, skipped := choices.Apply(offer)
 	source.ApplyTenancy(link.Tenancy, offers)
 	offer.Traits.Timeout = link.Tenancy.Timeout

@@ -76,7 +76,7 @@ func (p *process) adapt(ctx context.Context) error {
 	}
 	limits := p.settings.Core.Limits
 	ctx = budget.With(ctx, budget.New(cmp.Or(limits.MaxBytesInFlight, budget.Default()), cmp.Or(limits.MaxCallsPerBackend, contract.MaxCalls)))
-	set = adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout})
+	set = adapters.New(first, adapters.Options{ReadyTimeout: p.settings.ReadyTimeout, Incomplete: true})
 	host.announce(len(first))
 	defer background(ctx, func(ctx context.Context) { board.Run(ctx, host.serve) })()
 	defer p.follow(ctx, all, func(next *config.Settings) { host.token.Store(&next.RegisterToken) })()

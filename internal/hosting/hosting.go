@@ -43,6 +43,8 @@ type Tenancy struct {
 	// Scopes are needed for all that it offers.
 	Scopes  []string
 	Timeout time.Duration
+	// Within, if set, has the operator's patterns of what may be published. They see no name that a rename has given.
+	Within []string
 	// OwnHost sends a REST API's calls to the host of its document, whatever host that names.
 	OwnHost bool
 }

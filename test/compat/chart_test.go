@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,21 @@ func TestChartTakesTheReleasedValues(t *testing.T) {
 			today(t).wantAccepted(t, configIn(t, now))
 		})
 	}
+}
+
+// With --reuse-values, helm gives today's templates the released defaults in place of today's.
+func TestChartRendersWithOnlyTheReleasedDefaults(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	fronttest.Check(t, os.CopyFS(folder, os.DirFS(today(t).path(chart))))
+	fronttest.Check(t, os.WriteFile(filepath.Join(folder, "values.yaml"), []byte(testenv.ReadFile(t, released().path(chart+"/values.yaml"))), 0o600))
+	render := func(flags ...string) string {
+		args := []string{"template", "mcpfront", folder, "--values", released().path("test/deploy/testdata/everything.yaml")}
+		return testenv.Output(t, testenv.Helm(t, os.DevNull, append(args, flags...)...))
+	}
+	fronttest.Contains(t, render(), "kind: NetworkPolicy")
+	fronttest.Contains(t, render("--set", "dashboard.enabled=true,adapt.enabled=true,adapt.config.backends_from.kubernetes.namespaces={shop}"),
+		"replicas: 2", "grafana_dashboard", "kind: RoleBinding")
 }
 
 func (v version) render(t *testing.T, values string) string {

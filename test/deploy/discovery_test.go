@@ -54,14 +54,14 @@ func render(t *testing.T, values string) string {
 func TestRenderedConfigIsReadableAndHasNoSecret(t *testing.T) {
 	t.Parallel()
 	const config = `{page_size: 77, auth: {tokens: [{name: a, token: SECRET1}]}, registry_tokens: [{token: SECRET2}, {token: SECRET3}], backends: [
-		{name: a, openapi: {spec: "https://u:SECRET4@api.test/v1?key=SECRET5"}, headers: {X-Key: SECRET6, X-Other: "Bearer ${OTHER}"}, list_headers: {A: SECRET7},
+		{name: a, openapi: {spec: "https://u:SECRET4@api.test/v1?key=SECRET5"}, headers: {X-Key: SECRET6, X-Pin: 123456789, X-Other: "Bearer ${OTHER}"}, list_headers: {A: SECRET7},
 		 credentials: {client_id: visible, client_secret: SECRET8, private_key: SECRET9}},
-		{name: b, mcp: {command: [server], env: {KEY: SECRET10}}}]}`
-	values := strings.ReplaceAll("redis: {url: 'redis://:SECRET0@redis.test'}\nconfig: "+config+"\nadapt: {enabled: true, config: "+config+"}", "\t", " ")
+		{name: b, mcp: {command: [server, --root, /data, --api-key, SECRET11, TOKEN=SECRET12, "pg://u:SECRET13@db"], env: {KEY: SECRET10}}}]}`
+	values := strings.ReplaceAll("redis: {url: 'redis://:a/SECRET0@redis.test'}\nconfig: "+config+"\nadapt: {enabled: true, config: "+config+"}", "\t", " ")
 	rendered := render(t, values)
-	fronttest.Contains(t, rendered, "page_size: 77", "api.test/v1", "client_id: visible", "Bearer ${OTHER}", "redis.test")
-	fronttest.Lacks(t, rendered, "SECRET0", "SECRET1", "SECRET2", "SECRET3", "SECRET4", "SECRET5", "SECRET6", "SECRET7", "SECRET8", "SECRET9")
-	if references := regexp.MustCompile(`\$\{file:([^}]+)\}`).FindAllStringSubmatch(rendered, -1); len(references) != 21 {
+	fronttest.Contains(t, rendered, "page_size: 77", "api.test/v1", "client_id: visible", "Bearer ${OTHER}", "redis.test", "- /data", "- --api-key")
+	fronttest.Lacks(t, rendered, "SECRET0", "SECRET1", "SECRET2", "SECRET3", "SECRET4", "SECRET5", "SECRET6", "SECRET7", "SECRET8", "SECRET9", "123456789")
+	if references := regexp.MustCompile(`\$\{file:([^}]+)\}`).FindAllStringSubmatch(rendered, -1); len(references) != 29 {
 		t.Errorf("the configs refer to %d files", len(references))
 	}
 	fronttest.Lacks(t, render(t, "{}"), "ServiceAccount\n", "Role", "automountServiceAccountToken: true")

@@ -27,7 +27,7 @@ type team struct {
 	services  *whoami.Services
 }
 
-func newTeam(t *testing.T, kube *testenv.Kube, namespace string) team {
+func newTeam(t testing.TB, kube *testenv.Kube, namespace string) team {
 	kube.Must(http.MethodPost, "/api/v1/namespaces", "metadata: {name: "+namespace+"}")
 	s := newSite(t)
 	s.Env = []string{"KUBECONFIG=" + kube.Config}
@@ -43,7 +43,7 @@ func (m team) expose(kind, more string) testenv.KubeService {
 }
 
 // serveAPI answers each path with itself, but for /slow and the document, which has this member "servers" and one operation.
-func serveAPI(t *testing.T, address, servers, path, operation string) {
+func serveAPI(t testing.TB, address, servers, path, operation string) (stop func()) {
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/openapi.json":
@@ -56,7 +56,9 @@ func serveAPI(t *testing.T, address, servers, path, operation string) {
 	})}
 	listener := testenv.Listen(t, address)
 	go func() { _ = server.Serve(listener) }() // It ends with Close.
-	t.Cleanup(func() { _ = server.Close() })
+	stop = func() { _ = server.Close() }
+	t.Cleanup(stop)
+	return stop
 }
 
 // api makes a Service with the operation "get".
@@ -73,7 +75,7 @@ func TestServicesOnAnAPIServer(t *testing.T) {
 	t.Run("kinds", func(t *testing.T) { testKindsComeAndGo(t, newTeam(t, kube, "kinds")) })
 	for name, test := range map[string]func(*testing.T, team){
 		"annotation": testWhatAnAnnotationMayDo, "mistakes": testMistakes, "address": testCallsStayAtTheService,
-		"entry": testAnEntryAddsTheRest, "names": testAServiceTakesNoName, "apart": testAdapt, "documented": testTheDocumentedService,
+		"entry": testAnEntryAddsTheRest, "bounds": testAnEntryBoundsTheAnnotation, "start": testAStart, "names": testAServiceTakesNoName, "apart": testAdapt, "documented": testTheDocumentedService,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newTeam(t, kube, name)) })
 	}
@@ -143,6 +145,10 @@ func testMistakes(t *testing.T, m team) {
 	m.serve(m.watching())
 	service := m.expose("rest", "include: [rest]")
 	m.client.WaitTools("rest_rest")
+	var manyPatterns string
+	for i := range 33 {
+		manyPatterns += fmt.Sprintf("'%d*': writes, ", i)
+	}
 	for annotation, told := range map[string]string{
 		"mcp: {command: [touch, x]}":                                 `line 1: mcp: unknown key "command"`,
 		"mcp: {url: 'http://127.0.0.1:1'}":                           `unknown key "url"`,
@@ -158,6 +164,7 @@ func testMistakes(t *testing.T, m team) {
 		"openapi: {base_path: '//127.0.0.1:1/'}":                     "openapi.base_path: it must be a path",
 		"openapi: {port: 1}":                                         "one of the Service's TCP ports",
 		"{openapi: {}, mcp: {}}":                                     "exactly one of",
+		"{openapi: {}, hints: {" + manyPatterns + "}}":               "over 32 patterns",
 		"{openapi: {}, refresh: 1ms}":                                "at least 1s",
 		"{openapi: {}, scopes: ['a b']}":                             "visible ASCII",
 		"{openapi: {}, hints: {a: safe}}":                            "hints: ",
@@ -225,8 +232,37 @@ func testAnEntryAddsTheRest(t *testing.T, m team) {
 	m.awaitPage("need a token_url or an issuer")
 }
 
+func testAnEntryBoundsTheAnnotation(t *testing.T, m team) {
+	m.expose("rest", "rename: {restWrite: getAll, rest: getOne}")
+	m.expose("mcp", "hints: {'*': read_only}")
+	m.serve(m.watching() + list("{name: bounds.rest, include: ['get*', rest]}", "{name: bounds.mcp, read_only: true}", "{name: bounds.typo, exclude: [a]}"))
+	m.wantTools("rest_getOne")
+	m.awaitPage(`the entry \"bounds.typo\" has no effect`)
+}
+
+// testAStart has the oldest Service hang, and two that want one name.
+func testAStart(t *testing.T, m team) {
+	hanging := m.api("a", "[]").Expose("openapi: {path: /slow}")
+	m.api("b", "[]").Expose("{openapi: {base_path: /older}, prefix: same_}")
+	m.expose("rest", "include: [rest]\nrename: {rest: get}\nprefix: same_")
+	m.serve(m.watching() + "ready_timeout: 1h")
+	m.client.Call("same_get", `{}`).Succeeded("called /older/x")
+	hanging.Delete()
+
+	flaky := m.kube.NewService(t, m.namespace, "flaky").Expose("{openapi: {}, refresh: 1s}")
+	for episode := 1; episode <= 2; episode++ {
+		awaitCount := func(reason string) {
+			fronttest.Await(t, func() string { return fmt.Sprint(strings.Count(flaky.Events(), reason) >= episode, flaky.Events()) }, "true")
+		}
+		awaitCount("Unreadable")
+		stop := serveAPI(t, flaky.Address, "[]", "/x", "get")
+		awaitCount("Published")
+		stop()
+	}
+}
+
 func testAServiceTakesNoName(t *testing.T, m team) {
-	m.serve(m.watching())
+	m.serve(m.watching() + list("{name: names.rest, forward_headers: [A]}"))
 	older := backends.New("older")
 	backends.AddTool(older, backends.Tool{Name: "rest"}, func(context.Context, struct{}) (string, error) { return "the older one", nil })
 	fronttest.Run(t, func(ctx context.Context) error {

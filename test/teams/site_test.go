@@ -18,11 +18,11 @@ import (
 type site struct {
 	*testenv.Frontend
 	client fronttest.Client
-	t      *testing.T
+	t      testing.TB
 	folder string
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t testing.TB) *site {
 	front := testenv.NewFrontend(t)
 	return &site{front, fronttest.NewClient(t, front.URL()), t, t.TempDir()}
 }
@@ -87,7 +87,7 @@ func (s *site) wantTools(names ...string) {
 }
 
 // startServices returns services that take any token for the name of a user.
-func startServices(t *testing.T) *whoami.Services {
+func startServices(t testing.TB) *whoami.Services {
 	return whoami.Start(t, func(_, authorization string) (string, bool) {
 		return strings.TrimPrefix(authorization, "Bearer "), true
 	})

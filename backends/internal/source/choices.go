@@ -24,6 +24,8 @@ type Choices struct {
 	Rename, Descriptions map[string]string
 	Hints                map[string]string
 	AllowSlashes, Tasks  []string
+	// Within is that of a [hosting.Tenancy].
+	Within []string
 	// Prefix is what the frontend will put before each name.
 	Prefix string
 }
@@ -36,7 +38,7 @@ func (c Choices) Apply(offer Offer) ([]raw.Offer, []*mcpfrontv1.Omission) {
 	}
 	s.dropClashes()
 	for _, other := range offer.Others {
-		if other.Named || s.admit(identity{names: []string{other.Name}}) {
+		if id := (identity{names: []string{other.Name}}); other.Named || s.admit(id, id) {
 			s.offers = append(s.offers, other.Offer)
 		}
 	}
@@ -86,11 +88,12 @@ func (s *selection) addTool(tool Tool, name string, formerNames []string) {
 	for _, tag := range tool.Tags {
 		id.tags = append(id.tags, tagMark+tag)
 	}
+	given := id
 	if renamed, ok := lookup(s.Rename, id.names); ok {
 		// The operator's name has always stood in place of all the others, so none of them is a former name.
-		name, aliases, id.names = renamed, nil, slices.Insert(id.names, 0, renamed)
+		name, aliases, id.names = renamed, nil, slices.Concat([]string{renamed}, id.names)
 	}
-	if !s.admit(id) {
+	if !s.admit(id, given) {
 		return
 	}
 	if tool.Skip != "" {
@@ -129,13 +132,13 @@ func (s *selection) dropClashes() {
 	}
 }
 
-// admit applies include and exclude.
-func (s *selection) admit(id identity) bool {
+// admit applies include and exclude. given is id before any rename.
+func (s *selection) admit(id, given identity) bool {
 	s.known = identity{append(s.known.names, id.names...), append(s.known.tags, id.tags...)}
 	switch {
 	case id.matches(s.Exclude):
 		s.leave(id.names[0], "left out by exclude")
-	case len(s.Include) > 0 && !id.matches(s.Include):
+	case len(s.Include) > 0 && !id.matches(s.Include), len(s.Within) > 0 && !given.matches(s.Within):
 		s.leave(id.names[0], "left out by include")
 	default:
 		return true
@@ -164,7 +167,7 @@ func (s *selection) reportUnused() {
 			}
 		}
 	}
-	report("include", s.Include)
+	report("include", slices.Concat(s.Include, s.Within))
 	report("exclude", s.Exclude)
 	report("rename", slices.Sorted(maps.Keys(s.Rename)))
 	report("descriptions", slices.Sorted(maps.Keys(s.Descriptions)))

@@ -26,7 +26,7 @@ func (s Source) IsEmpty() bool { return len(s.Manifest.offers) == 0 }
 // standing orders the claims to a name before their ages do: a backend that has
 // an entry in the config comes before one that came by itself.
 func (o *Overlay) standing(entry *Entry) int {
-	if _, configured := o.Backends[entry.Backend]; configured {
+	if settings, configured := o.Backends[entry.Backend]; configured && !settings.Yields {
 		return 0
 	}
 	return 1

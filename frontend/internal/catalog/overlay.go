@@ -43,6 +43,8 @@ type BackendSettings struct {
 	// ForwardHeaders are in canonical form.
 	ForwardHeaders []string
 	Timeout        time.Duration
+	// Yields says that these settings give its claims no precedence.
+	Yields bool
 	// AddsHeaders says that its calls may go only to instances that keep the headers which the frontend adds.
 	AddsHeaders bool
 }

@@ -19,6 +19,9 @@ import (
 // registered, for the calls that were already on their way to it.
 const overlap = 500 * time.Millisecond
 
+// servicesPatience is how long a start waits for the next of its Kubernetes Services to join. One team's must not keep the others from their callers.
+const servicesPatience = 10 * time.Second
+
 // Options set a [Set] up.
 type Options struct {
 	// ReadyTimeout is how long an adapter may read its service before it joins without tools.
@@ -68,9 +71,15 @@ func (s *Set) Run(ctx context.Context, serve ServeFunc) error {
 	defer stop()
 	o.table = newTable(s.first, s.options.InOrder)
 	markJoined := sync.OnceFunc(func() { close(s.joined) })
+	// enough ends the wait for Services, of which awaited were left when it was set.
+	var enough <-chan time.Time
+	awaited := 0
 	for complete := !s.options.Incomplete; o.failure == nil; {
 		for _, order := range o.table.takeOrders() {
 			o.carryOut(ctx, order)
+		}
+		if left := len(o.table.services); left != awaited {
+			awaited, enough = left, time.After(min(o.readyTimeout, servicesPatience))
 		}
 		if complete && o.table.allJoined() {
 			markJoined()
@@ -80,9 +89,11 @@ func (s *Set) Run(ctx context.Context, serve ServeFunc) error {
 			return nil
 		case next := <-s.updates:
 			if o.table.update(next.wanted); next.complete && !complete {
-				o.table.awaitAll()
+				o.table.awaitServices()
 				complete = true
 			}
+		case <-enough:
+			o.table.giveUpOnServices()
 		case event := <-o.events:
 			event()
 		}

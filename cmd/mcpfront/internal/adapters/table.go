@@ -1,9 +1,12 @@
 package adapters
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
 )
@@ -64,14 +67,14 @@ type table struct {
 	byName map[string][]*member
 	// awaited holds the names of the first adapters that have not registered yet, in the config's order.
 	awaited []string
-	// alsoAwaited holds those that were found at the start. They keep no order.
-	alsoAwaited map[string]bool
-	inOrder     bool
-	orders      []order
+	// services likewise holds, by name, the Kubernetes Services that were found at the start.
+	services map[string]*member
+	inOrder  bool
+	orders   []order
 }
 
 func newTable(first []config.Adapter, inOrder bool) *table {
-	t := &table{byName: map[string][]*member{}, alsoAwaited: map[string]bool{}, inOrder: inOrder}
+	t := &table{byName: map[string][]*member{}, services: map[string]*member{}, inOrder: inOrder}
 	for _, adapter := range first {
 		t.add(adapter).first = true
 		t.awaited = append(t.awaited, adapter.Name)
@@ -79,15 +82,47 @@ func newTable(first []config.Adapter, inOrder bool) *table {
 	return t
 }
 
-func (t *table) allJoined() bool { return len(t.awaited)+len(t.alsoAwaited) == 0 }
+func (t *table) allJoined() bool { return len(t.awaited)+len(t.services) == 0 }
 
-// awaitAll makes [table.allJoined] wait for each name that has not registered yet.
-func (t *table) awaitAll() {
-	for name, members := range t.byName {
-		if !slices.ContainsFunc(members, func(m *member) bool { return m.state == serving }) {
-			t.alsoAwaited[name] = true
+// awaitServices makes [table.allJoined] wait for the Kubernetes Services that are still being read.
+func (t *table) awaitServices() {
+	for name := range t.byName {
+		if m := t.last(name); m.Home != "" && m.state == reading {
+			t.services[name] = m
 		}
 	}
+}
+
+// giveUpOnServices ends that wait, and lets those join that have waited for another.
+func (t *table) giveUpOnServices() {
+	waiting := slices.SortedFunc(maps.Values(t.services), byAge)
+	clear(t.services)
+	for _, m := range waiting {
+		t.advance(t.last(m.Name))
+	}
+}
+
+func byAge(a, b *member) int {
+	return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.Name, b.Name))
+}
+
+// mayClash reports whether two Services' prefixes leave room for a name that both have.
+func mayClash(a, b *member) bool {
+	one, other := a.Service.Tenancy.Prefix, b.Service.Tenancy.Prefix
+	return strings.HasPrefix(one, other) || strings.HasPrefix(other, one)
+}
+
+// waitsForOlder reports whether a Service must let another register first. Of two claims to a name, the earlier wins.
+func (t *table) waitsForOlder(m *member) bool {
+	if t.services[m.Name] == nil {
+		return false
+	}
+	for _, other := range t.services {
+		if byAge(other, m) < 0 && mayClash(other, m) {
+			return true
+		}
+	}
+	return false
 }
 
 // takeOrders returns the orders that have come up since the last call.
@@ -158,7 +193,7 @@ func (t *table) advance(m *member) {
 	case m == nil, m.state != reading, !m.hasTools && m.cause == nil:
 	case !m.hasTools && slices.ContainsFunc(t.byName[m.Name], func(other *member) bool { return other.hasTools }):
 		t.explain(m, m.cause)
-	case t.inOrder && slices.Index(t.awaited, m.Name) > 0:
+	case t.inOrder && slices.Index(t.awaited, m.Name) > 0, t.waitsForOlder(m):
 	default:
 		m.state = joining
 		t.orders = append(t.orders, order{kind: startServing, member: m})
@@ -204,7 +239,14 @@ func (t *table) show(m *member, notice string) {
 }
 
 func (t *table) stopAwaiting(name string) {
-	delete(t.alsoAwaited, name)
+	if done := t.services[name]; done != nil {
+		delete(t.services, name)
+		for _, m := range t.services {
+			if mayClash(done, m) {
+				t.advance(t.last(m.Name))
+			}
+		}
+	}
 	if at := slices.Index(t.awaited, name); at >= 0 {
 		if t.awaited = slices.Delete(t.awaited, at, at+1); len(t.awaited) > 0 {
 			t.advance(t.last(t.awaited[0]))

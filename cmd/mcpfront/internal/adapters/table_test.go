@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
 	"github.com/mcpfront/mcpfront/cmd/mcpfront/internal/config"
@@ -147,4 +148,37 @@ func TestAdapterWithoutToolsIsReplacedByOneThatHasNoneEither(t *testing.T) {
 	s.loaded(s.started["a2"], errDown)
 	s.registered(s.started["a2"], nil)
 	s.want("serve a2", "overlap a1")
+}
+
+func TestAnAdapterWhoseAddressMayBeAnothersStopsBeforeItsSuccessorReads(t *testing.T) {
+	s := newServingScene(t)
+	moved := entries("a2")
+	moved[0].Home = "elsewhere"
+	s.update(moved)
+	s.want("stop a1", "read a2")
+}
+
+func TestServicesThatMayClashJoinByAgeUntilPatienceEnds(t *testing.T) {
+	s := newScene(t)
+	services := entries("d1", "c1", "b1", "a1")
+	for i, prefix := range []string{"api_", "other_", "api_", "a"} {
+		services[i].Home, services[i].Created, services[i].Service.Tenancy.Prefix = "home", time.Unix(int64(i), 0), prefix
+	}
+	s.update(services)
+	s.awaitServices()
+	s.take()
+	for _, label := range []string{"a1", "b1", "c1"} {
+		s.loaded(s.started[label], nil)
+	}
+	s.want("serve c1")
+	s.loaded(s.started["d1"], nil)
+	s.want("serve d1")
+	s.registered(s.started["d1"], nil)
+	if s.want("serve b1"); s.allJoined() {
+		t.Error("the Services are not awaited")
+	}
+	s.giveUpOnServices()
+	if s.want("serve a1"); !s.allJoined() {
+		t.Error("the Services are still awaited")
+	}
 }

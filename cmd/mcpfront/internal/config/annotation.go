@@ -3,7 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,8 @@ const (
 	maxAnnotationBytes = 64 << 10
 	shortestRefresh    = time.Second
 	longestTimeout     = time.Hour
+	// maxHintPatterns bounds those with a "*", since each that matches a tool is compared with each other.
+	maxHintPatterns = 32
 )
 
 // Annotation is what a Kubernetes Service may say of itself. It has no key for a command, an address, a header, a credential or a file.
@@ -78,6 +82,8 @@ func (a *Annotation) check() (key string, _ error) {
 		return "timeout", fmt.Errorf("it must be between 0s and %s; longer work belongs under tasks", longestTimeout)
 	case a.Refresh != 0 && a.Refresh < shortestRefresh:
 		return "refresh", fmt.Errorf("it must be at least %s", shortestRefresh)
+	case len(slices.DeleteFunc(slices.Collect(maps.Keys(a.Hints)), func(key string) bool { return !strings.Contains(key, "*") })) > maxHintPatterns:
+		return "hints", fmt.Errorf(`it has over %d patterns with "*"`, maxHintPatterns)
 	case a.OpenAPI != nil && !isPath(a.OpenAPI.Path):
 		return "openapi.path", errNoPath
 	case a.OpenAPI != nil && !isPath(a.OpenAPI.BasePath):

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
 	"github.com/mcpfront/mcpfront/backends/grpcadapter"
@@ -49,10 +50,9 @@ type Service struct {
 	Tenancy hosting.Tenancy `yaml:"-"`
 }
 
-// hasAddress reports whether the settings say where the service is.
+// hasAddress reports whether the settings say where the service is. A document may say that by itself.
 func (s Service) hasAddress() bool {
-	return s.GRPC != nil && s.GRPC.Target != "" || s.OpenAPI != nil && (s.OpenAPI.BaseURL != "" || strings.Contains(s.OpenAPI.Spec, "://")) ||
-		s.MCP != nil && (s.MCP.URL != "" || len(s.MCP.Command) > 0)
+	return s.GRPC != nil && s.GRPC.Target != "" || s.OpenAPI != nil || s.MCP != nil && (s.MCP.URL != "" || len(s.MCP.Command) > 0)
 }
 
 func (s Service) kinds() (n int) {
@@ -75,6 +75,8 @@ type Adapter struct {
 	Brought bool
 	// Home is set for a Kubernetes Service. When it changes, the old address may be another's, and must get no more calls.
 	Home string
+	// Created is a Kubernetes Service's time of creation. At a start, the older of two registers first.
+	Created time.Time
 	// Tell is given what the adapter's owner is to learn. It is nil unless that is a Kubernetes Service.
 	Tell func(context.Context, Finding)
 	// Again makes another adapter with the same settings, since each runs only once.

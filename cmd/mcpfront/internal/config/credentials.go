@@ -42,6 +42,8 @@ func (b Backend) frontendSettings() frontend.BackendSettings {
 	if !b.IsAdapter() && !b.ofService || b.Credentials.ArePerCaller() {
 		b.Settings.Credentials = b.Credentials.settings()
 	}
+	// The Service's owner would otherwise choose the names that have an entry's precedence.
+	b.Settings.Yields = b.ofService && b.Settings.Prefix == ""
 	return b.Settings
 }
 

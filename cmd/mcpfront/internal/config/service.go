@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 
 	"github.com/mcpfront/mcpfront/backends/adapter"
@@ -48,8 +49,11 @@ func (s *Settings) AdapterFor(e Exposed) (Adapter, error) {
 		// An MCP server would name its provider, and so choose who gets the client's secret.
 		return Adapter{}, errors.New("the credentials in the operator's entry for this backend need a token_url or an issuer")
 	}
+	if include := service.Options.Include; include != nil && len(include) == 0 {
+		return Adapter{}, errors.New("include in the operator's entry for this backend is empty")
+	}
+	service.Tenancy = hosting.Tenancy{Scopes: a.Scopes, Timeout: a.Timeout, Within: service.Options.Include, OwnHost: true}
 	a.fillIn(&service.Options)
-	service.Tenancy = hosting.Tenancy{Scopes: a.Scopes, Timeout: a.Timeout, OwnHost: true}
 	if backend.Settings.Prefix == "" {
 		service.Tenancy.Prefix = *cmp.Or(a.Prefix, new(e.Name+"_"))
 	}
@@ -69,12 +73,9 @@ func (s *Service) aimAt(e Exposed) {
 		s.GRPC = new(*cmp.Or(s.GRPC, &grpcadapter.Config{}))
 		s.GRPC.Target = e.Address.String()
 	case a.OpenAPI != nil:
-		s.OpenAPI = new(*cmp.Or(s.OpenAPI, &openapiadapter.Config{}))
-		// Only the operator can have named a file for the document.
-		if s.OpenAPI.Spec != "" || a.OpenAPI.BasePath != "" {
+		if s.OpenAPI = (&openapiadapter.Config{Spec: origin + cmp.Or(a.OpenAPI.Path, "/openapi.json")}); a.OpenAPI.BasePath != "" {
 			s.OpenAPI.BaseURL = origin + a.OpenAPI.BasePath
 		}
-		s.OpenAPI.Spec = cmp.Or(s.OpenAPI.Spec, origin+cmp.Or(a.OpenAPI.Path, "/openapi.json"))
 	default:
 		s.MCP = new(*cmp.Or(s.MCP, &mcpadapter.Config{}))
 		s.MCP.URL = origin + cmp.Or(a.MCP.Path, "/mcp")
@@ -84,15 +85,19 @@ func (s *Service) aimAt(e Exposed) {
 
 // fillIn gives an entry's options those of the annotation that they lack. What either leaves out stays out.
 func (a *Annotation) fillIn(o *adapter.Options) {
-	o.Exclude, o.ReadOnly, o.Refresh = slices.Concat(o.Exclude, a.Exclude), o.ReadOnly || a.ReadOnly, cmp.Or(o.Refresh, a.Refresh)
-	for own, annotated := range map[*[]string][]string{&o.Include: a.Include, &o.Tasks: a.Tasks} {
-		if *own == nil {
-			*own = annotated
-		}
+	// A new name could make a tool fit the operator's patterns, and a hint could get it past read_only.
+	if o.Rename == nil && o.Hints == nil && o.AllowSlashes == nil {
+		o.Rename = a.Rename
 	}
-	for own, annotated := range map[*map[string]string]map[string]string{&o.Rename: a.Rename, &o.Descriptions: a.Descriptions, &o.Hints: a.Hints} {
-		if *own == nil {
-			*own = annotated
-		}
+	if o.Hints == nil && !o.ReadOnly {
+		o.Hints = a.Hints
 	}
+	if o.Descriptions == nil {
+		o.Descriptions = a.Descriptions
+	}
+	o.Include, o.Exclude, o.Tasks = a.Include, slices.Concat(o.Exclude, a.Exclude), slices.Concat(o.Tasks, a.Tasks)
+	o.ReadOnly, o.Refresh = o.ReadOnly || a.ReadOnly, cmp.Or(o.Refresh, a.Refresh)
 }
+
+// AwaitsService reports whether the entry has keys that do nothing until a Kubernetes Service has its name.
+func (b Backend) AwaitsService() bool { return b.ofService && !reflect.ValueOf(b.Service).IsZero() }

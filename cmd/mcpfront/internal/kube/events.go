@@ -28,6 +28,8 @@ type Event struct {
 	Service         *Service
 	Warning         bool
 	Reason, Message string
+	// Episode tells this one from an earlier one that said the same of the same version of the Service.
+	Episode int
 }
 
 // Recorder writes Events at a bounded rate. Of each Service and reason only the latest waits. It is safe for concurrent use.
@@ -122,7 +124,7 @@ func (c *Client) create(ctx context.Context, e Event) error {
 		kind = "Warning"
 	}
 	message := strings.ToValidUTF8(e.Message[:min(len(e.Message), maxEventBytes)], "")
-	sum := sha256.Sum256(fmt.Appendln(nil, of.UID, of.Version, e.Reason, message))
+	sum := sha256.Sum256(fmt.Appendln(nil, of.UID, of.Version, e.Episode, e.Reason, message))
 	body, _ := json.Marshal(struct { // Its texts are valid.
 		Metadata reference `json:"metadata"`
 		About    reference `json:"involvedObject"`

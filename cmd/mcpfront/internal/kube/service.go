@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Service asks to be exposed with the label, and says how in the annotation.
@@ -17,10 +18,11 @@ const (
 // Service is as much of a Kubernetes Service as is needed.
 type Service struct {
 	Metadata struct {
-		Namespace   string `json:"namespace"`
-		Name        string `json:"name"`
-		UID         string `json:"uid"`
-		Version     string `json:"resourceVersion"`
+		Namespace   string    `json:"namespace"`
+		Name        string    `json:"name"`
+		UID         string    `json:"uid"`
+		Version     string    `json:"resourceVersion"`
+		Created     time.Time `json:"creationTimestamp"`
 		Annotations struct {
 			Backend string `json:"mcpfront/backend"`
 		} `json:"annotations"`

@@ -23,10 +23,8 @@ const (
 	longestPause = 2 * time.Second
 )
 
-// Change is news of the labelled Services of a namespace. Exactly one of its first four fields is set.
+// Change is news of the labelled Services of a namespace. Unless Put, Gone or Err is set, All is every one of them.
 type Change struct {
-	// Listed says that All is every one of them.
-	Listed    bool
 	Put, Gone *Service
 	// Err says why nothing can be learnt at present. The next list ends that.
 	Err error
@@ -91,7 +89,7 @@ func (c *Client) list(ctx context.Context, services url.URL, tell func(Change)) 
 		// Taking it for an empty list would withdraw every backend.
 		return "", errors.New("the answer is not a list of Services")
 	}
-	tell(Change{Listed: true, All: list.Items})
+	tell(Change{All: list.Items})
 	return list.Metadata.Version, nil
 }
 

@@ -127,6 +127,7 @@ func (c *cluster) giveUpWaiting(readyTimeout time.Duration) (changed bool) {
 	return changed
 }
 
+// isComplete reports whether no first list is awaited.
 func (c *cluster) isComplete() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(c.watches)), func(w *watch) bool { return w.awaited })
 }
@@ -150,7 +151,14 @@ func (c *cluster) watchProblems() (problems []Problem) {
 	return problems
 }
 
-func (c *cluster) serviceProblems() (problems []Problem) {
+// serviceProblems also names each of these entries that is for a Service which is not there, as after a typo.
+func (c *cluster) serviceProblems(entries []config.Backend) (problems []Problem) {
+	isKnown := c.isComplete() && len(c.watchProblems()) == 0
+	for _, entry := range entries {
+		if isKnown && len(c.watches) > 0 && c.services[entry.Name] == nil && entry.AwaitsService() {
+			problems = append(problems, Problem{OfService, entry.Name, fmt.Sprintf("the entry %q has no effect, since no Service of that name has the label", entry.Name)})
+		}
+	}
 	for name, s := range c.services {
 		if mistake := s.findings[config.InvalidService]; mistake != "" {
 			problems = append(problems, Problem{OfService, name, fmt.Sprintf("the Service %s/%s (backend %s): %s", s.Metadata.Namespace, s.Metadata.Name, name, mistake)})

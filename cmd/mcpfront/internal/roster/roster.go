@@ -68,6 +68,8 @@ type Roster struct {
 	cluster cluster
 	// stale says that Serve has not been given the latest adapters.
 	stale bool
+	// complete says that the Services of the start are known.
+	complete bool
 }
 
 // New reads the files. It fails only for a mistake in s itself.
@@ -100,9 +102,8 @@ func (r *Roster) Run(ctx context.Context) {
 	r.watchNamespaces(ctx)
 	for r.stale = true; ; {
 		if r.stale {
-			r.options.Serve(slices.Concat(r.adapters, r.cluster.adapters()), r.cluster.isComplete())
+			r.serve()
 		}
-		r.stale = false
 		r.showProblems()
 		select {
 		case <-ctx.Done():
@@ -117,6 +118,16 @@ func (r *Roster) Run(ctx context.Context) {
 			r.takeWaiting(ctx)
 		}
 	}
+}
+
+// serve holds the first Services back until all are known, so that they can join by their ages.
+func (r *Roster) serve() {
+	all := r.adapters
+	if r.complete = r.complete || r.cluster.isComplete(); r.complete {
+		all = slices.Concat(all, r.cluster.adapters())
+	}
+	r.options.Serve(all, r.complete)
+	r.stale = false
 }
 
 // takeWaiting handles a burst of events, such as a thousand adapters' findings, before anything is worked out anew.
@@ -235,7 +246,7 @@ func (r *Roster) showProblems() {
 	for _, path := range slices.Sorted(maps.Keys(ofFiles)) {
 		problems = append(problems, Problem{OfFile, path, ofFiles[path]})
 	}
-	problems = slices.Concat(r.cluster.watchProblems(), problems, r.clashes, r.cluster.serviceProblems())
+	problems = slices.Concat(r.cluster.watchProblems(), problems, r.clashes, r.cluster.serviceProblems(r.joined.Backends))
 	before := r.Problems()
 	if slices.Equal(problems, before) {
 		return

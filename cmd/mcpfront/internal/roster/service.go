@@ -26,6 +26,8 @@ type service struct {
 	// entryOwner has the entry that has added to the adapter, or is nil.
 	entryOwner *config.Settings
 	findings   map[config.Topic]string
+	// recoveries counts the mistakes that have ended since the Service last changed.
+	recoveries int
 }
 
 func (r *Roster) put(next *kube.Service) {
@@ -39,6 +41,9 @@ func (r *Roster) put(next *kube.Service) {
 		r.cluster.services[next.Backend()] = s
 	}
 	isSame := s.Metadata.Annotations == next.Metadata.Annotations && reflect.DeepEqual(s.Spec, next.Spec)
+	if s.Metadata.Version != next.Metadata.Version {
+		s.recoveries = 0
+	}
 	if s.Service = next; !isSame {
 		// The team is told of a mistake again after each attempt to mend it.
 		if r.adapt(s); s.findings[config.InvalidService] != "" {
@@ -102,7 +107,7 @@ func (r *Roster) adapterOf(s *service, annotation *config.Annotation) (*config.A
 	if err != nil {
 		return nil, err
 	}
-	made.Home = s.Metadata.UID + " " + address.Addr().String()
+	made.Home, made.Created = s.Metadata.UID+" "+address.Addr().String(), s.Metadata.Created
 	made.Tell = func(ctx context.Context, finding config.Finding) {
 		r.tell(ctx, func(context.Context) {
 			// An adapter that is being replaced no longer speaks for the Service.
@@ -121,12 +126,13 @@ func (c *cluster) note(s *service, finding config.Finding) {
 	}
 	s.findings[finding.Topic] = finding.Text
 	if c.record(s, finding.Topic); finding.Text == "" {
+		s.recoveries++
 		c.record(s, config.Published)
 	}
 }
 
 func (c *cluster) record(s *service, topic config.Topic) {
-	c.recorder.Record(kube.Event{Service: s.Service, Warning: topic != config.Published, Reason: string(topic), Message: s.findings[topic]})
+	c.recorder.Record(kube.Event{Service: s.Service, Warning: topic != config.Published, Reason: string(topic), Message: s.findings[topic], Episode: s.recoveries})
 }
 
 func (c *cluster) remind() {

@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: "A team's {{ $labels.source }} is not in use as it stands."
           description: Its last good version is lost at the next restart. The status page names it.
+      - alert: McpfrontAdaptHasProblems
+        expr: max by (namespace, job) (mcpfront_instances{mcpfront_backend="backends_from", health="healthy"}) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: An adapt process has a failing watch, or a team's mistake.
+          description: The status page has them under the backend backends_from.
       - alert: McpfrontReplicasDisagree
         expr: max by (namespace, job) (mcpfront_catalog_entries{kind="tool"}) != min by (namespace, job) (mcpfront_catalog_entries{kind="tool"})
         for: 10m

@@ -68,6 +68,17 @@ Moves the secrets that are written out in .map to .found, and leaves a reference
   {{- $path := printf "%s.%s" $in.path $key -}}
   {{- if kindIs "map" $value -}}
     {{- include "mcpfront.hide" (dict "map" $value "path" $path "found" $in.found "all" (has $key (list "headers" "list_headers" "env"))) -}}
+  {{- else if and (eq $key "command") (kindIs "slice" $value) -}}
+    {{- $words := list -}}
+    {{- range $word := $value -}}
+      {{- $before := last $words | default "" | toString -}}
+      {{- $secret := "(?i)^[a-z_.-]*(token|secret|password|key)" -}}
+      {{- if or (regexMatch "//.*@" (toString $word)) (regexMatch (print $secret "=") (toString $word)) (and (hasPrefix "-" $before) (regexMatch (print $secret "$") $before)) -}}
+        {{- $word = include "mcpfront.reference" (list $in.found $path $word) -}}
+      {{- end -}}
+      {{- $words = append $words $word -}}
+    {{- end -}}
+    {{- $_ := set $in.map $key $words -}}
   {{- else if kindIs "slice" $value -}}
     {{- range $item := $value -}}
       {{- if kindIs "map" $item -}}
@@ -76,22 +87,31 @@ Moves the secrets that are written out in .map to .found, and leaves a reference
         {{- include "mcpfront.hide" (dict "map" $item "path" (printf "%s.%v" $path $id) "found" $in.found) -}}
       {{- end -}}
     {{- end -}}
-  {{- else if kindIs "string" $value -}}
-    {{- $parts := list -}}
-    {{- if or $in.all (has $key (list "token" "register_token" "client_secret" "private_key")) -}}
-      {{- $parts = list (trim $value) -}}
-    {{- else if has $key (list "redis" "spec" "base_url" "url" "token_url" "jwks_url") -}}
-      {{- $parts = list (regexFind "//[^/]*@" $value | trimPrefix "//") (regexFind "[?].+" $value) -}}
-    {{- end -}}
-    {{- range $part := compact $parts -}}
-      {{- if not (contains "${" $part) -}}
-        {{- $file := regexReplaceAll "[^A-Za-z0-9_.-]" $path "_" | trunc 200 -}}
-        {{- if hasKey $in.found $file }}{{ $file = printf "%s.%d" $file (len $in.found) }}{{ end -}}
-        {{- $_ := set $in.found $file $part -}}
-        {{- $_ := set $in.map $key (replace $part (printf "${file:%s}" $file) (get $in.map $key)) -}}
+  {{- else if kindIs "invalid" $value -}}
+  {{- else if or $in.all (has $key (list "token" "register_token" "client_secret" "private_key")) -}}
+    {{- $_ := set $in.map $key (include "mcpfront.reference" (list $in.found $path $value)) -}}
+  {{- else if has $key (list "redis" "spec" "base_url" "url" "token_url" "jwks_url") -}}
+    {{- $url := toString $value -}}
+    {{- range $pattern := list "//.*@" "[?].+" -}}
+      {{- with regexFind $pattern $url | trimPrefix "//" -}}
+        {{- $url = replace . (include "mcpfront.reference" (list $in.found $path .)) $url -}}
       {{- end -}}
     {{- end -}}
+    {{- $_ := set $in.map $key $url -}}
   {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Adds a value to the files, and gives what stands for it. Takes (list files name value). */}}
+{{- define "mcpfront.reference" -}}
+{{- $text := ternary (last .) (toJson (last .)) (kindIs "string" (last .)) -}}
+{{- if or (contains "${" $text) (not (trim $text)) -}}
+{{- $text -}}
+{{- else -}}
+{{- $file := regexReplaceAll "[^A-Za-z0-9_.-]" (index . 1) "_" | trunc 200 -}}
+{{- if hasKey (first .) $file }}{{ $file = printf "%s.%d" $file (len (first .)) }}{{ end -}}
+{{- $_ := set (first .) $file $text -}}
+{{- printf "${file:%s}" $file -}}
 {{- end -}}
 {{- end -}}
 

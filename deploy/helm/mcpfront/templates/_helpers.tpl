@@ -77,6 +77,7 @@ securityContext: {{ toJson .Values.securityContext }}
 {{/* The namespaces whose Services a component watches, separated by commas. Takes its values. */}}
 {{- define "mcpfront.watched" -}}
 {{- $namespaces := ((((.config).backends_from).kubernetes).namespaces) | default list -}}
+{{- if not (kindIs "slice" $namespaces) }}{{ fail "backends_from.kubernetes.namespaces must be a list; with --set, write {shop,billing}" }}{{ end -}}
 {{- if has "*" $namespaces }}*{{ else }}{{ $namespaces | uniq | join "," }}{{ end -}}
 {{- end -}}
 

@@ -9,7 +9,8 @@ kind: Deployment
 metadata:
   {{- include "mcpfront.metadata" (list $ "adapt" "-adapt") | nindent 2 }}
 spec:
-  replicas: {{ int $adapt.replicas }}
+  {{- /* An upgrade with --reuse-values lacks the defaults that are newer than the release. */}}
+  replicas: {{ dig "replicas" 2 $adapt | int }}
   {{- /* It has no port for a probe, so an old pod stays while a new one reads its services. */}}
   minReadySeconds: 30
   strategy:

@@ -13,7 +13,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- merge $metadata (dict "labels" (.Values.dashboard.labels | default dict)) | toYaml | nindent 2 }}
+  {{- merge $metadata (dict "labels" (.Values.dashboard.labels | default (dict "grafana_dashboard" "1"))) | toYaml | nindent 2 }}
 data:
   mcpfront.json: |
     {{- .Files.Get "monitoring/dashboard.json" | nindent 4 }}

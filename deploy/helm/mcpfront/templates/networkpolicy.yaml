@@ -21,7 +21,7 @@
 {{- $_ := set $rules "redis" (list (dict "from" $peers.frontend)) }}
 {{- end }}
 {{- range $component := list "demo" "adapt" }}
-{{- if (get $.Values $component).enabled }}
+{{- if (get $.Values $component | default dict).enabled }}
 {{- $_ := set $rules $component (list (dict "from" $peers.frontend)) }}
 {{- $frontend = append $frontend (dict "from" (get $peers $component) "ports" (list (dict "port" "registry"))) }}
 {{- end }}
