@@ -145,9 +145,9 @@ func testMistakes(t *testing.T, m team) {
 	m.serve(m.watching())
 	service := m.expose("rest", "include: [rest]")
 	m.client.WaitTools("rest_rest")
-	var manyPatterns string
+	var manyPatterns strings.Builder
 	for i := range 33 {
-		manyPatterns += fmt.Sprintf("'%d*': writes, ", i)
+		fmt.Fprintf(&manyPatterns, "'%d*': writes, ", i)
 	}
 	for annotation, told := range map[string]string{
 		"mcp: {command: [touch, x]}":                                 `line 1: mcp: unknown key "command"`,
@@ -164,7 +164,7 @@ func testMistakes(t *testing.T, m team) {
 		"openapi: {base_path: '//127.0.0.1:1/'}":                     "openapi.base_path: it must be a path",
 		"openapi: {port: 1}":                                         "one of the Service's TCP ports",
 		"{openapi: {}, mcp: {}}":                                     "exactly one of",
-		"{openapi: {}, hints: {" + manyPatterns + "}}":               "over 32 patterns",
+		"{openapi: {}, hints: {" + manyPatterns.String() + "}}":      "over 32 patterns",
 		"{openapi: {}, refresh: 1ms}":                                "at least 1s",
 		"{openapi: {}, scopes: ['a b']}":                             "visible ASCII",
 		"{openapi: {}, hints: {a: safe}}":                            "hints: ",

@@ -110,9 +110,9 @@ func (r *Roster) adapterOf(s *service, annotation *config.Annotation) (*config.A
 	made.Home, made.Created = s.Metadata.UID+" "+address.Addr().String(), s.Metadata.Created
 	made.Tell = func(ctx context.Context, finding config.Finding) {
 		r.tell(ctx, func(context.Context) {
-			// An adapter that is being replaced no longer speaks for the Service.
-			if r.cluster.services[made.Name] == s && s.adapter != nil && s.adapter.Service.SameAs(made.Service) {
-				r.cluster.note(s, finding)
+			// An adapter that is being replaced no longer speaks for the Service. One may outlast a label that is gone for just a moment.
+			if now := r.cluster.services[made.Name]; now != nil && now.adapter != nil && now.adapter.Service.SameAs(made.Service) {
+				r.cluster.note(now, finding)
 			}
 		})
 	}
