@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
-	"github.com/mcpfront/mcpfront/internal/glob"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -98,12 +97,12 @@ func (v *View) addSearch() {
 		return
 	}
 	v.finder, v.listed = newFinder(v), slices.Collect(maps.Values(searchTools()))
+	pinned := Selector{Tools: settings.Pinned}
 	for _, tool := range v.entries[Tool] {
-		pinned := glob.Any(settings.Pinned, tool.Key) || slices.ContainsFunc(tool.formerNames, func(name string) bool { return glob.Any(settings.Pinned, name) })
 		switch {
 		case IsSearchTool(tool.Key):
 			v.warn(tool, "an endpoint that searches has a tool of this name itself, so there it can only be called through %s; a prefix avoids that", CallTool)
-		case pinned || tool.ui.URI != "" || tool.ForAppsOnly():
+		case !pinned.IsEmpty() && pinned.Selects(tool, "") || tool.ui.URI != "" || tool.ForAppsOnly():
 			// A host learns of an app, and of the tools that it may call, from the list alone.
 			v.listed = append(v.listed, tool)
 		}

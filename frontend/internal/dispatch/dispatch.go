@@ -67,8 +67,8 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 	defer call.Recover(ctx, d.options.Logger, func(failure *wire.Error) { outcome = target.end(&record, c, c.Failed(target.Entry, failure)) })
 	ctx, record = d.options.Observer.Begin(ctx, c)
 
-	if own := d.searchTool(c); own != nil && own.Key == catalog.SearchTools {
-		return record.End(c, d.search(ctx, c, own))
+	if own, view := d.searchTool(c); own != nil && own.Key == catalog.SearchTools {
+		return record.End(c, d.search(ctx, c, own, view))
 	} else if own != nil {
 		var refusal *wire.Error
 		if c, refusal = d.unwrap(ctx, c, own); refusal != nil {

@@ -26,12 +26,13 @@ const (
 	maxHelp    = 8 << 10
 )
 
-// searchTool returns the tool that a request calls, if that is one which its endpoint adds for searching.
-func (d *Dispatcher) searchTool(c *call.Call) *catalog.Entry {
+// searchTool returns the tool that a request calls, if that is one which its endpoint adds for searching, and the view that has it.
+func (d *Dispatcher) searchTool(c *call.Call) (*catalog.Entry, *catalog.View) {
 	if c.Method != wire.CallTool || !catalog.IsSearchTool(c.Params.Name) || c.BadParams != nil {
-		return nil
+		return nil, nil
 	}
-	return d.options.Live.Catalog().View(c.Endpoint.View).SearchTool(c.Params.Name)
+	view := d.options.Live.Catalog().View(c.Endpoint.View)
+	return view.SearchTool(c.Params.Name), view
 }
 
 // ownArguments checks the arguments of a tool that the frontend adds.
@@ -56,13 +57,8 @@ type findings struct {
 	Help  string           `json:"help,omitempty"`
 }
 
-func (d *Dispatcher) search(ctx context.Context, c *call.Call, own *catalog.Entry) call.Outcome {
+func (d *Dispatcher) search(ctx context.Context, c *call.Call, own *catalog.Entry, view *catalog.View) call.Outcome {
 	arguments, refusal := d.ownArguments(ctx, c, own)
-	view := d.options.Live.Catalog().View(c.Endpoint.View)
-	if view.SearchTool(own.Key) == nil {
-		// A reload has just turned the search off.
-		refusal = wire.NotFound("tool", own.Key)
-	}
 	if refusal != nil {
 		return c.Failed(own, refusal)
 	}

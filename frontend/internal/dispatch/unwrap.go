@@ -17,7 +17,7 @@ import (
 
 // Inner returns the call of the tool that a request names in the end, which is c itself unless it goes through another.
 func (d *Dispatcher) Inner(ctx context.Context, c *call.Call) *call.Call {
-	if own := d.searchTool(c); own != nil && own.Key != catalog.SearchTools {
+	if own, _ := d.searchTool(c); own != nil && own.Key != catalog.SearchTools {
 		c, _ = d.unwrap(ctx, c, own) // Serving the call will refuse it.
 	}
 	return c

@@ -3,7 +3,7 @@ package policy
 import (
 	"encoding/base64"
 	"fmt"
-	"unicode/utf8"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -60,7 +60,7 @@ func cut(output *wire.ToolOutput, limit int, hasSchema bool) {
 	note := start(output.Note, limit/4)
 	room := max(limit-len(notice), limit/2) - len(note)
 	if output.NeedsTextCopy() || len(output.Structured) > limit {
-		output.Content = append(output.Content, wire.Text(string(output.Structured[:min(len(output.Structured), limit+utf8.UTFMax)])))
+		output.Content = append(output.Content, wire.Text(string(output.Structured[:min(len(output.Structured), limit)])))
 	}
 	if output.Content = within(output.Content, room); note != "" {
 		output.Content = append(output.Content, wire.Text(note))
@@ -90,11 +90,5 @@ func within(content []*pb.Content, room int) (kept []*pb.Content) {
 
 // start returns the whole characters of a text that fit into limit bytes.
 func start(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }

@@ -166,7 +166,6 @@ func (o *owner) run(ctx context.Context, m *member, made config.Adapter, c *cont
 		}
 	}
 	link := hosting.Link{
-		Refused:     func([]string) {},
 		LoadTimeout: o.readyTimeout, Notices: c.notices, Secrets: c.secrets, Tenancy: made.Service.Tenancy,
 		Loaded:     func(err error) { tell(func() { o.table.loaded(m, err) }) },
 		Registered: func(err error) { tell(func() { o.table.registered(m, err) }) },
@@ -189,7 +188,7 @@ func (o *owner) run(ctx context.Context, m *member, made config.Adapter, c *cont
 			tell(func() { o.table.timedOut(m) })
 		case <-c.join:
 			if err := o.serve(ctx, made.Backend()); err != nil {
-				link.Refused([]string{err.Error()})
+				hosting.From(ctx).Refused([]string{err.Error()})
 				tell(func() { o.failed(m, err) })
 			}
 			return

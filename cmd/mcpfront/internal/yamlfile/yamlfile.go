@@ -27,11 +27,15 @@ type Lines map[string]int
 // Decode sets the fields of into, a struct with yaml tags, that data names.
 // ${NAME} in a value is replaced after parsing, so it never adds structure.
 func Decode[T any](data []byte, into *T, env Lookup) (Lines, error) {
+	return decode(data, into, env, func(root *yaml.Node) error { return checkAliases(root, nil) })
+}
+
+func decode[T any](data []byte, into *T, env Lookup, judgeAliases func(root *yaml.Node) error) (Lines, error) {
 	root, err := parse(data)
 	if err != nil || root == nil {
 		return nil, err
 	}
-	if err := checkAliases(root, nil); err != nil {
+	if err := judgeAliases(root); err != nil {
 		return nil, err
 	}
 	d := decoder{env: env, lines: Lines{}}
@@ -41,26 +45,18 @@ func Decode[T any](data []byte, into *T, env Lookup) (Lines, error) {
 // DecodeUntrusted is [Decode] for a text that is not the operator's. It reads no variable and no
 // file, and refuses aliases, with which a short text could take very long to read.
 func DecodeUntrusted[T any](data []byte, into *T) (Lines, error) {
-	root, err := parse(data)
-	if err != nil || root == nil {
-		return nil, err
-	}
-	if alias := findAlias(root); alias != nil {
-		return nil, errorAt(alias, "", `an alias cannot be used here; put text that starts with "*" in quotes`)
-	}
-	d := decoder{lines: Lines{}, env: func(string) (string, error) {
+	return decode(data, into, func(string) (string, error) {
 		return "", errors.New(`no variable or file can be read here; write "$${" for the characters "${"`)
-	}}
-	return d.lines, d.value(root, reflect.ValueOf(into).Elem(), "")
+	}, refuseAliases)
 }
 
-func findAlias(node *yaml.Node) *yaml.Node {
+func refuseAliases(node *yaml.Node) error {
 	if node.Kind == yaml.AliasNode {
-		return node
+		return errorAt(node, "", `an alias cannot be used here; put text that starts with "*" in quotes`)
 	}
 	for _, inner := range node.Content {
-		if alias := findAlias(inner); alias != nil {
-			return alias
+		if err := refuseAliases(inner); err != nil {
+			return err
 		}
 	}
 	return nil
