@@ -56,6 +56,7 @@ func TestOmittingKeepsWhatIsStillTrue(t *testing.T) {
 	const tags = `"tags":{"type":"array","uniqueItems":true,"items":{"type":"string","enum":["a","b"]}}`
 	for raw, want := range map[string]string{
 		`{"type":"object","required":["a","tags"],"properties":{"a":{},` + tags + `}}`: `{"type":"object","required":["tags"],"properties":{` + tags + `}}`,
+		`{"type":"object","properties":{"a":{},"b":{"\u0024ref":"#/properties/a"}}}`:   `{"type":"object"}`,
 		`{"$ref":"#/parts/p","parts":{"p":{"required":["a"],"minProperties":1}}}`:      `{"$ref":"#/parts/p","parts":{"p":{}}}`,
 		`{"type":"object","properties":{"a":{},"b":{"$ref":"#/properties/a"}}}`:        `{"type":"object"}`,
 	} {

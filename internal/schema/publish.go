@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -38,7 +37,7 @@ func PublishOutput(raw []byte) (published []byte, dropped []string) {
 // applyToOutput is [edits.apply] for an output schema, which allows any value if a reference led into a part that has gone.
 func (e edits) applyToOutput(raw []byte, root node) []byte {
 	published := e.apply(raw)
-	if len(e) == 0 || !bytes.Contains(published, []byte(`"$`)) {
+	if len(e) == 0 {
 		return published
 	} else if _, err := Compile(published); err == nil {
 		return published
