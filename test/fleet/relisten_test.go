@@ -2,7 +2,6 @@ package fleet_test
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -13,14 +12,14 @@ import (
 // startDocumentedClients runs each client's example from docs/listeners.md. They print the tools that they know.
 func startDocumentedClients(t *testing.T, url string) (clients []*testenv.Process) {
 	t.Helper()
-	blocks := regexp.MustCompile("(?s)```js\n(.*?)```").FindAllStringSubmatch(testenv.ReadFile(t, testenv.Path(t, "docs/listeners.md")), -1)
+	blocks := testenv.Blocks(t, "docs/listeners.md", "js")
 	if len(blocks) != 4 {
 		t.Fatalf("docs/listeners.md has %d examples, want the shared function and three clients", len(blocks))
 	}
 	given := fmt.Sprintf("const url = %q, show = (tools) => console.log(tools.map((tool) => tool.name ?? tool.id).join());\n", url)
 	for _, example := range blocks[1:] {
 		// Mastra's interval is the one thing that is changed.
-		script := given + blocks[0][1] + strings.Replace(example[1], "30_000", "500", 1)
+		script := given + blocks[0] + strings.Replace(example, "30_000", "500", 1)
 		command := testenv.NodeIn(t, "test/frameworks", "--input-type=module")
 		command.Stdin, command.Env = strings.NewReader(script), append(command.Env, "MASTRA_TELEMETRY_DISABLED=1")
 		clients = append(clients, testenv.StartCommand(t, command))
