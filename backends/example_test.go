@@ -34,7 +34,7 @@ func ExampleAddTool() {
 	tool := cafe.Manifest().GetTools()[0]
 	fmt.Printf("%s\n%s\n", tool.GetInputSchema(), tool.GetOutputSchema())
 	// Output:
-	// {"type":"object","properties":{"size":{"type":"string","enum":["small","large"]},"count":{"type":"integer","description":"How many","minimum":1}},"required":["size"]}
+	// {"type":"object","properties":{"size":{"type":"string","enum":["small","large"]},"count":{"type":"integer","description":"How many","minimum":1}},"required":["size"],"additionalProperties":false}
 	// {"type":"object","properties":{"cents":{"type":"integer"}},"required":["cents"]}
 }
 

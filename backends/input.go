@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/mcpfront/mcpfront/backends/internal/infer"
@@ -19,6 +20,7 @@ var ErrDeclined = ToolError("the user declined")
 
 // Confirm asks the user a question, and returns nil only after a yes. The
 // handler must return any other error, except that it may handle [ErrDeclined].
+// A client that cannot be asked is refused, unless a tool wraps that error in a [ToolError].
 //
 // A question ends the round: once the client has the answer it repeats the
 // call, and the handler runs again from its start. So ask before changing
@@ -29,7 +31,7 @@ func Confirm(ctx context.Context, message string) error {
 	type confirmation struct {
 		Confirm bool `json:"confirm" title:"Confirm"`
 	}
-	answer, err := elicit[confirmation](ctx, "confirm", message)
+	answer, err := elicit[confirmation](ctx, "confirm", message, nil)
 	if err == nil && !answer.Confirm {
 		return ErrDeclined
 	}
@@ -40,10 +42,33 @@ func Confirm(ctx context.Context, message string) error {
 // struct of strings, numbers, booleans and lists with an enum, tagged as for
 // [AddTool]. The answer is checked against it. Never ask for a secret this way.
 func Elicit[Form any](ctx context.Context, message string) (Form, error) {
-	return elicit[Form](ctx, "elicit", message)
+	return elicit[Form](ctx, "elicit", message, nil)
 }
 
-func elicit[Form any](ctx context.Context, key, message string) (form Form, err error) {
+// Choice is a value that a user can pick.
+type Choice struct {
+	Value string
+	// Title, if set, is shown in place of Value.
+	Title string
+}
+
+// ElicitChoices is [Elicit] with choices that are known only at run time. Each key is the
+// JSON name of a string field, or of a list of strings, from which the user picks several.
+// Give the same choices in the same order each time, or the question is asked anew.
+func ElicitChoices[Form any](ctx context.Context, message string, choices map[string][]Choice) (form Form, err error) {
+	offered := map[string][]infer.Choice{}
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		if len(choices[name]) == 0 {
+			return form, ToolError("there is no %s to choose from", name)
+		}
+		for _, choice := range choices[name] {
+			offered[name] = append(offered[name], infer.Choice(choice))
+		}
+	}
+	return elicit[Form](ctx, "elicit", message, offered)
+}
+
+func elicit[Form any](ctx context.Context, key, message string, choices map[string][]infer.Choice) (form Form, err error) {
 	type params struct {
 		Mode    string          `json:"mode"`
 		Message string          `json:"message"`
@@ -53,7 +78,11 @@ func elicit[Form any](ctx context.Context, key, message string) (form Form, err 
 		Action  string          `json:"action"`
 		Content json.RawMessage `json:"content"`
 	}
-	requested, rules, err := formSchema(reflect.TypeFor[Form]())
+	var rules *schema.Schema
+	requested, err := infer.Form(reflect.TypeFor[Form](), choices)
+	if err == nil {
+		rules, err = schema.Compile(requested)
+	}
 	if err != nil {
 		return form, fmt.Errorf("elicit %T: %w", form, err)
 	}
@@ -69,36 +98,15 @@ func elicit[Form any](ctx context.Context, key, message string) (form Form, err 
 	}
 	content, err := rules.Admit(ctx, answer.Content, schema.MaxDepth)
 	if err == nil {
+		content, err = infer.DefaultsOf(requested, false).Apply(content)
+	}
+	if err == nil {
 		err = infer.Unmarshal(content, &form)
 	}
 	if err != nil {
 		return form, ToolError("the user's answer is invalid: %w", err)
 	}
 	return form, nil
-}
-
-func formSchema(form reflect.Type) ([]byte, *schema.Schema, error) {
-	requested, _, err := infer.Input(form)
-	if err != nil {
-		return nil, nil, err
-	}
-	var shape struct {
-		Properties map[string]struct {
-			Type  string `json:"type"`
-			Items struct {
-				Enum []string `json:"enum"`
-			} `json:"items"`
-		} `json:"properties"`
-	}
-	flat := infer.Unmarshal(requested, &shape) == nil
-	for _, field := range shape.Properties {
-		flat = flat && field.Type != "object" && (field.Type != "array" || len(field.Items.Enum) > 0)
-	}
-	if !flat {
-		return nil, nil, errors.New("a form holds only strings, numbers, booleans and lists of strings with an enum")
-	}
-	rules, err := schema.Compile(requested)
-	return requested, rules, err
 }
 
 // Sampling asks for text from the client's model. For other content, several

@@ -3,14 +3,12 @@ package backends
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
-	"github.com/mcpfront/mcpfront/internal/jsonfix"
 	"github.com/mcpfront/mcpfront/internal/schema"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -54,17 +52,6 @@ func (c *outputCheck) mismatch(ctx context.Context, result *pb.ToolResult) error
 	if err != nil {
 		return err
 	}
-	if structured := result.GetStructuredContent(); len(structured) > 0 {
-		return rules.ValidateRedacted(ctx, structured)
-	}
-	// A frontend makes the first text the structured content, if it is JSON that fits.
-	for _, block := range result.GetContent() {
-		if text := block.GetText(); text != "" {
-			if err := rules.ValidateRedacted(ctx, jsonfix.Surrogates([]byte(text))); err != nil {
-				return fmt.Errorf("it has no structured content, and its text does not fit: %w", err)
-			}
-			return nil
-		}
-	}
-	return errors.New("it has no structured content")
+	_, err = raw.Structured(ctx, result, rules.ValidateRedacted)
+	return err
 }

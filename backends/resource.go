@@ -33,7 +33,7 @@ type Resource struct {
 	Cache       Cache
 	Icons       []Icon
 	Annotations Annotations
-	// Meta is MCP's _meta, a JSON object.
+	// Meta is MCP's _meta, a JSON object. Contents that have none get it too.
 	Meta json.RawMessage
 }
 
@@ -53,17 +53,31 @@ type Template struct {
 	Cache       Cache
 	Icons       []Icon
 	Annotations Annotations
-	// Meta is MCP's _meta, a JSON object.
+	// Meta is MCP's _meta, a JSON object. Contents that have none get it too.
 	Meta json.RawMessage
 }
 
-// Prefix claims the URIs that start with it, without listing them.
+// Prefix claims the URIs that start with it, without declaring each.
 type Prefix struct {
 	// URI has at least a scheme and its colon, such as "blog://".
 	URI string
-	// Scopes are all needed to read or listen to those URIs.
+	// Scopes are all needed to list, read or listen to those URIs.
 	Scopes []string
 	Cache  Cache
+	// List, if set, returns one page of the resources that the caller in ctx may see. next is
+	// the Cursor of the page that follows, in at most 4 KiB, and is empty after the last.
+	// It has five seconds, and cannot ask the client anything. A list hides nothing
+	// from a read, so the reader must check the caller too.
+	List func(ctx context.Context, page Page) (resources []Resource, next string, err error)
+}
+
+// Page asks for a part of a prefix's resources.
+type Page struct {
+	// Cursor is empty for the first page. Otherwise some instance of the backend has
+	// returned it for this prefix and this caller, who can neither read nor alter it.
+	Cursor string
+	// Limit is the most resources to return.
+	Limit int
 }
 
 // Cache says how clients may keep what they read.
@@ -87,7 +101,7 @@ type Read struct {
 
 // Contents is what a resource holds: Blob if that is not nil, otherwise Text.
 type Contents struct {
-	// URI and MIMEType default to those of the resource that is read.
+	// URI, MIMEType and Meta default to those of the resource that is read.
 	URI      string
 	MIMEType string
 	Text     string
@@ -108,7 +122,7 @@ func JSON(value any) ([]Contents, error) {
 // AddResource declares a resource.
 func (b *Backend) AddResource(resource Resource, read Reader) {
 	b.must(raw.KindResource, resource.URI, needs(read != nil))
-	b.declare(raw.Resource{Declared: resource.declare(), Read: read.raw(nil, resource.MIMEType, resource.Cache)})
+	b.declare(raw.Resource{Declared: resource.declare(), Read: read.raw(nil, resource.MIMEType, resource.Meta, resource.Cache)})
 }
 
 // AddTemplate declares a family of resources. A URI that is a resource's own is
@@ -125,15 +139,33 @@ func (b *Backend) AddTemplate(template Template, read Reader) {
 			Title: template.Title, Description: template.Description, MimeType: template.MIMEType,
 			Scopes: slices.Clone(template.Scopes), Icons: icons(template.Icons), Annotations: template.Annotations.encode(), Meta: slices.Clone(template.Meta),
 		},
-		Read:     read.raw(pattern, template.MIMEType, template.Cache),
+		Read:     read.raw(pattern, template.MIMEType, template.Meta, template.Cache),
 		Complete: template.Complete.raw(),
 	})
 }
 
-// AddPrefix lets the backend notify for URIs that it does not list. read gets
+// AddPrefix lets the backend list and notify for URIs that it does not declare. read gets
 // those that match no resource or template; if it is nil they do not exist.
 func (b *Backend) AddPrefix(prefix Prefix, read Reader) {
-	b.declare(raw.Prefix{Declared: &pb.UriPrefix{Prefix: prefix.URI, Scopes: slices.Clone(prefix.Scopes)}, Read: read.raw(nil, "", prefix.Cache)})
+	b.declare(raw.Prefix{
+		Declared: &pb.UriPrefix{Prefix: prefix.URI, Scopes: slices.Clone(prefix.Scopes), Listed: prefix.List != nil},
+		Read:     read.raw(nil, "", nil, prefix.Cache),
+		List:     prefix.lister(),
+	})
+}
+
+func (p Prefix) lister() raw.ListFunc {
+	if p.List == nil {
+		return nil
+	}
+	return func(ctx context.Context, request *pb.ListResourcesRequest) (*pb.ResourcePage, error) {
+		resources, next, err := p.List(ctx, Page{Cursor: string(request.GetCursor()), Limit: int(request.GetLimit())})
+		page := &pb.ResourcePage{NextCursor: []byte(next)}
+		for _, resource := range resources {
+			page.Resources = append(page.Resources, resource.declare())
+		}
+		return page, err
+	}
 }
 
 func (r Resource) declare() *pb.Resource {
@@ -147,10 +179,11 @@ func (r Resource) declare() *pb.Resource {
 	return declared
 }
 
-func (read Reader) raw(pattern *uritemplate.Template, mimeType string, cache Cache) raw.ReadFunc {
+func (read Reader) raw(pattern *uritemplate.Template, mimeType string, meta json.RawMessage, cache Cache) raw.ReadFunc {
 	if read == nil {
 		return nil
 	}
+	meta = slices.Clone(meta)
 	return func(ctx context.Context, request *pb.ReadResourceRequest) (*pb.ResourceResult, error) {
 		found, err := read(ctx, Read{URI: request.GetUri(), Variables: variables(pattern, request.GetUri())})
 		if err != nil {
@@ -159,6 +192,9 @@ func (read Reader) raw(pattern *uritemplate.Template, mimeType string, cache Cac
 		result := &pb.ResourceResult{Ttl: raw.Duration(cache.TTL), Shared: cache.Shared}
 		for _, contents := range found {
 			contents.URI, contents.MIMEType = cmp.Or(contents.URI, request.GetUri()), cmp.Or(contents.MIMEType, mimeType)
+			if contents.Meta == nil && contents.URI == request.GetUri() {
+				contents.Meta = meta
+			}
 			result.Contents = append(result.Contents, contents.encode())
 		}
 		return result, nil

@@ -40,7 +40,7 @@ func Ask(requests map[string]Request, state []byte) error {
 	if len(state) > 0 {
 		state = append([]byte(ownState), state...)
 	}
-	return inputRequired(requests, state)
+	return inputRequired(requests, state, "")
 }
 
 // Answers returns the client's answers by the keys of [Ask], and the state that
@@ -82,7 +82,7 @@ func Require(ctx context.Context, capability string, inside ...string) error {
 	}}}}
 }
 
-func inputRequired(requests map[string]Request, state []byte) (err error) {
+func inputRequired(requests map[string]Request, state []byte, lacks string) (err error) {
 	if len(requests) == 0 && len(state) == 0 {
 		return errors.New("ask for input: there is neither a request nor a state")
 	}
@@ -92,7 +92,7 @@ func inputRequired(requests map[string]Request, state []byte) (err error) {
 			return fmt.Errorf("ask for input: %w", err)
 		}
 	}
-	return &raw.Outcome{Event: &pb.Event{Kind: &pb.Event_InputRequired{InputRequired: required}}}
+	return &raw.Outcome{Event: &pb.Event{Kind: &pb.Event_InputRequired{InputRequired: required}}, Lacks: lacks}
 }
 
 // exchange is a question that was put. The last one of a record awaits its answer.
@@ -147,5 +147,19 @@ func question[P, A any](ctx context.Context, key, method string, params P) (answ
 	if err != nil {
 		return answer, fmt.Errorf("ask for input: %w", err)
 	}
-	return answer, inputRequired(map[string]Request{key: {Method: method, Params: encoded}}, append([]byte(recordState), state...))
+	return answer, inputRequired(map[string]Request{key: {Method: method, Params: encoded}}, append([]byte(recordState), state...), lacking(ctx, method))
+}
+
+// lacking returns the capability that a question needs, if the client has not declared it.
+func lacking(ctx context.Context, method string) string {
+	capability, _, _ := strings.Cut(method, "/")
+	has := func(inside ...string) bool { return Require(ctx, capability, inside...) == nil }
+	switch {
+	case !has():
+		return capability
+	case capability == "elicitation" && has("url") && !has("form"):
+		return "forms"
+	default:
+		return ""
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -23,8 +24,9 @@ import (
 
 // Route is one route of a service's HTTP API, called in process.
 //
-// An argument named like a {name} of the pattern goes into the path. The others
-// go into the query for GET, HEAD and DELETE, and into a JSON body otherwise.
+// An argument named like a {name} of the pattern goes into the path, and a field
+// with the tag in:"query" into the query. The others go into the query for GET,
+// HEAD and DELETE, and into a JSON body otherwise.
 type Route struct {
 	// Handler is the whole API, with its middleware.
 	Handler http.Handler
@@ -48,20 +50,25 @@ type Route struct {
 // A 4xx is an error that the model reads. A 5xx is an error whose body goes to
 // the log alone. Headers such as Link and Location follow in a text block.
 func AddRoute[In any](b *Backend, tool Tool, route Route) {
-	operation, err := route.operation()
+	operation, warnings, err := route.operation(reflect.TypeFor[In]())
 	b.must(raw.KindTool, tool.Name, err)
-	declared := tool.declare()
-	declared.Route = true
+	offer, defaults, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Result]())
+	b.must(raw.KindTool, tool.Name, err)
+	declared := offer.Declared
+	declared.Route, declared.Warnings = true, append(declared.Warnings, warnings...)
 	if declared.Annotations == nil && (operation.Method == http.MethodGet || operation.Method == http.MethodHead) {
 		declared.Annotations = &pb.ToolAnnotations{ReadOnly: new(true)}
 	}
-	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Result]()))
 	b.must(raw.KindTool, tool.Name, requirePathNames(declared.GetInputSchema(), operation.Params))
 
 	output := newOutputCheck(tool)
-	own := httptool.NewRoute(tool.Name, operation.Method, &url.URL{}, operation.Path)
-	b.declare(raw.Tool{Declared: declared, Route: &own, DefersTask: tool.DeferTask, Call: func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
-		request, err := routeRequest(ctx, operation, clientRequest(ctx), call.GetArguments())
+	offer.Route = new(httptool.NewRoute(tool.Name, operation.Method, &url.URL{}, operation.Path))
+	offer.Call = func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
+		var request *http.Request
+		arguments, err := argumentsOf(call, defaults)
+		if err == nil {
+			request, err = routeRequest(ctx, operation, clientRequest(ctx), arguments)
+		}
 		if err == nil && !route.AllowSlashes {
 			err = checkPath(ctx, tool.Name, operation, request.URL)
 		}
@@ -77,7 +84,8 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 		result, err := reader.Result(ctx, response, raw.Hold(ctx))
 		output.observe(ctx, result)
 		return result, err
-	}})
+	}
+	b.declare(offer)
 }
 
 // checkPath refuses a path that the arguments have made that of another route tool, which may need other scopes.
@@ -105,7 +113,7 @@ func (r Route) Call(ctx context.Context, from *http.Request, arguments any) (*ht
 }
 
 func (r Route) call(ctx context.Context, from *http.Request, arguments any) (*http.Response, error) {
-	operation, err := r.operation()
+	operation, _, err := r.operation(reflect.TypeOf(arguments))
 	if err != nil {
 		return nil, err
 	}
@@ -129,18 +137,19 @@ func (r Route) call(ctx context.Context, from *http.Request, arguments any) (*ht
 	return response, err
 }
 
-func (r Route) operation() (*httptool.Operation, error) {
+// operation maps arguments of a type, which may be nil, to the route. It warns of each tag "in" that it does not follow.
+func (r Route) operation(arguments reflect.Type) (_ *httptool.Operation, warnings []string, _ error) {
 	if err := needs(r.Handler != nil); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !httpguts.ValidHeaderFieldName(r.Method) {
-		return nil, fmt.Errorf("%q is not an HTTP method", r.Method)
+		return nil, nil, fmt.Errorf("%q is not an HTTP method", r.Method)
 	}
 	// For net/http's mux, {$} is the end of the path and not a name.
 	operation := &httptool.Operation{Method: strings.ToUpper(r.Method), Path: strings.TrimSuffix(r.Pattern, "{$}"), Accept: httptool.AcceptJSON}
 	names, err := patternNames(operation.Path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range names {
 		operation.Params = append(operation.Params, httptool.Param{Argument: name, Name: name, In: httptool.InPath})
@@ -151,7 +160,19 @@ func (r Route) operation() (*httptool.Operation, error) {
 	default:
 		operation.Rest, operation.Body = httptool.InBody, httptool.Body{MediaType: "application/json", Always: true}
 	}
-	return operation, nil
+	places := infer.Tagged(arguments, "in")
+	for _, name := range slices.Sorted(maps.Keys(places)) {
+		wanted, usual := httptool.Location(places[name]), operation.Rest
+		if slices.Contains(names, name) {
+			usual = httptool.InPath
+		}
+		if wanted == httptool.InQuery && usual == httptool.InBody {
+			operation.Params = append(operation.Params, httptool.Param{Argument: name, Name: name, In: wanted, Style: httptool.Repeated})
+		} else if wanted != usual {
+			warnings = append(warnings, fmt.Sprintf(`the argument %s goes into the %s, and its tag in:%q is ignored; only in:"query" moves one out of the body`, name, usual, wanted))
+		}
+	}
+	return operation, warnings, nil
 }
 
 func patternNames(pattern string) ([]string, error) {
@@ -161,7 +182,7 @@ func patternNames(pattern string) ([]string, error) {
 	case strings.Contains(pattern, "/:"):
 		return nil, fmt.Errorf("the pattern %q has a :name; write it as {name}", pattern)
 	case strings.ContainsAny(pattern, "?#"):
-		return nil, fmt.Errorf("the pattern %q must be a path alone; the query comes from the arguments", pattern)
+		return nil, fmt.Errorf("the pattern %q must be a path alone; the query comes from the arguments, such as a field with the tag in:\"query\"", pattern)
 	}
 	return httptool.PathNames(pattern)
 }
@@ -174,7 +195,7 @@ func requirePathNames(inputSchema []byte, path []httptool.Param) error {
 		return errors.New(`its input schema is not a JSON object whose "required" lists names`)
 	}
 	for _, param := range path {
-		if !slices.Contains(root.Required, param.Name) {
+		if param.In == httptool.InPath && !slices.Contains(root.Required, param.Name) {
 			return fmt.Errorf("the pattern has {%s}, so the input schema must require %q", param.Name, param.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,17 +48,8 @@ type Tool struct {
 	// Timeout is how long a call may take. Default: the backend's, and for a task the frontend's task_ttl.
 	Timeout time.Duration
 	Icons   []Icon
-	// Meta is MCP's _meta, a JSON object.
-	Meta json.RawMessage
-}
-
-// Result is the output type of a tool that answers with content blocks.
-type Result struct {
-	Content []Content
-	// Structured, if not nil, is encoded as JSON. It must fit Tool.OutputSchema.
-	Structured any
-	// IsError marks content that describes a failure. See also [ToolError].
-	IsError bool
+	// App, if it has a URI, is the page that a client shows with the tool's result.
+	App App
 	// Meta is MCP's _meta, a JSON object.
 	Meta json.RawMessage
 }
@@ -66,28 +58,29 @@ type Result struct {
 // schema before handler runs.
 //
 // In is a struct, a map, or [json.RawMessage]. A field is required unless it is
-// a pointer or has the json option omitempty or omitzero. The tags description,
-// title, enum, minimum, maximum, minLength, maxLength, pattern, format,
-// minItems and maxItems set the schema's keywords of those names.
+// a pointer, has a default, or has the json option omitempty or omitzero. The tags
+// description, title, default, example, enum, minimum, maximum, exclusiveMinimum,
+// exclusiveMaximum, minLength, maxLength, pattern, format, minItems and maxItems
+// set the schema's keywords of those names. A type with the method
+// JSONSchema() string has that schema instead of an inferred one.
 //
-// An Out of string is a text block, and a [Result] is sent as it is. Any other
-// Out is structured content, with an inferred schema and a copy as text.
+// An Out of string is a text block, and a [Result] or [ResultOf] is sent as it is. Any
+// other Out is structured content, with an inferred schema and a copy as text.
 //
 // The model reads a [ToolError]. Any other error, and a panic, goes to the log
 // under a reference, which is all that the client gets.
 func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, In) (Out, error)) {
-	declared := tool.declare()
-	b.must(raw.KindTool, tool.Name, needs(handler != nil))
-	b.must(raw.KindTool, tool.Name, inferSchemas(declared, reflect.TypeFor[In](), reflect.TypeFor[Out]()))
+	offer, defaults, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Out]())
+	b.must(raw.KindTool, tool.Name, cmp.Or(needs(handler != nil), err))
 	isPointer := reflect.TypeFor[Out]().Kind() == reflect.Pointer
 	output := newOutputCheck(tool)
-	b.declare(raw.Tool{Declared: declared, DefersTask: tool.DeferTask, Call: func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
-		arguments := request.GetArguments()
-		if len(arguments) == 0 {
-			arguments = []byte("{}")
-		}
+	offer.Call = func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
 		var in In
-		if err := infer.Unmarshal(arguments, &in); err != nil {
+		arguments, err := argumentsOf(request, defaults)
+		if err == nil {
+			err = infer.Unmarshal(arguments, &in)
+		}
+		if err != nil {
 			return nil, ToolError(contract.InvalidArguments+"%w", err)
 		}
 		out, err := handler(ctx, in)
@@ -100,7 +93,8 @@ func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, I
 		result, err := toolResult(out)
 		output.observe(ctx, result)
 		return result, err
-	}})
+	}
+	b.declare(offer)
 }
 
 func needs(hasHandler bool) error {
@@ -129,53 +123,57 @@ func ifTrue(hint bool) *bool {
 	return &hint
 }
 
-func inferSchemas(tool *pb.Tool, in, out reflect.Type) (err error) {
+// prepare returns a tool's offer, which still lacks its handler, and the defaults of its arguments.
+func (t Tool) prepare(in, out reflect.Type) (offer raw.Tool, defaults *infer.Defaults, err error) {
+	offer = raw.Tool{Declared: t.declare(), DefersTask: t.DeferTask, LogsWarnings: true}
+	if err := inferSchemas(offer.Declared, in, out); err != nil {
+		return offer, nil, err
+	}
+	if t.InputSchema == "" {
+		defaults = infer.DefaultsOf(offer.Declared.GetEnforcedInputSchema(), true)
+	} else if in != reflect.TypeFor[json.RawMessage]() {
+		defaults = infer.DefaultsOf(offer.Declared.GetInputSchema(), false)
+	}
+	return offer, defaults, t.App.tie(&offer)
+}
+
+func inferSchemas(tool *pb.Tool, in, out reflect.Type) error {
 	if len(tool.InputSchema) == 0 {
-		if tool.InputSchema, tool.EnforcedInputSchema, err = infer.Input(in); err != nil {
+		input, err := infer.Input(in)
+		if err != nil {
 			return fmt.Errorf("input: %w", err)
 		}
+		tool.InputSchema, tool.EnforcedInputSchema, tool.Warnings = input.Published, input.Enforced, input.Warnings
 	}
-	isText := out == reflect.TypeFor[string]()
-	if isText && len(tool.OutputSchema) > 0 {
+	if out == reflect.TypeFor[string]() && len(tool.OutputSchema) > 0 {
 		return errors.New("it has an OutputSchema, but a string is sent as text: return a Result or a struct")
 	}
-	if len(tool.OutputSchema) == 0 && !isText && out != reflect.TypeFor[Result]() && out != reflect.TypeFor[*Result]() {
-		if tool.OutputSchema, err = infer.Output(out); err != nil {
+	if structured := structuredType(out); len(tool.OutputSchema) == 0 && structured != nil {
+		output, err := infer.Output(structured)
+		if err != nil {
 			return fmt.Errorf("output: %w", err)
 		}
+		tool.OutputSchema, tool.Warnings = output.Published, append(tool.Warnings, output.Warnings...)
 	}
+	slices.Sort(tool.Warnings)
+	tool.Warnings = slices.Compact(tool.Warnings)
 	return nil
 }
 
-func toolResult(out any) (*pb.ToolResult, error) {
-	switch out := out.(type) {
-	case string:
-		return &pb.ToolResult{Content: []*pb.Content{raw.TextContent(out)}}, nil
-	case Result:
-		return out.encode()
-	case *Result:
-		return out.encode()
-	default:
-		return Result{Structured: out}.encode()
+// argumentsOf returns a call's arguments with their defaults.
+func argumentsOf(request *pb.CallToolRequest, defaults *infer.Defaults) ([]byte, error) {
+	if len(request.GetArguments()) == 0 {
+		return defaults.Apply([]byte("{}"))
 	}
-}
-
-func (r Result) encode() (_ *pb.ToolResult, err error) {
-	result := &pb.ToolResult{IsError: r.IsError, Meta: r.Meta}
-	for _, content := range r.Content {
-		result.Content = append(result.Content, content.encode())
-	}
-	if r.Structured != nil {
-		if result.StructuredContent, err = infer.Marshal(r.Structured); err != nil {
-			return nil, fmt.Errorf("encode the result: %w", err)
-		}
-	}
-	return result, nil
+	return defaults.Apply(request.GetArguments())
 }
 
 // ToolError returns an error that the model reads and may act on, formatted as
 // by [fmt.Errorf]. Text that is wrapped around it later stays hidden. From a
 // resource or a prompt it refuses the request as invalid, with that message.
+//
+// If it wraps the error of [Confirm] or its like with %w, the question is still
+// asked. The model reads it if the user declines, or the client cannot be asked.
 func ToolError(format string, args ...any) error {
 	return &raw.PublicError{Kind: pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS, Err: fmt.Errorf(format, args...)}
 }

@@ -37,7 +37,7 @@ func (c Config) complete() (Config, error) {
 		fill(&c.CacheTTL, "cache_ttl", 0),
 		fill(&l.MaxMessageBytes, "max_message_bytes", contract.MaxMessageBytes),
 		fill(&l.MaxBytesInFlight, "max_bytes_in_flight", budget.Default()),
-		fill(&l.MaxJSONDepth, "max_json_depth", 128),
+		fill(&l.MaxJSONDepth, "max_json_depth", contract.MaxJSONDepth),
 		fill(&l.MaxCallsPerBackend, "max_calls_per_backend", contract.MaxCalls),
 		fill(&l.MaxCallsPerCaller, "max_calls_per_caller", 0),
 		fill(&l.MaxListeners, "max_listeners", 50_000),

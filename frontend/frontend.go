@@ -169,6 +169,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 		Tasks:         f.tasks, TaskWait: limits.TaskWait, Draining: f.draining,
 		Handoff: f.handoff, CacheTTL: config.CacheTTL, CallTimeout: limits.CallTimeout, StateTTL: limits.RequestStateTTL,
 		MaxCallsPerBackend: limits.MaxCallsPerBackend, MaxMessageBytes: limits.MaxMessageBytes, MaxDepth: limits.MaxJSONDepth,
+		ListedPageSize: catalog.ListedPageSize(config.PageSize),
 	})
 	if !config.NoLegacyClients {
 		f.legacy = legacy.New(legacy.Options{

@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -98,7 +97,7 @@ func (inv *inventory) completeCode(_ context.Context, typed backends.Completion)
 }
 
 type lowStockQuery struct {
-	Threshold int `json:"threshold,omitzero" description:"Report products with fewer units than this. Default: 10" minimum:"1"`
+	Threshold int `json:"threshold" description:"Report products with fewer units than this" minimum:"1" default:"10"`
 }
 
 type lowStock struct {
@@ -107,7 +106,7 @@ type lowStock struct {
 
 func (inv *inventory) lowStock(_ context.Context, in lowStockQuery) (lowStock, error) {
 	low := inv.snapshot()
-	maps.DeleteFunc(low, func(_ string, units int) bool { return units >= cmp.Or(in.Threshold, 10) })
+	maps.DeleteFunc(low, func(_ string, units int) bool { return units >= in.Threshold })
 	return lowStock{low}, nil
 }
 

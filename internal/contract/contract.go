@@ -3,11 +3,15 @@
 package contract
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
+
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // The gRPC metadata with which a frontend proves itself to an instance.
@@ -19,6 +23,10 @@ const (
 const (
 	// MaxMessageBytes is the default limit of one message, on every hop.
 	MaxMessageBytes = 16 << 20
+	// MaxJSONDepth is the default limit of a message's nesting.
+	MaxJSONDepth = 128
+	// ListPatience is how long a backend has for a page of its resources.
+	ListPatience = 5 * time.Second
 	// MaxCalls is the default limit of one frontend's calls in flight to one backend.
 	MaxCalls = 1024
 	// MaxChanges is the most resources that one Notify may name.
@@ -79,6 +87,22 @@ func CheckScopes(scopes []string) error {
 		if !scopePattern.MatchString(scope) {
 			return fmt.Errorf("the scope %q must be visible ASCII without spaces, quotes or backslashes", scope)
 		}
+	}
+	return nil
+}
+
+// maxCursorBytes bounds a backend's cursor, which travels through the client.
+const maxCursorBytes = 4 << 10
+
+// CheckPage says why a page of resources is no answer to a request.
+func CheckPage(request *pb.ListResourcesRequest, page *pb.ResourcePage) error {
+	switch next := page.GetNextCursor(); {
+	case len(page.GetResources()) > int(request.GetLimit()):
+		return fmt.Errorf("the page has %d resources, and the limit was %d", len(page.GetResources()), request.GetLimit())
+	case len(next) > maxCursorBytes:
+		return fmt.Errorf("the next cursor has %d bytes, over the limit of %d", len(next), maxCursorBytes)
+	case len(next) > 0 && bytes.Equal(next, request.GetCursor()):
+		return errors.New("the next cursor is the one that was given, so the list would never end")
 	}
 	return nil
 }

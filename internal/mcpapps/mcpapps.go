@@ -14,6 +14,9 @@ import (
 // Scheme starts the URI of every app.
 const Scheme = "ui://"
 
+// MIMEType is that of an app's page.
+const MIMEType = "text/html;profile=mcp-app"
+
 // Tool is what a tool's _meta says about apps. The zero value is an ordinary tool.
 type Tool struct {
 	// URI is that of the tool's app, or empty.
@@ -48,6 +51,25 @@ func ParseTool(meta []byte) (tool Tool) {
 		tool.HiddenFromModel, tool.HiddenFromApps = !slices.Contains(visibility, "model"), !slices.Contains(visibility, "app")
 	}
 	return tool
+}
+
+// WithURI returns a tool's _meta with the URI of its app, also under the flat key that older clients read.
+func WithURI(meta []byte, uri string) ([]byte, error) {
+	var keys struct {
+		UI struct {
+			URI    string         `json:"resourceUri"`
+			Others jsontext.Value `json:",embed"`
+		} `json:"ui"`
+		FlatURI string         `json:"ui/resourceUri"`
+		Others  jsontext.Value `json:",embed"`
+	}
+	if len(meta) > 0 {
+		if err := json.Unmarshal(meta, &keys); err != nil {
+			return nil, err
+		}
+	}
+	keys.UI.URI, keys.FlatURI = uri, uri
+	return json.Marshal(keys)
 }
 
 // resourceMeta is the _meta of a resource, or of its contents.

@@ -10,29 +10,29 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var encodeOptions = json.JoinOptions(
-	json.Deterministic(true),
-	jsontext.AllowInvalidUTF8(true),
-	json.WithMarshalers(json.JoinMarshalers(
-		json.MarshalFunc(func(n stdjson.Number) ([]byte, error) { return []byte(cmp.Or(n, "0")), nil }),
-		json.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error { return enc.WriteToken(jsontext.String(d.String())) }),
-	)),
+var marshalers = json.JoinMarshalers(
+	json.MarshalFunc(func(n stdjson.Number) ([]byte, error) { return []byte(cmp.Or(n, "0")), nil }),
+	json.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error { return enc.WriteToken(jsontext.String(d.String())) }),
 )
 
-var decodeOptions = json.WithUnmarshalers(json.JoinUnmarshalers(
+var unmarshalers = json.JoinUnmarshalers(
 	json.UnmarshalFunc(func(data []byte, n *stdjson.Number) error { return stdjson.Unmarshal(data, n) }),
 	json.UnmarshalFunc(func(data []byte, d *time.Duration) (err error) {
 		var text *string
 		if err = json.Unmarshal(data, &text); text != nil && err == nil {
 			*d, err = time.ParseDuration(*text)
 		}
-		return err
+		if err != nil {
+			return errors.New(`expected a duration, such as "90s" or "1h30m"`)
+		}
+		return nil
 	}),
 	// A float64 would round a long integer.
 	json.UnmarshalFromFunc(func(dec *jsontext.Decoder, value *any) error {
@@ -43,14 +43,33 @@ var decodeOptions = json.WithUnmarshalers(json.JoinUnmarshalers(
 		*value = stdjson.Number(number)
 		return err
 	}),
-))
+)
+
+// codecs holds the options for each type that has been encoded or decoded.
+var codecs sync.Map
+
+func optionsFor(t reflect.Type) json.Options {
+	if known, ok := codecs.Load(t); ok {
+		return known.(json.Options)
+	}
+	times := timesOf(t)
+	options := json.JoinOptions(
+		json.WithMarshalers(json.JoinMarshalers(marshalers, times.marshalers())),
+		json.WithUnmarshalers(json.JoinUnmarshalers(unmarshalers, json.UnmarshalFromFunc(times.decode))),
+	)
+	codecs.Store(t, options)
+	return options
+}
 
 // Marshal encodes a value. A nil slice or map is an empty one.
-func Marshal(value any) ([]byte, error) { return json.Marshal(value, encodeOptions) }
+func Marshal(value any) ([]byte, error) {
+	return json.Marshal(value, optionsFor(reflect.TypeOf(value)), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
 
 // Unmarshal decodes into a pointer. A number in an interface becomes an
 // encoding/json.Number. The error names the field, and is fit for a model to read.
 func Unmarshal(data []byte, into any) error {
+	decodeOptions := optionsFor(reflect.TypeOf(into))
 	err := json.Unmarshal(data, into, decodeOptions)
 	if err == nil {
 		return nil

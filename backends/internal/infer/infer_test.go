@@ -54,7 +54,8 @@ type unusual struct {
 
 func compile[T any](t *testing.T) (published string, enforced, output *schema.Schema) {
 	t.Helper()
-	forModels, strict, err := infer.Input(reflect.TypeFor[T]())
+	input, err := infer.Input(reflect.TypeFor[T]())
+	forModels, strict := input.Published, input.Enforced
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +70,7 @@ func compile[T any](t *testing.T) (published string, enforced, output *schema.Sc
 	}
 	result, err := infer.Output(reflect.TypeFor[T]())
 	if err == nil {
-		output, err = schema.Compile(result)
+		output, err = schema.Compile(result.Published)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -81,11 +82,11 @@ func TestTagsBecomeKeywordsInFieldOrder(t *testing.T) {
 	got, _, _ := compile[search](t)
 	want := `{"type":"object","properties":{"query":{"type":"string","description":"What to find","minLength":2},` +
 		`"limit":{"type":"integer","minimum":1,"maximum":50},"sort":{"type":"string","enum":["new","old"]},` +
-		`"tags":{"type":"array","items":{"type":"string","pattern":"^[a-z]+$"},"maxItems":2}},"required":["query"]}`
+		`"tags":{"type":"array","items":{"type":"string","pattern":"^[a-z]+$"},"maxItems":2}},"required":["query"],"additionalProperties":false}`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if got, _, _ := compile[struct{}](t); got != `{"type":"object","properties":{}}` {
+	if got, _, _ := compile[struct{}](t); got != `{"type":"object","properties":{},"additionalProperties":false}` {
 		t.Errorf("no arguments: %s", got)
 	}
 }
@@ -204,7 +205,7 @@ func TestTypesThatCannotBeArgumentsAreNamed(t *testing.T) {
 		`model providers refuse the name "a.b"`:       field(0, `json:"a.b"`),
 		"is for numbers":                              field(true, `json:",string"`),
 	} {
-		if _, _, err := infer.Input(in); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := infer.Input(in); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -74,8 +74,7 @@ type field struct {
 func fieldsOf(t reflect.Type) (fields []field, open bool, err error) {
 	all, open := collect(t, nil, false)
 	for _, f := range all {
-		hidden := slices.ContainsFunc(all, func(other field) bool { return other.name == f.name && other.depth < f.depth })
-		if hidden {
+		if isHidden(f, all) {
 			continue
 		}
 		if slices.ContainsFunc(fields, func(other field) bool { return other.name == f.name }) {
@@ -88,6 +87,11 @@ func fieldsOf(t reflect.Type) (fields []field, open bool, err error) {
 		return nil, false, fmt.Errorf("%s has no JSON form: %w", t, err)
 	}
 	return fields, open, nil
+}
+
+// isHidden reports whether a field of an embedded struct has the name of one above it.
+func isHidden(f field, all []field) bool {
+	return slices.ContainsFunc(all, func(other field) bool { return other.name == f.name && other.depth < f.depth })
 }
 
 func collect(t reflect.Type, above []reflect.Type, optional bool) (fields []field, open bool) {
@@ -111,4 +115,19 @@ func collect(t reflect.Type, above []reflect.Type, optional bool) (fields []fiel
 		}
 	}
 	return fields, open
+}
+
+// Tagged returns the value of a tag for each member of a struct that has it, by the member's name in JSON.
+func Tagged(t reflect.Type, key string) map[string]string {
+	if t == nil || indirect(t).Kind() != reflect.Struct {
+		return nil
+	}
+	tagged := map[string]string{}
+	fields, _, _ := fieldsOf(indirect(t)) // A struct with no JSON form is refused when it is described or encoded.
+	for _, f := range fields {
+		if value, has := f.Tag.Lookup(key); has {
+			tagged[f.name] = value
+		}
+	}
+	return tagged
 }

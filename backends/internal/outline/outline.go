@@ -37,6 +37,8 @@ type Object struct {
 	Fields func() []Field
 	// Note is added to the description where the fields are spelled out.
 	Note string
+	// Closed says that a name which is no field is refused. The schema says so where all the fields are spelled out.
+	Closed bool
 }
 
 // Field is a property of an object.

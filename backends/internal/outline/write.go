@@ -37,8 +37,12 @@ func (p *place) write(out []byte, allowance float64) []byte {
 	if p.items != nil {
 		out = p.items.write(append(out, `,"items":`...), allowance)
 	}
-	if len(p.fields) > 0 || p.parent == nil {
+	closed := p.Object != nil && p.Object.Closed && len(p.fields) == len(p.Object.Fields())
+	if len(p.fields) > 0 || p.parent == nil || closed {
 		out = p.writeFields(out, allowance)
+	}
+	if closed {
+		out = append(out, `,"additionalProperties":false`...)
 	}
 	if p.values != nil {
 		out = p.values.write(append(out, `,"additionalProperties":`...), allowance)

@@ -46,6 +46,24 @@ func (a *audience) tell(batch *pb.NotifyRequest) {
 	}
 }
 
+// Watch returns a function that takes the changes which have been made since its last call. stop ends the watch.
+func (b *Backend) Watch() (take func() (uris []string, list bool), stop func()) {
+	queue := b.audience.join()
+	take = func() (uris []string, list bool) {
+		for batch, _ := queue.take(); batch != nil; batch, _ = queue.take() {
+			for _, change := range batch.GetResources() {
+				uris = append(uris, change.GetUri())
+			}
+			list = list || batch.GetResourceListChanged()
+		}
+		return uris, list
+	}
+	return take, func() {
+		take()
+		b.audience.leave(queue)
+	}
+}
+
 // join returns the queue of an instance that starts.
 func (a *audience) join() *changes {
 	a.mu.Lock()

@@ -4,7 +4,6 @@ package raw
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -27,8 +26,6 @@ import (
 type Backend struct {
 	name     string
 	audience *audience
-	// Gate, if set, sees each call before its handler, and may add headers to it or refuse it. It is set before the backend is served.
-	Gate func(context.Context, *pb.Call) error
 
 	// writing is held for a whole change, and mu only while it is applied, so
 	// that calls never wait for an Update's function.
@@ -38,6 +35,8 @@ type Backend struct {
 	skipped []*pb.Omission
 	timeout time.Duration
 	traits  Traits
+	// middleware is never changed in place.
+	middleware []Middleware
 	// condition and lacksOffers are an adapter's.
 	condition   Condition
 	lacksOffers bool
@@ -57,14 +56,21 @@ func (h Handle) Backend() *Backend { return h.backend }
 
 // version is what is derived from one state of the offers.
 type version struct {
+	offers      map[Key]Offer
+	warnings    []warning
 	manifest    *pb.Manifest
 	digest      string
 	readers     readers
 	routes      []httptool.Route
 	lacksOffers bool
+	// standsIn marks the copy of an earlier version that an instance serves in place of a refused one.
+	standsIn bool
 	// stale is closed at the next change.
 	stale chan struct{}
 }
+
+// warning is what a tool's author should know of its declaration.
+type warning struct{ tool, text string }
 
 // New returns a backend that offers nothing.
 func New(name string) (*Backend, error) {
@@ -94,6 +100,11 @@ func (b *Backend) Add(offer Offer) error {
 func insert(offers map[Key]Offer, offer Offer) error {
 	if offers[offer.key()] != nil {
 		return errDuplicate
+	}
+	if tool, ok := offer.(Tool); ok {
+		if err := tool.checkApp(offers); err != nil {
+			return err
+		}
 	}
 	offers[offer.key()] = offer
 	return nil
@@ -141,11 +152,13 @@ func sift(offers []Offer, skipped []*pb.Omission) (valid map[Key]Offer, omitted 
 func (b *Backend) Update(edit func(draft *Backend) error) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	draft := &Backend{name: b.name, audience: b.audience, offers: maps.Clone(b.offers), skipped: b.skipped, timeout: b.timeout}
+	draft := &Backend{name: b.name, audience: b.audience, offers: maps.Clone(b.offers), skipped: b.skipped, timeout: b.timeout, middleware: b.middleware}
 	if err := edit(draft); err != nil {
 		return err
 	}
-	b.apply(func() { b.offers, b.skipped, b.timeout = maps.Clone(draft.offers), draft.skipped, draft.timeout })
+	b.apply(func() {
+		b.offers, b.skipped, b.timeout, b.middleware = maps.Clone(draft.offers), draft.skipped, draft.timeout, draft.middleware
+	})
 	return nil
 }
 
@@ -194,17 +207,21 @@ func (b *Backend) derive() *version {
 		Skipped: append(b.condition.omissions(b.name), b.skipped...), Outage: ValidText(b.condition.Outage), Timeout: Duration(cmp.Or(b.traits.Timeout, b.timeout)),
 		Instructions: ValidText(b.traits.Instructions), CallerAffinity: b.traits.CallerAffinity, KeepsAddedHeaders: true,
 	}}
-	v.readers.apps = map[string]ReadFunc{}
+	v.offers, v.readers.apps = maps.Clone(b.offers), map[string]ReadFunc{}
 	byName := func(a, b Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) }
 	for _, key := range slices.SortedFunc(maps.Keys(b.offers), byName) {
 		b.offers[key].addTo(v)
 	}
 	v.readers.sort()
-	// Each entry was encoded once when it was checked.
-	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(v.manifest)
-	sum := sha256.Sum256(encoded)
-	v.digest = hex.EncodeToString(sum[:])
+	v.digest = digestOf(v.manifest)
 	return v
+}
+
+func digestOf(manifest *pb.Manifest) string {
+	// Each entry was encoded once when it was checked.
+	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(manifest)
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:])
 }
 
 func (b *Backend) find(kind Kind, name string) Offer {
@@ -214,14 +231,21 @@ func (b *Backend) find(kind Kind, name string) Offer {
 }
 
 // Reads reports whether a URI is one of the backend's resources, or fits one of its templates or prefixes.
-func (b *Backend) Reads(uri string) bool { return b.reader(uri) != nil }
+func (b *Backend) Reads(uri string) bool { return b.Reader(uri).Read != nil }
 
-// reader finds what reads a URI, or nil.
-func (b *Backend) reader(uri string) ReadFunc {
-	if resource, ok := b.find(KindResource, uri).(Resource); ok {
-		return resource.Read
+// Reader finds what reads a URI.
+func (b *Backend) Reader(uri string) Reader { return b.current().reader(uri) }
+
+func (v *version) reader(uri string) Reader {
+	if resource, ok := v.offers[Key{KindResource, uri}].(Resource); ok {
+		return Reader{resource.Read, resource.Declared.GetScopes()}
 	}
-	return b.current().readers.find(uri)
+	return v.readers.find(uri)
+}
+
+// Owns reports whether a frontend lets the backend notify for a URI, unless another backend has a better claim.
+func (b *Backend) Owns(uri string) bool {
+	return b.Reads(uri) || slices.ContainsFunc(b.current().readers.prefixes, func(p Prefix) bool { return strings.HasPrefix(uri, p.Declared.GetPrefix()) })
 }
 
 // Duration converts a time for the contract, in which zero is unset.

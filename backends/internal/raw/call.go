@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -25,6 +26,8 @@ type round struct {
 	hold *budget.Hold
 	// task is nil unless the call may become a task.
 	task *task
+	// witness is nil outside package backendstest.
+	witness *Witness
 
 	mu sync.Mutex
 	// send is nil once the handler has returned, and in a completion.
@@ -46,7 +49,16 @@ func roundOf(ctx context.Context) *round {
 func (r *round) end() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.send = nil
+	if r.send = nil; r.witness != nil {
+		close(r.witness.Ended)
+	}
+}
+
+// restart counts the questions from the first again, for a handler that middleware calls once more.
+func (r *round) restart() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stage, r.questions = "", nil
 }
 
 // CallOf returns the call that ctx belongs to, or nil.
@@ -83,7 +95,7 @@ func MaxMessageBytes(ctx context.Context) int {
 // Routes returns those of all the route tools of the backend that serves the call in ctx.
 func Routes(ctx context.Context) []httptool.Route {
 	if i := roundOf(ctx).instance; i != nil {
-		return i.backend.current().routes
+		return i.routes()
 	}
 	return nil
 }
@@ -133,6 +145,9 @@ func Send(ctx context.Context, event *pb.Event) {
 	wanted := progress != nil && r.call.GetWantsProgress() || log != nil && WantsLog(ctx, log.GetLevel()) || event.GetTokenRefused() != nil
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if wanted && r.send != nil && r.witness != nil {
+		r.witness.Event(event)
+	}
 	if wanted && r.send != nil {
 		_ = r.send(event) // A broken stream cancels ctx.
 	}
@@ -156,18 +171,31 @@ func TokenRefused(ctx context.Context) {
 }
 
 // Outcome is an error that ends a call with a request for input or a refusal.
-type Outcome struct{ Event *pb.Event } //nolint:errname // Like io.EOF, it steers a call and is no failure.
+type Outcome struct { //nolint:errname // Like io.EOF, it steers a call and is no failure.
+	Event *pb.Event
+	// Lacks names the capability that a question needs, if the client has not declared it.
+	Lacks string
+}
 
 func (o *Outcome) Error() string {
 	if refusal := o.Event.GetRefusal(); refusal != nil {
 		return refusal.GetMessage()
 	}
-	return "the call needs input from the client"
+	if o.Lacks != "" {
+		return "the client cannot be asked, because it does not support " + o.Lacks
+	}
+	return "the call needs input from the client, so the handler must return this error, or wrap it with %w"
+}
+
+// IsQuestion reports whether an error, however it is wrapped, asks something of a client that can answer.
+func IsQuestion(err error) bool {
+	outcome, ok := errors.AsType[*Outcome](err)
+	return ok && outcome.Event.GetInputRequired() != nil && outcome.Lacks == ""
 }
 
 // Refuse returns the error that refuses a call. The client sees the message.
 func Refuse(kind pb.RefusalKind, message string) error {
-	return &Outcome{refusal(kind, message)}
+	return &Outcome{Event: refusal(kind, message)}
 }
 
 func refusal(kind pb.RefusalKind, message string) *pb.Event {

@@ -33,6 +33,7 @@ var (
 	callTool     = method{"tools/call", "gen_ai.tool.name", true, grpc.UnaryServerInfo{FullMethod: pb.BackendService_CallTool_FullMethodName}}
 	readResource = method{"resources/read", "mcp.resource.uri", false, grpc.UnaryServerInfo{FullMethod: pb.BackendService_ReadResource_FullMethodName}}
 	getPrompt    = method{"prompts/get", "gen_ai.prompt.name", true, grpc.UnaryServerInfo{FullMethod: pb.BackendService_GetPrompt_FullMethodName}}
+	listPage     = method{"resources/list", "mcp.resource.uri", false, grpc.UnaryServerInfo{FullMethod: pb.ListService_ListResources_FullMethodName}}
 	complete     = method{"completion/complete", "mcpfront.completion.target", false, grpc.UnaryServerInfo{FullMethod: pb.BackendService_Complete_FullMethodName}}
 
 	asServer = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)}
@@ -44,10 +45,12 @@ const maxSpanTarget = 16 << 10
 type operation struct {
 	*method
 	target string
-	call   *pb.Call
-	send   func(*pb.Event) error
-	hold   *budget.Hold
-	task   *task
+	// arguments are a tool's.
+	arguments []byte
+	call      *pb.Call
+	send      func(*pb.Event) error
+	hold      *budget.Hold
+	task      *task
 }
 
 // run calls a handler under its span. It returns one of: the result, the event
@@ -58,19 +61,17 @@ func run[R any](ctx context.Context, i *Instance, op operation, handle func(cont
 	if op.call == nil {
 		op.call = &pb.Call{}
 	}
-	r := &round{instance: i, call: op.call, send: op.send, hold: op.hold, task: op.task}
+	r := &round{instance: i, call: op.call, send: op.send, hold: op.hold, task: op.task, witness: i.witnessOf(ctx)}
 	defer r.end()
 	ctx = context.WithValue(ctx, roundKey{}, r)
 
 	var result *R
-	err := i.middleware.around(ctx, op, func(ctx context.Context, _ any) (_ any, err error) {
-		if gate := i.backend.Gate; gate != nil {
-			if err := gate(ctx, op.call); err != nil {
-				return nil, err
-			}
-		}
-		if result, err = handle(ctx); err == nil && result == nil {
+	err := i.interceptors.around(ctx, op, func(ctx context.Context, _ any) (_ any, err error) {
+		if result, err = throughMiddleware(ctx, i, op, handle); err == nil && result == nil {
 			err = errors.New("the handler returned neither a result nor an error")
+		}
+		if ofTool, ok := any(&result).(**pb.ToolResult); ok {
+			*ofTool, err = asToolResult(ctx, *ofTool, err)
 		}
 		return nil, err
 	})
@@ -79,6 +80,17 @@ func run[R any](ctx context.Context, i *Instance, op operation, handle func(cont
 	}
 	event, err := translate(ctx, op, err)
 	return nil, event, err
+}
+
+// asToolResult makes an error that the client may see a result that the model reads. A question inside it is still asked.
+func asToolResult(ctx context.Context, result *pb.ToolResult, err error) (*pb.ToolResult, error) {
+	if public, ok := errors.AsType[*PublicError](err); ok && !IsQuestion(err) {
+		result, err = ErrorResult(public.Error()), nil
+	}
+	if result.GetIsError() {
+		MarkFailed(ctx, "tool_error")
+	}
+	return result, err
 }
 
 // translate decides what the client learns of an error, and logs what it does not.
@@ -98,6 +110,9 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 		return nil, status.FromContextError(ctx.Err()).Err()
 	}
 	MarkFailed(ctx, "-32603")
+	if witness := roundOf(ctx).witness; witness != nil {
+		witness.Failure(err)
+	}
 	reference := contract.NewReference()
 	Logger(ctx).ErrorContext(ctx, "call failed", "reference", reference, "method", op.name, "target", op.target, "error", err)
 	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
@@ -139,25 +154,25 @@ func MarkFailed(ctx context.Context, errorType string) {
 	span.SetStatus(otelcodes.Error, "")
 }
 
-// middleware wraps handlers rather than the server, so that it also holds on a
+// interceptors wrap handlers rather than the server, so that they also hold on a
 // server that belongs to the service.
-type middleware struct {
+type interceptors struct {
 	logger       *slog.Logger
 	log, recover grpc.UnaryServerInterceptor
 }
 
-func newMiddleware(logger *slog.Logger) middleware {
+func newInterceptors(logger *slog.Logger) interceptors {
 	debug := logging.LoggerFunc(func(ctx context.Context, _ logging.Level, message string, fields ...any) {
 		logger.DebugContext(ctx, message, fields...)
 	})
-	return middleware{
+	return interceptors{
 		logger:  logger,
 		log:     logging.UnaryServerInterceptor(debug, logging.WithLogOnEvents(logging.FinishCall)),
 		recover: recovery.UnaryServerInterceptor(),
 	}
 }
 
-func (m middleware) around(ctx context.Context, op operation, handler grpc.UnaryHandler) (err error) {
+func (m interceptors) around(ctx context.Context, op operation, handler grpc.UnaryHandler) (err error) {
 	if !m.logger.Enabled(ctx, slog.LevelDebug) { // Gathering the fields costs more than most handlers.
 		_, err = m.recover(ctx, nil, &op.info, handler)
 		return err

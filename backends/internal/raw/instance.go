@@ -28,17 +28,22 @@ const (
 
 // Instance is one run of a backend, with an identity of its own.
 type Instance struct {
-	backend    *Backend
-	identity   *pb.Instance
-	logger     *slog.Logger
-	tracer     trace.Tracer
-	middleware middleware
-	drain      time.Duration
+	backend      *Backend
+	identity     *pb.Instance
+	logger       *slog.Logger
+	tracer       trace.Tracer
+	interceptors interceptors
+	drain        time.Duration
 	// maxMessageBytes is zero for the default.
 	maxMessageBytes int
 	// budget is that of the process, if it runs frontends or adapters. Otherwise it is nil.
 	budget *budget.Budget
 
+	// Witnessed says that the contexts of its calls may hold a [Witness].
+	Witnessed bool
+
+	// kept is nil unless the frontends have refused the backend's manifest.
+	kept    atomic.Pointer[keptVersion]
 	leaving atomic.Bool
 	calls   gate
 	tasks   *taskTable
@@ -53,21 +58,22 @@ func NewInstance(b *Backend, logger *slog.Logger, traces trace.TracerProvider, d
 		traces = otel.GetTracerProvider()
 	}
 	return &Instance{
-		backend:    b,
-		identity:   &pb.Instance{Backend: b.name, Id: rand.Text(), Secret: rand.Text()},
-		logger:     logger,
-		tracer:     traces.Tracer("github.com/mcpfront/mcpfront/backends"),
-		middleware: newMiddleware(logger),
-		drain:      cmp.Or(drain, defaultDrain),
-		calls:      gate{empty: make(chan struct{})},
-		tasks:      newTaskTable(),
-		left:       func() {},
+		backend:      b,
+		identity:     &pb.Instance{Backend: b.name, Id: rand.Text(), Secret: rand.Text()},
+		logger:       logger,
+		tracer:       traces.Tracer("github.com/mcpfront/mcpfront/backends"),
+		interceptors: newInterceptors(logger),
+		drain:        cmp.Or(drain, defaultDrain),
+		calls:        gate{empty: make(chan struct{})},
+		tasks:        newTaskTable(),
+		left:         func() {},
 	}
 }
 
-// Attach adds the instance's BackendService to a server.
+// Attach adds the instance's services to a server.
 func (i *Instance) Attach(server grpc.ServiceRegistrar) {
 	pb.RegisterBackendServiceServer(server, service{Instance: i})
+	pb.RegisterListServiceServer(server, service{Instance: i})
 }
 
 // Run keeps the instance registered under address until ctx ends. Then it
@@ -84,7 +90,7 @@ func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string
 		watchers.Go(func() { i.backend.showRemarks(reporting, remarks) })
 	}
 
-	l := &lease{Instance: i, frontends: frontends, address: address, changes: i.backend.audience.join(), reported: map[string]bool{}}
+	l := &lease{Instance: i, frontends: frontends, address: address, changes: i.backend.audience.join(), reported: map[string]bool{}, warned: map[warning]bool{}}
 	defer i.backend.audience.leave(l.changes)
 	if err := l.keep(ctx); err != nil {
 		return err

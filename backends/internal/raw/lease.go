@@ -39,11 +39,14 @@ type lease struct {
 	// digest is the registered one, and empty when a registration is due.
 	digest  string
 	renewAt time.Time
+	// accepted is the last version of the backend that a frontend has taken.
+	accepted *version
 	// failures counts the RPCs that failed in a row, and timeouts those of them that were too slow.
 	failures, timeouts int
 	// reported holds the problems already logged, so that retries do not fill the log.
 	reported map[string]bool
 	refused  map[string]string
+	warned   map[warning]bool
 }
 
 // keep renews the lease and publishes changes until ctx ends. It fails only if
@@ -58,7 +61,7 @@ func (l *lease) keep(ctx context.Context) error {
 	for ctx.Err() == nil {
 		batch := l.take()
 		current := l.backend.current()
-		err := l.register(registering, current)
+		err := l.registerOrKeep(registering, current)
 		if err == nil {
 			err = l.notify(ctx, batch)
 		}
@@ -90,6 +93,7 @@ func (l *lease) idle(ctx context.Context, stale <-chan struct{}) {
 	case <-time.After(time.Until(l.renewAt)):
 	case <-l.frontends.lost:
 		l.digest = ""
+		l.offerAgain()
 	}
 }
 
@@ -117,7 +121,10 @@ func (l *lease) register(ctx context.Context, current *version) error {
 		l.backend.borrow(lent)
 		return nil
 	}
-	if hosting.From(ctx).Registered(err); err != nil {
+	if !current.standsIn {
+		hosting.From(ctx).Registered(err)
+	}
+	if err != nil {
 		return err
 	}
 	if l.term == 0 && l.address != InProcessAddress {
@@ -126,6 +133,12 @@ func (l *lease) register(ctx context.Context, current *version) error {
 	l.term = cmp.Or(max(granted.GetLease().AsDuration(), 0), assumedLease)
 	l.digest, l.renewAt = current.digest, sent.Add(l.term/3)
 
+	for _, warning := range current.warnings {
+		if !l.warned[warning] {
+			l.warned[warning] = true
+			l.logger.Warn("a part of a tool's declaration has no effect", "tool", warning.tool, "problem", warning.text)
+		}
+	}
 	refused := map[string]string{}
 	for _, omission := range granted.GetRefused() {
 		refused[omission.GetName()] = omission.GetReason()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,16 +52,29 @@ type ReadFunc func(context.Context, *pb.ReadResourceRequest) (*pb.ResourceResult
 // CompleteFunc suggests values for an argument.
 type CompleteFunc func(context.Context, *pb.CompleteRequest) (*pb.CompleteResponse, error)
 
+// ListFunc returns a page of a prefix's resources.
+type ListFunc func(context.Context, *pb.ListResourcesRequest) (*pb.ResourcePage, error)
+
 // Tool is a tool and its handler.
 type Tool struct {
 	Declared *pb.Tool
 	Call     func(context.Context, *pb.CallToolRequest) (*pb.ToolResult, error)
 	// ReadApp, if set, reads the ui:// resource that the tool's _meta names, unless a [Resource] has that URI.
 	ReadApp ReadFunc
+	// App, if set, is listed for as long as a tool has it, unless a [Resource] has its URI.
+	App *App
+	// LogsWarnings has an instance log the tool's warnings, because they are for the backend's author.
+	LogsWarnings bool
 	// Route is set for a tool that calls a route of an HTTP API in process.
 	Route *httptool.Route
 	// DefersTask says that a call becomes a task only when its handler calls [StartTask].
 	DefersTask bool
+}
+
+// App is the page of a tool's app. Several tools may have the same.
+type App struct {
+	Declared *pb.Resource
+	HTML     string
 }
 
 func (t Tool) key() Key { return Key{KindTool, t.Declared.GetName()} }
@@ -70,12 +84,35 @@ func (t Tool) addTo(v *version) {
 	if t.Route != nil {
 		v.routes = append(v.routes, *t.Route)
 	}
+	if t.LogsWarnings {
+		for _, text := range t.Declared.GetWarnings() {
+			v.warnings = append(v.warnings, warning{t.Declared.GetName(), text})
+		}
+	}
 	if t.ReadApp == nil {
 		return
 	}
-	if uri := mcpapps.ParseTool(t.Declared.GetMeta()).URI; uri != "" {
+	uri := mcpapps.ParseTool(t.Declared.GetMeta()).URI
+	if t.App != nil && v.readers.apps[uri] == nil && v.offers[Key{KindResource, uri}] == nil {
+		v.manifest.Resources = append(v.manifest.Resources, t.App.Declared)
+	}
+	if uri != "" {
 		v.readers.apps[uri] = t.ReadApp
 	}
+}
+
+// checkApp refuses an app whose URI another tool has given to another page.
+func (t Tool) checkApp(offers map[Key]Offer) error {
+	if t.App == nil {
+		return nil
+	}
+	for _, offer := range offers {
+		other, _ := offer.(Tool)
+		if a, b := t.App, other.App; b != nil && a.Declared.GetUri() == b.Declared.GetUri() && (a.HTML != b.HTML || !proto.Equal(a.Declared, b.Declared)) {
+			return fmt.Errorf("the %s has another app with the URI %q", other.key(), a.Declared.GetUri())
+		}
+	}
+	return Resource{Declared: t.App.Declared}.check()
 }
 
 func (t Tool) check() error {
@@ -119,7 +156,7 @@ func (t Template) key() Key { return Key{KindTemplate, t.Declared.GetUriTemplate
 func (t Template) addTo(v *version) {
 	v.manifest.ResourceTemplates = append(v.manifest.ResourceTemplates, t.Declared)
 	template, _ := uritemplate.Parse(t.Declared.GetUriTemplate()) // check has accepted it.
-	v.readers.templates = append(v.readers.templates, templateReader{template, t.Read})
+	v.readers.templates = append(v.readers.templates, templateReader{template, Reader{t.Read, t.Declared.GetScopes()}})
 }
 
 func (t Template) check() error {
@@ -129,10 +166,11 @@ func (t Template) check() error {
 	return cmp.Or(contract.CheckURI(t.Declared.GetUriTemplate()), checkNamed(t.Declared.GetName()), checkEntry(t.Declared, t.Declared.GetMeta()))
 }
 
-// Prefix claims URIs without listing them. With a nil Read none of them exists.
+// Prefix claims URIs without naming them. With a nil Read none of them exists. List may be nil.
 type Prefix struct {
 	Declared *pb.UriPrefix
 	Read     ReadFunc
+	List     ListFunc
 }
 
 func (p Prefix) key() Key { return Key{KindPrefix, p.Declared.GetPrefix()} }
@@ -144,6 +182,32 @@ func (p Prefix) addTo(v *version) {
 
 func (p Prefix) check() error {
 	return cmp.Or(contract.CheckURI(p.Declared.GetPrefix()), checkEntry(p.Declared, nil))
+}
+
+// list returns a page without the resources that no frontend would take, one of which could fail the whole message.
+func (p Prefix) list(ctx context.Context, request *pb.ListResourcesRequest) (*pb.ResourcePage, error) {
+	page, err := p.List(ctx, request)
+	if err != nil {
+		return nil, err
+	} else if err := contract.CheckPage(request, page); err != nil {
+		return nil, err
+	}
+	var first error
+	all := len(page.Resources)
+	page.Resources = slices.DeleteFunc(page.Resources, func(declared *pb.Resource) bool {
+		err := Resource{Declared: declared}.check()
+		if !strings.HasPrefix(declared.GetUri(), request.GetPrefix()) {
+			err = errors.New("it does not start with the prefix")
+		}
+		if err != nil && first == nil {
+			first = fmt.Errorf("%.200q: %w", declared.GetUri(), err)
+		}
+		return err != nil
+	})
+	if first != nil {
+		Logger(ctx).WarnContext(ctx, "resources are left out of a list", "prefix", request.GetPrefix(), "count", all-len(page.Resources), "first", first)
+	}
+	return page, nil
 }
 
 // Prompt is a prompt and its handler. Complete may be nil.

@@ -52,7 +52,7 @@ func (b *Backend) borrow(lent *pb.Manifest) {
 		offers = append(offers, Template{template, read, complete})
 	}
 	for _, prefix := range lent.GetUriPrefixes() {
-		offers = append(offers, Prefix{prefix, read})
+		offers = append(offers, Prefix{prefix, read, refusing[*pb.ListResourcesRequest, *pb.ResourcePage](why)})
 	}
 	valid, omitted := sift(offers, nil)
 	b.change(func() {

@@ -15,9 +15,16 @@ type readers struct {
 	prefixes  []Prefix
 }
 
+// Reader is what reads a URI. Read is nil if nothing does.
+type Reader struct {
+	Read ReadFunc
+	// Scopes are those that its offer declares.
+	Scopes []string
+}
+
 type templateReader struct {
 	*uritemplate.Template
-	read ReadFunc
+	Reader
 }
 
 func (r readers) sort() {
@@ -25,27 +32,27 @@ func (r readers) sort() {
 	slices.SortFunc(r.prefixes, func(a, b Prefix) int { return len(b.Declared.GetPrefix()) - len(a.Declared.GetPrefix()) })
 }
 
-// find returns what reads a URI, or nil. It tries the offers in a frontend's
+// find returns what reads a URI. It tries the offers in a frontend's
 // order, so that the offer that is read is one whose scopes were checked. Lenient
 // matches come last, since a frontend of another release may know none of them.
-func (r readers) find(uri string) ReadFunc {
+func (r readers) find(uri string) Reader {
 	if read := r.apps[uri]; read != nil {
-		return read
+		return Reader{Read: read}
 	}
 	for _, template := range r.templates {
 		if template.MatchesStrictly(uri) {
-			return template.read
+			return template.Reader
 		}
 	}
 	for _, prefix := range r.prefixes {
 		if strings.HasPrefix(uri, prefix.Declared.GetPrefix()) {
-			return prefix.Read
+			return Reader{prefix.Read, prefix.Declared.GetScopes()}
 		}
 	}
 	for _, template := range r.templates {
 		if _, matches := template.Normalize(uri); matches {
-			return template.read
+			return template.Reader
 		}
 	}
-	return nil
+	return Reader{}
 }

@@ -3,7 +3,6 @@ package raw
 import (
 	"context"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 
 	"google.golang.org/grpc"
@@ -17,9 +16,10 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// service is the BackendService of one instance.
+// service is the BackendService and the ListService of one instance.
 type service struct {
 	pb.UnimplementedBackendServiceServer
+	pb.UnimplementedListServiceServer
 	*Instance
 }
 
@@ -51,7 +51,8 @@ func (s service) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb
 	if s.leaving.Load() {
 		return nil, errLeaving
 	}
-	manifest, digest := s.backend.Manifest()
+	described := s.described()
+	manifest, digest := described.manifest, described.digest
 	if digest == request.GetKnownDigest() {
 		manifest = nil
 	}
@@ -59,9 +60,9 @@ func (s service) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb
 }
 
 func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_CallToolServer) error {
-	op := operation{method: &callTool, target: request.GetName(), call: request.GetCall()}
+	op := operation{method: &callTool, target: request.GetName(), arguments: request.GetArguments(), call: request.GetCall()}
 	op.send = func(event *pb.Event) error { return stream.Send(toolEvent(event)) }
-	tool, found := s.backend.find(KindTool, op.target).(Tool)
+	tool, found := s.find(KindTool, op.target).(Tool)
 	if found && request.GetTask() != nil {
 		return s.serveTask(stream, op, request, tool)
 	}
@@ -69,24 +70,8 @@ func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_
 		if !found {
 			return nil, notFound(KindTool, op.target)
 		}
-		return tool.call(ctx, request)
+		return tool.Call(ctx, request)
 	}, func(result *pb.ToolResult) proto.Message { return toolOutcome(result) })
-}
-
-func (t Tool) call(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
-	result, err := t.Call(ctx, request)
-	return asToolResult(ctx, result, err)
-}
-
-// asToolResult makes an error that the client may see a result that the model reads.
-func asToolResult(ctx context.Context, result *pb.ToolResult, err error) (*pb.ToolResult, error) {
-	if public, ok := errors.AsType[*PublicError](err); ok {
-		result, err = ErrorResult(public.Error()), nil
-	}
-	if result.GetIsError() {
-		MarkFailed(ctx, "tool_error")
-	}
-	return result, err
 }
 
 func toolEvent(event *pb.Event) *pb.CallToolResponse {
@@ -103,7 +88,7 @@ func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.Backend
 		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Event{Event: event}})
 	}
 	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ResourceResult, error) {
-		read := s.backend.reader(op.target)
+		read := s.reader(op.target)
 		if read == nil {
 			return nil, notFound(KindResource, op.target)
 		}
@@ -113,13 +98,29 @@ func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.Backend
 	})
 }
 
+func (s service) ListResources(request *pb.ListResourcesRequest, stream pb.ListService_ListResourcesServer) error {
+	op := operation{method: &listPage, target: request.GetPrefix(), call: request.GetCall()}
+	op.send = func(event *pb.Event) error {
+		return stream.Send(&pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Event{Event: event}})
+	}
+	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ResourcePage, error) {
+		prefix, _ := s.find(KindPrefix, op.target).(Prefix)
+		if prefix.List == nil {
+			return nil, notFound(KindPrefix, op.target)
+		}
+		return prefix.list(ctx, request)
+	}, func(page *pb.ResourcePage) proto.Message {
+		return &pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Result{Result: page}}
+	})
+}
+
 func (s service) GetPrompt(request *pb.GetPromptRequest, stream pb.BackendService_GetPromptServer) error {
 	op := operation{method: &getPrompt, target: request.GetName(), call: request.GetCall()}
 	op.send = func(event *pb.Event) error {
 		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Event{Event: event}})
 	}
 	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.PromptResult, error) {
-		prompt, ok := s.backend.find(KindPrompt, op.target).(Prompt)
+		prompt, ok := s.find(KindPrompt, op.target).(Prompt)
 		if !ok {
 			return nil, notFound(KindPrompt, op.target)
 		}
@@ -154,10 +155,10 @@ func (s service) Complete(ctx context.Context, request *pb.CompleteRequest) (*pb
 }
 
 func (s service) completer(request *pb.CompleteRequest) CompleteFunc {
-	if prompt, ok := s.backend.find(KindPrompt, request.GetPrompt()).(Prompt); ok {
+	if prompt, ok := s.find(KindPrompt, request.GetPrompt()).(Prompt); ok {
 		return prompt.Complete
 	}
-	template, _ := s.backend.find(KindTemplate, request.GetUriTemplate()).(Template)
+	template, _ := s.find(KindTemplate, request.GetUriTemplate()).(Template)
 	return template.Complete
 }
 

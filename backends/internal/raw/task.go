@@ -120,13 +120,17 @@ func (i *Instance) newTask(call context.Context, request *pb.CallToolRequest, to
 
 // work runs the handler. It returns an outcome, or the status of a call that was given up.
 func (t *task) work(ctx context.Context, i *Instance, op operation, tool Tool) (*pb.CallToolResponse, error) {
+	// A later run must become a task even if middleware then refuses it. The first does so only once middleware has let it through.
+	if t.request.GetTask().GetRun() > 1 {
+		_ = t.start() // The handler gets the same error.
+	}
 	result, event, err := run(ctx, i, op, func(ctx context.Context) (*pb.ToolResult, error) {
 		if !tool.DefersTask || t.request.GetTask().GetRun() > 1 {
 			if err := t.start(); err != nil {
-				return asToolResult(ctx, nil, err)
+				return nil, err
 			}
 		}
-		return tool.call(ctx, t.request)
+		return tool.Call(ctx, t.request)
 	})
 	switch {
 	case err != nil:

@@ -64,6 +64,8 @@ type Offer struct {
 	hints []string
 	// Required are a prompt's required arguments.
 	Required []string
+	// Listed says that the backend lists a prefix's resources when it is asked.
+	Listed bool
 	// AppSettings are those that a ui:// resource or template declares for its contents.
 	AppSettings jsontext.Value
 

@@ -160,8 +160,8 @@ func (o *Offer) keepAppSettings(meta []byte) {
 	}
 }
 
-func compilePrefix(offer *Offer, _ *pb.UriPrefix) error {
-	offer.literal = offer.Key
+func compilePrefix(offer *Offer, prefix *pb.UriPrefix) error {
+	offer.literal, offer.Listed = offer.Key, prefix.GetListed()
 	return contract.CheckURI(offer.Key)
 }
 

@@ -80,6 +80,11 @@ func (v *View) addEntries(all [kinds][]*Entry) {
 		}
 	}
 	v.listed = v.entries[Tool]
+	for _, prefix := range all[Prefix] {
+		if prefix.Listed && v.mayHoldResourcesOf(prefix) {
+			v.entries[Prefix] = append(v.entries[Prefix], prefix)
+		}
+	}
 }
 
 // addGroups fills v.groups. before is the same view in the previous snapshot, or nil.
@@ -92,7 +97,7 @@ func (v *View) addGroups(before *View) {
 		key := strings.Join(scopes, " ")
 		v.groups[list][key] = group{scopes, v.groups[list][key].sum + sum, s.generation}
 	}
-	for kind, entries := range [][]*Entry{Tool: v.listed, Prompt: v.entries[Prompt], Resource: v.entries[Resource], Template: v.entries[Template]} {
+	for kind, entries := range [][]*Entry{Tool: v.listed, Prompt: v.entries[Prompt], Resource: v.entries[Resource], Template: v.entries[Template], Prefix: v.entries[Prefix]} {
 		for _, entry := range entries {
 			for _, scopes := range entry.scopeSets() {
 				add(min(List(kind), Resources), scopes, entry.fingerprint())
@@ -157,7 +162,7 @@ func (v *View) holdsAll(readings []reading) bool {
 	return !slices.ContainsFunc(readings, func(r reading) bool { return !v.holds(r.entry, r.uri) })
 }
 
-// Entries returns the entries of a kind, sorted by key.
+// Entries returns the entries of a kind, sorted by key. Of the prefixes, it returns those that are listed.
 func (v *View) Entries(kind Kind) []*Entry { return v.entries[kind] }
 
 // ListedTools returns the tools of the view's list, sorted by key. hasTasks reports whether the client has the tasks extension.

@@ -51,6 +51,8 @@ type Options struct {
 
 	CacheTTL, CallTimeout, StateTTL, TaskWait     time.Duration
 	MaxCallsPerBackend, MaxMessageBytes, MaxDepth int
+	// ListedPageSize bounds a page that holds resources which a backend lists.
+	ListedPageSize int
 }
 
 // Dispatcher is safe for concurrent use.
@@ -81,6 +83,8 @@ func (d *Dispatcher) Serve(ctx context.Context, c *call.Call, out *call.Outlet) 
 			return target.end(&record, c, d.serveTaskTool(ctx, c, &target, tool, out))
 		}
 	case wire.ReadResource, wire.GetPrompt, wire.Complete:
+	case wire.ListResources:
+		return record.End(c, d.listResources(ctx, c, out))
 	case wire.GetTask, wire.UpdateTask, wire.CancelTask:
 		return target.end(&record, c, d.serveTask(ctx, c, &target, out))
 	default:

@@ -81,7 +81,7 @@ func (d *Dispatcher) offer(ctx context.Context, c *call.Call, t *Target, request
 		if last.sent && code != codes.Unauthenticated {
 			runs++
 		}
-		if !isLost(code) || time.Now().After(deadline) || runs > 0 && !entry.Repeatable && c.Method != wire.Complete {
+		if !isLost(code) || time.Now().After(deadline) || runs > 0 && !entry.Repeatable && c.Method != wire.Complete && c.Method != wire.ListResources {
 			break
 		}
 		tried = append(tried, instance)

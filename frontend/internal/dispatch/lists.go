@@ -24,6 +24,9 @@ type listing struct {
 	key string
 }
 
+// name is what a cursor is tied to, besides its caller.
+func (of listing) name(c *call.Call) string { return of.key + " " + c.Endpoint.View }
+
 var lists = map[string]listing{
 	wire.ListTools:     {catalog.Tool, catalog.Tools, "tools"},
 	wire.ListPrompts:   {catalog.Prompt, catalog.Prompts, "prompts"},
@@ -55,7 +58,7 @@ func (d *Dispatcher) list(c *call.Call, of listing) (wire.Result, *wire.Error) {
 		items = view.ListedTools(func() bool { return hasTasks(c) })
 	}
 	entries, next, err := pagination.Page(d.options.Pager, pagination.List[*catalog.Entry]{
-		Name:   of.key + " " + c.Endpoint.View,
+		Name:   of.name(c),
 		Caller: c.Caller.Key,
 		Items:  items,
 		Key:    func(entry *catalog.Entry) string { return entry.Key },

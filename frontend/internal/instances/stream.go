@@ -34,6 +34,7 @@ type Reply struct {
 	Resource   *pb.ResourceResult
 	Prompt     *pb.PromptResult
 	Completion *pb.CompleteResponse
+	Page       *pb.ResourcePage
 	// Bytes is its size.
 	Bytes int
 	// TokenRefused marks an outcome that came after the event of that name.
@@ -42,7 +43,7 @@ type Reply struct {
 
 // IsOutcome reports whether the reply ends its call.
 func (r Reply) IsOutcome() bool {
-	return r.Tool != nil || r.Resource != nil || r.Prompt != nil || r.Completion != nil ||
+	return r.Tool != nil || r.Resource != nil || r.Prompt != nil || r.Completion != nil || r.Page != nil ||
 		r.Event.GetInputRequired() != nil || r.Event.GetRefusal() != nil || r.Event.GetFailure() != nil || r.Event.GetTaskStarted() != nil
 }
 
@@ -59,7 +60,7 @@ type Stream struct {
 
 var streaming, unary = &grpc.StreamDesc{ServerStreams: true}, &grpc.StreamDesc{}
 
-// Open sends one of the contract's four requests for work. After an error the
+// Open sends one of the contract's requests for work. After an error the
 // request has not left. Otherwise the stream must be closed.
 func (i *Instance) Open(ctx context.Context, deadline time.Time, request proto.Message) (Stream, error) {
 	// Complete goes as a stream too: only an error from opening one proves that a request never left.
@@ -71,6 +72,8 @@ func (i *Instance) Open(ctx context.Context, deadline time.Time, request proto.M
 		kind, method = streaming, pb.BackendService_ReadResource_FullMethodName
 	case *pb.GetPromptRequest:
 		kind, method = streaming, pb.BackendService_GetPrompt_FullMethodName
+	case *pb.ListResourcesRequest:
+		kind, method = streaming, pb.ListService_ListResources_FullMethodName
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s := Stream{request: request, cancel: cancel, timer: time.AfterFunc(time.Until(deadline), cancel)}
@@ -109,6 +112,10 @@ func (s *Stream) Next() (reply Reply, err error) {
 		message := &pb.GetPromptResponse{}
 		reply.Bytes, err = s.receive(message)
 		reply.Event, reply.Prompt = message.GetEvent(), message.GetResult()
+	case *pb.ListResourcesRequest:
+		message := &pb.ListResourcesResponse{}
+		reply.Bytes, err = s.receive(message)
+		reply.Event, reply.Page = message.GetEvent(), message.GetResult()
 	default:
 		reply, err = s.receiveCompletion()
 	}
@@ -150,10 +157,15 @@ func (s *Stream) receive(message proto.Message) (size int, err error) {
 	return into.bytes, err
 }
 
+// IsOversized reports whether an RPC has failed because one of its messages was over a limit.
+func IsOversized(err error) bool {
+	return status.Code(err) == codes.ResourceExhausted && strings.Contains(err.Error(), "message larger than max")
+}
+
 // tooLarge tells a reply over the limit from a request that the instance found too
 // large. gRPC words both alike, but only the first comes after the reply's headers.
 func (s *Stream) tooLarge(err error) bool {
-	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "message larger than max") {
+	if !IsOversized(err) {
 		return false
 	}
 	header, _ := s.rpc.Header()

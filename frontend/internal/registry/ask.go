@@ -86,7 +86,9 @@ func (r *Registry) describe(ctx context.Context, q membership.Question, conn *in
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	response, err := conn.Client.Describe(ctx, request)
-	if err != nil {
+	if instances.IsOversized(err) {
+		return "", nil, status.Error(codes.InvalidArgument, "the manifest is over the limit of one message (max_message_bytes)")
+	} else if err != nil {
 		return "", nil, status.Errorf(codes.Unavailable,
 			"the frontend cannot get the manifest from %s: %s", cmp.Or(q.Address, "its own process"), status.Convert(err).Message())
 	}

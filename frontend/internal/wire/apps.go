@@ -5,12 +5,14 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 )
 
 const (
 	// maxAppSettings bounds what is kept of a client's settings for MCP Apps, as they go into a legacy session's id.
 	maxAppSettings = 256
-	appMIMEType    = `"text/html;profile=mcp-app"`
+	appMIMEType    = `"` + mcpapps.MIMEType + `"`
 )
 
 // extensions are those of a client's extensions that the frontend knows.

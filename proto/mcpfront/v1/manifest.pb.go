@@ -596,14 +596,16 @@ func (x *ResourceTemplate) GetScopes() []string {
 	return nil
 }
 
-// UriPrefix claims the URIs that start with it, without listing them. The
+// UriPrefix claims the URIs that start with it, without naming them. The
 // backend may notify for them, and gets their reads.
 type UriPrefix struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// At least a scheme and its colon, such as "blog://".
 	Prefix string `protobuf:"bytes,1,opt,name=prefix,proto3" json:"prefix,omitempty"`
 	// A caller needs all of these to read or listen to those URIs.
-	Scopes        []string `protobuf:"bytes,2,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	Scopes []string `protobuf:"bytes,2,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// The instance serves ListService, from which a client's list gets these resources.
+	Listed        bool `protobuf:"varint,3,opt,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -650,6 +652,13 @@ func (x *UriPrefix) GetScopes() []string {
 		return x.Scopes
 	}
 	return nil
+}
+
+func (x *UriPrefix) GetListed() bool {
+	if x != nil {
+		return x.Listed
+	}
+	return false
 }
 
 // Prompt is a message template that a user can pick.
@@ -931,10 +940,11 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\x05icons\x18\x06 \x03(\v2\x11.mcpfront.v1.IconR\x05icons\x12:\n" +
 	"\vannotations\x18\a \x01(\v2\x18.mcpfront.v1.AnnotationsR\vannotations\x12\x12\n" +
 	"\x04meta\x18\b \x01(\fR\x04meta\x12\x16\n" +
-	"\x06scopes\x18\t \x03(\tR\x06scopes\";\n" +
+	"\x06scopes\x18\t \x03(\tR\x06scopes\"S\n" +
 	"\tUriPrefix\x12\x16\n" +
 	"\x06prefix\x18\x01 \x01(\tR\x06prefix\x12\x16\n" +
-	"\x06scopes\x18\x02 \x03(\tR\x06scopes\"\xe4\x01\n" +
+	"\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x16\n" +
+	"\x06listed\x18\x03 \x01(\bR\x06listed\"\xe4\x01\n" +
 	"\x06Prompt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +

@@ -1,6 +1,7 @@
 package protoschema
 
 import (
+	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -17,7 +18,9 @@ func published(purpose purpose, message protoreflect.MessageDescriptor) *outline
 	root := (&builder{purpose: purpose, objects: map[protoreflect.FullName]*outline.Object{}}).root(message)
 	if wrapped(message) {
 		value := outline.Field{Name: "value", Node: root.Properties[0].schema.outline(), Required: true}
-		return objectOf(value)
+		wrapper := objectOf(value)
+		wrapper.Object.Closed = purpose == input
+		return wrapper
 	}
 	root.Properties = nil // An outline's root has them anyway.
 	return root.outline()
@@ -59,6 +62,9 @@ func (b *builder) outlined(message protoreflect.MessageDescriptor) *node {
 			}
 			return fields
 		})}
+		// A field that is published under another name than a response gives it may be sent back under that.
+		renamed := slices.ContainsFunc(b.fields(message), func(field protoreflect.FieldDescriptor) bool { return b.name(field) != field.JSONName() })
+		object.Closed = b.purpose == input && message.ExtensionRanges().Len() == 0 && !renamed
 		b.objects[message.FullName()] = object
 	}
 	return &node{Type: types{"object"}, comment: Comment(message), object: object}

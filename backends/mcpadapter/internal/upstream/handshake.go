@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/backends/mcpadapter/internal/rpc"
+	"github.com/mcpfront/mcpfront/internal/mcpapps"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 	// legacyCapabilities lack the tasks extension, which the older revisions do not have.
 	legacyCapabilities = commonCapabilities + `}}`
 	commonCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},` +
-		`"extensions":{"` + appsExtension + `":{"mimeTypes":["text/html;profile=mcp-app"]}`
+		`"extensions":{"` + appsExtension + `":{"mimeTypes":["` + mcpapps.MIMEType + `"]}`
 	appsExtension = "io.modelcontextprotocol/ui"
 )
 

@@ -30,6 +30,7 @@ func (a *shape) and(b *shape) *shape {
 	})
 	both.properties = merge(a.properties, b.properties, func(_ string, first, second *Schema) *Schema { return allOf(first, second) })
 	both.items, both.additional = allOf(a.items, b.items), cmp.Or(a.additional, b.additional)
+	both.closed = a.closed || b.closed
 	return both
 }
 
@@ -156,7 +157,7 @@ func (a *shape) joinParts(first, second *shape) {
 	}
 	a.required = slices.DeleteFunc(slices.Clone(first.required), func(name string) bool { return !slices.Contains(second.required, name) })
 	a.properties = merge(first.properties, second.properties, func(_ string, x, y *Schema) *Schema { return anyOf(x, y) })
-	a.additional = anyOf(first.additional, second.additional)
+	a.additional, a.closed = anyOf(first.additional, second.additional), first.closed && second.closed
 }
 
 func allOf(a, b *Schema) *Schema {

@@ -79,7 +79,7 @@ func (p purpose) descend(node *outline.Node, s *Schema, lists int) {
 	if !slices.Contains(node.Types, "object") {
 		return
 	}
-	if len(shape.properties) > 0 || p == input && len(shape.everRequired()) > 0 {
+	if len(shape.properties) > 0 || p == input && (shape.closed || len(shape.everRequired()) > 0) {
 		node.Object = p.object(s)
 	} else if others := s.Others(); others != nil && len(others.shape().kinds()) > 0 {
 		node.Values = p.node(others, lists+1)
@@ -99,7 +99,7 @@ func (p purpose) object(s *Schema) *outline.Object {
 			object.Note = outline.Cut("It also has the fields "+strings.Join(unportable, ", ")+".", maxNote)
 		}
 		if p == input {
-			object.Note = outline.Lines(object.Note, shape.objectForms())
+			object.Note, object.Closed = outline.Lines(object.Note, shape.objectForms()), shape.closed && len(unportable) == 0
 		}
 		shape.objects[p] = object
 	}

@@ -15,6 +15,8 @@ type shape struct {
 	Schema
 	// entangled is set if a rule spans several of an object's properties.
 	entangled bool
+	// closed is set if an object with a property that nothing in the shape declares is refused.
+	closed bool
 	// forms are the alternatives that it stands for, if any.
 	forms []*shape
 	// same, if set, is another schema that has exactly its fields.
@@ -99,6 +101,7 @@ func (s *Schema) own() *shape {
 		readOnly: s.readOnly, writeOnly: s.writeOnly, deprecated: s.deprecated, never: s.never, limits: s.limits,
 		properties: s.properties, required: s.required, additional: s.additional, items: s.items,
 	}}
+	own.closed = s.additional != nil && s.additional.never && s.named["patternProperties"] == nil
 	if slices.Contains(s.types, "null") {
 		own.types, own.nullable = without(s.types, "null"), true
 	}

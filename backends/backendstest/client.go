@@ -1,0 +1,254 @@
+// Package backendstest calls a backend in a unit test, with no frontend, port or Redis.
+//
+// It checks scopes and arguments as a frontend does. It fails the test if the
+// backend does what a frontend or a client would refuse: a result that breaks its
+// output schema, or a notification for a URI that it does not own.
+package backendstest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpfront/mcpfront/backends"
+	"github.com/mcpfront/mcpfront/backends/internal/infer"
+	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/schema"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
+)
+
+const (
+	everyCapability = `{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{},"extensions":{"io.modelcontextprotocol/ui":{}}}`
+	// maxArgumentDepth is what a frontend's default max_json_depth leaves for arguments.
+	maxArgumentDepth = contract.MaxJSONDepth - 2
+)
+
+// Client calls one backend. Its fields may be changed between calls, and
+// a copy of it is another client. Calls may run at the same time.
+type Client struct {
+	// Caller is who calls. As behind a frontend without authentication, one with no Subject and no Scopes needs no scope.
+	Caller backends.Caller
+	// Headers are what [backends.Headers] returns.
+	Headers http.Header
+	// Capabilities are the client's, as JSON. Default: all. With "{}" it cannot be asked anything.
+	Capabilities string
+	// Context cancels the call, or its task, when it ends. Handlers see its values. Default: the test's.
+	Context context.Context
+	// Checkpoint, if set, makes a task's call a later run that goes on from there, as after the loss of an instance.
+	Checkpoint []byte
+
+	t        testing.TB
+	instance *instance
+}
+
+// New serves a backend until the test ends, and returns a client of it. The backend logs to the test.
+func New(t testing.TB, backend *backends.Backend) *Client {
+	t.Helper()
+	return &Client{t: t, instance: start(t, raw.Handle(*backend).Backend())}
+}
+
+// Call calls a tool, and waits for its task if it becomes one. arguments is a string
+// of JSON, nil for none, or a value that encodes as an object. The answers go to the
+// handler's questions in order, and the test fails if it succeeds without needing them all.
+func (c *Client) Call(name string, arguments any, answers ...Answer) Reply {
+	c.t.Helper()
+	tool, err := find(c, c.instance.manifest().GetTools(), "tool", name)
+	if err != nil {
+		return Reply{Err: err}
+	}
+	admitted, err := c.admit(tool, arguments)
+	if err != nil {
+		return toolError(contract.InvalidArguments + err.Error())
+	}
+	run := taskRun{checkpoint: c.Checkpoint, resumed: c.Checkpoint != nil}
+	limit := tool.GetTimeout().AsDuration()
+	if tool.GetTask() != 0 {
+		limit = taskTTL // The library holds a task to its tool's own limit.
+	}
+	return c.converse(limit, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
+		request := &pb.CallToolRequest{Call: call, Name: name, Arguments: admitted}
+		if tool.GetTask() != 0 {
+			request.Task = run.next()
+		}
+		response, err := c.instance.callTool(ctx, request, &run)
+		reply.Task, reply.Checkpoints = run.started, run.saved
+		if result := response.GetResult(); result != nil {
+			reply.addToolResult(result)
+			c.checkOutput(tool, result, reply)
+		} else if refusal := response.GetEvent().GetRefusal(); refusal.GetKind() == pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS {
+			reply.addToolResult(raw.ErrorResult(refusal.GetMessage()))
+			return nil, nil
+		}
+		return response.GetEvent(), err
+	})
+}
+
+// Read reads a resource, and answers its questions as [Client.Call] does.
+func (c *Client) Read(uri string, answers ...Answer) Reply {
+	c.t.Helper()
+	if err := c.checkScopes(c.instance.backend.Reader(uri).Scopes); err != nil {
+		return Reply{Err: err}
+	}
+	return c.converse(0, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
+		response := &pb.ReadResourceResponse{}
+		err := c.instance.invoke(ctx, "ReadResource", &pb.ReadResourceRequest{Call: call, Uri: uri}, response)
+		for _, contents := range response.GetResult().GetContents() {
+			reply.add(blockOfContents(contents))
+		}
+		return response.GetEvent(), err
+	})
+}
+
+// Prompt gets a prompt, and answers its questions as [Client.Call] does.
+func (c *Client) Prompt(name string, arguments map[string]string, answers ...Answer) Reply {
+	c.t.Helper()
+	prompt, err := find(c, c.instance.manifest().GetPrompts(), "prompt", name)
+	for _, argument := range prompt.GetArguments() {
+		if _, given := arguments[argument.GetName()]; !given && argument.GetRequired() {
+			err = cmp.Or(err, fmt.Errorf("the prompt needs the argument %q", argument.GetName()))
+		}
+	}
+	if err != nil {
+		return Reply{Err: err}
+	}
+	return c.converse(0, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
+		response := &pb.GetPromptResponse{}
+		err := c.instance.invoke(ctx, "GetPrompt", &pb.GetPromptRequest{Call: call, Name: name, Arguments: arguments}, response)
+		for _, message := range response.GetResult().GetMessages() {
+			block := blockOf(message.GetContent())
+			if message.GetRole() == pb.Role_ROLE_ASSISTANT {
+				block.Role = backends.Assistant
+			}
+			reply.add(block)
+		}
+		return response.GetEvent(), err
+	})
+}
+
+// List returns the URIs that a prefix lists for the caller, which it asks for in pages of pageSize.
+// The test fails if one comes twice.
+func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
+	c.t.Helper()
+	prefixes := c.instance.manifest().GetUriPrefixes()
+	place := slices.IndexFunc(prefixes, func(p *pb.UriPrefix) bool { return p.GetPrefix() == prefix && p.GetListed() })
+	if place < 0 || pageSize < 1 {
+		c.t.Fatalf("backendstest: List needs a prefix that has a List, and a page size of at least 1, not %q and %d", prefix, pageSize)
+	}
+	err, seen := c.checkScopes(prefixes[place].GetScopes()), map[string]bool{}
+	for cursor, more := []byte(nil), true; more && err == nil; more = len(cursor) > 0 {
+		response := &pb.ListResourcesResponse{}
+		err = c.converse(contract.ListPatience, nil, func(ctx context.Context, call *pb.Call, _ *Reply) (*pb.Event, error) {
+			request := &pb.ListResourcesRequest{Call: call, Prefix: prefix, Cursor: cursor, Limit: uint32(min(pageSize, 1<<30))}
+			err := c.instance.invoke(ctx, "ListResources", request, response)
+			return response.GetEvent(), err
+		}).Err
+		for _, resource := range response.GetResult().GetResources() {
+			if seen[resource.GetUri()] {
+				c.t.Fatalf("backendstest: the list of %s has %s twice", prefix, resource.GetUri())
+			}
+			if seen[resource.GetUri()] = true; c.checkScopes(resource.GetScopes()) == nil {
+				uris = append(uris, resource.GetUri())
+			}
+		}
+		cursor = response.GetResult().GetNextCursor()
+	}
+	return uris, err
+}
+
+// Changes returns the URIs that the backend has notified for since the last
+// call of Changes, each once, and whether it has called NotifyResourceList.
+func (c *Client) Changes() (uris []string, list bool) {
+	c.t.Helper()
+	return c.instance.changes()
+}
+
+type named interface {
+	proto.Message
+	GetName() string
+	GetScopes() []string
+}
+
+func find[D named](c *Client, all []D, kind, name string) (declared D, err error) {
+	place := slices.IndexFunc(all, func(other D) bool { return other.GetName() == name })
+	if place < 0 {
+		return declared, fmt.Errorf("there is no %s %q", kind, name)
+	}
+	return all[place], c.checkScopes(all[place].GetScopes())
+}
+
+func (c *Client) checkScopes(needed []string) error {
+	for _, scope := range needed {
+		if !slices.Contains(c.Caller.Scopes, scope) && (c.Caller.Subject != "" || c.Caller.Scopes != nil) {
+			return fmt.Errorf("the caller lacks the scope %q", scope)
+		}
+	}
+	return nil
+}
+
+// admit returns the arguments as a frontend passes them on.
+func (c *Client) admit(tool *pb.Tool, arguments any) ([]byte, error) {
+	c.t.Helper()
+	encoded := c.encode(arguments)
+	if !json.Valid(encoded) {
+		c.t.Fatalf("backendstest: the arguments are not JSON: %s", encoded)
+	}
+	text := tool.GetEnforcedInputSchema()
+	if len(text) == 0 {
+		text = tool.GetInputSchema()
+	}
+	rules, err := schema.Compile(text)
+	if err != nil {
+		c.t.Fatalf("backendstest: the input schema of %s: %v", tool.GetName(), err)
+	}
+	return rules.Admit(context.Background(), encoded, maxArgumentDepth)
+}
+
+func (c *Client) encode(arguments any) []byte {
+	c.t.Helper()
+	switch text := arguments.(type) {
+	case nil:
+		return []byte("{}")
+	case string:
+		return []byte(text)
+	}
+	encoded, err := infer.Marshal(arguments)
+	if err != nil {
+		c.t.Fatalf("backendstest: encode the arguments: %v", err)
+	}
+	return encoded
+}
+
+func (c *Client) checkOutput(tool *pb.Tool, result *pb.ToolResult, reply *Reply) {
+	c.t.Helper()
+	if len(tool.GetOutputSchema()) == 0 || result.GetIsError() {
+		return
+	}
+	rules, err := schema.Compile(tool.GetOutputSchema())
+	if err == nil {
+		reply.Structured, err = raw.Structured(context.Background(), result, rules.Validate)
+	}
+	if err != nil && !errors.Is(err, schema.ErrUnchecked) {
+		c.t.Errorf("backendstest: the result of %s does not fit its output schema: %v", tool.GetName(), err)
+	}
+}
+
+// context returns that of a call which may take so long. Zero: as long as the backend says, if it does.
+func (c *Client) context(limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx := c.Context
+	if ctx == nil {
+		ctx = c.t.Context()
+	}
+	if limit > 0 {
+		return context.WithTimeout(ctx, limit)
+	}
+	return context.WithCancel(ctx)
+}
