@@ -89,3 +89,26 @@ func TestSchemaThatCannotBeMadeSmallIsReported(t *testing.T) {
 	fronttest.Contains(t, fmt.Sprint(offer.Warnings), "over 16384 is large")
 	fronttest.Contains(t, string(offer.InputSchema), `"field699"`)
 }
+
+func TestPublishedSchemaIsClosedJustWhereUnknownFieldsAreRefused(t *testing.T) {
+	const named = `
+Closed: {additionalProperties: false, properties: {a: {type: string}}}
+Open: {properties: {b: {type: string}}}`
+	closed, open := `{$ref: "#/components/schemas/Closed"}`, `{$ref: "#/components/schemas/Open"}`
+	for field, refuses := range map[string]bool{
+		closed: true, open: false, `{type: object, additionalProperties: false}`: true,
+		"{allOf: [" + closed + "," + open + "]}": true, "{anyOf: [" + closed + "," + open + "]}": false,
+	} {
+		client := adapt(t, posting(`{properties: {inner: `+field+`}}`, named), fronttest.Echo, adapter.Options{})
+		published := inputSchema(client, "add")
+		if want := map[bool]int{false: 1, true: 2}[refuses]; strings.Count(published, `"additionalProperties":false`) != want {
+			t.Errorf("%s is published as %s", field, published)
+		}
+		client.Fails("add", `{"typo":1}`, "typo")
+		if refused := strings.HasPrefix(client.Call("add", `{"inner":{"typo":1}}`), "isError"); refused != refuses {
+			t.Errorf("an unknown field in %s is refused: %t", field, refused)
+		}
+	}
+	client := adapt(t, posting(`{additionalProperties: true, properties: {a: {type: string}}}`, named), fronttest.Echo, adapter.Options{})
+	fronttest.Lacks(t, inputSchema(client, "add"), `"additionalProperties":false`)
+}

@@ -1,21 +1,34 @@
 package blog
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
-	"github.com/mcpfront/mcpfront/frontend"
-	"github.com/mcpfront/mcpfront/test/fronttest"
+	"github.com/mcpfront/mcpfront/backends/backendstest"
 )
 
 func TestNewPostIsAnnouncedAndCanBeRead(t *testing.T) {
-	front := fronttest.Start(t, frontend.Config{}, New())
-	listener, _ := front.Listen(`"resourceSubscriptions":["blog://latest"]`)
-	front.Call("get_post", `{"id":3}`).ToolError("there is no post 3")
-	front.Call("create_post", `{"title":" "}`).ToolError("a post needs a title")
-
 	const post = `{"id":3,"title":"Sale","body":"Records are half price."}`
-	front.Call("create_post", `{"title":"Sale","body":"Records are half price."}`).Succeeded(post)
-	listener.Next().Has("notifications/resources/updated", "blog://latest")
-	front.Call("get_post", `{"id":3}`).Succeeded(post)
-	front.Call("list_posts", `{}`).Succeeded(`{"posts":[{"id":1,`, post)
+	client := backendstest.New(t, New())
+	for _, step := range []struct {
+		tool, arguments, want string
+		isError               bool
+	}{
+		{"get_post", `{"id":3}`, "there is no post 3", true},
+		{"create_post", `{"title":" "}`, "a post needs a title", true},
+		{"create_post", `{"title":"Sale","body":"Records are half price."}`, post, false},
+		{"get_post", `{"id":3}`, post, false},
+		{"list_posts", `{}`, post, false},
+	} {
+		if reply := client.Call(step.tool, step.arguments); reply.IsError != step.isError || !strings.Contains(reply.Text, step.want) {
+			t.Errorf("%s %s gave %+v, want %s", step.tool, step.arguments, reply, step.want)
+		}
+	}
+	if changed, _ := client.Changes(); !slices.Equal(changed, []string{"blog://latest"}) {
+		t.Errorf("listeners heard of %q", changed)
+	}
+	if latest := client.Read("blog://latest"); latest.Text != post {
+		t.Errorf("the latest post is %+v", latest)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpfront/mcpfront/backends"
+	"github.com/mcpfront/mcpfront/backends/backendstest"
 	"github.com/mcpfront/mcpfront/frontend"
 	"github.com/mcpfront/mcpfront/test/fronttest"
 )
@@ -24,6 +25,16 @@ func TestMaskJSON(t *testing.T) {
 	} {
 		if got := string(maskJSON([]byte(document))); got != want {
 			t.Errorf("%s became %s, want %s", document, got, want)
+		}
+	}
+}
+
+func TestVerdictAllowsACallWithoutACard(t *testing.T) {
+	guard := backendstest.New(t, newGuard())
+	for arguments, allowed := range map[string]bool{`{"arguments":{"note":"4111111111111111"}}`: false, `{"arguments":{"note":"none"}}`: true} {
+		var got verdict
+		if err := guard.Call("inspect", arguments).Decode(&got); err != nil || got.Allow != allowed {
+			t.Errorf("%s gave %+v, %v", arguments, got, err)
 		}
 	}
 }

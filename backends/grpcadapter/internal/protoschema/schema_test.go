@@ -147,3 +147,24 @@ func TestArgumentsOfTooManyValuesAreRefusedBeforeTheyAreConverted(t *testing.T) 
 		t.Errorf("got the error %v", err)
 	}
 }
+
+func TestPublishedRequestIsClosedAndResponseIsNot(t *testing.T) {
+	const text = `syntax = "proto3"; import "google/protobuf/empty.proto"; import "google/protobuf/struct.proto";
+		message A { B b = 1; google.protobuf.Struct free = 2; google.protobuf.Empty none = 3; } message B { string c = 1; }`
+	message := compile(t, "closed.proto", text).ByName("A")
+	published, enforced, err := protoschema.Input(message)
+	check(t, err)
+	for arguments, fits := range map[string]bool{`{"free":{"x":1},"none":{}}`: true, `{"x":1}`: false, `{"b":{"x":1}}`: false, `{"none":{"x":1}}`: false} {
+		for _, text := range [][]byte{published, enforced} {
+			rules, err := schema.Compile(text)
+			check(t, err)
+			if err := rules.Validate(t.Context(), []byte(arguments)); (err == nil) != fits {
+				t.Errorf("%s gives %v under %s", arguments, err, text)
+			}
+		}
+	}
+	output, err := protoschema.Output(message.Fields().Get(0).Message())
+	if check(t, err); strings.Contains(string(output), "additionalProperties") {
+		t.Errorf("a response that gains a field would break %s", output)
+	}
+}
