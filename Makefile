@@ -103,9 +103,9 @@ check-generated: generators ## Fail if the generated code is stale
 	diff -r -u -x '*.proto' proto "$$fresh/proto" || { echo 'The generated code is stale: run "make generate".'; exit 1; }
 
 .PHONY: typecheck
-typecheck: ## Type-check the Node example
+typecheck: ## Build the TypeScript library, and type-check its tests and example
 	@$(MAKE) tools WANTED='$(filter node:%,$(TEST_TOOLS))'
-	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund && npm run check
+	cd typescript && npm ci --ignore-scripts --no-audit --no-fund && npm run check
 
 .PHONY: install
 install: ## Install mcpfront into GOBIN

@@ -12,7 +12,7 @@ import (
 
 func startNode(t *testing.T, registry string) *testenv.Process {
 	t.Helper()
-	return testenv.StartCommand(t, testenv.NodeIn(t, "examples/node", "counter.ts", "--register", registry))
+	return testenv.StartCommand(t, testenv.NodeBackend(t, map[string]any{"register": []string{registry}}))
 }
 
 // A stopped process looks just like one whose only thread is busy.
@@ -20,7 +20,8 @@ func TestStalledInstanceKeepsItsCall(t *testing.T) {
 	t.Parallel()
 	r := fronttest.Start(t, frontend.Config{Limits: frontend.Limits{Lease: time.Minute}})
 	node := startNode(t, r.Registry)
-	r.WithTasks().WaitTools("countTo", "increment")
+	node.WaitLog("refused: []")
+	waitHealth(t, r, "healthy")
 	r.Call("increment", `{"by":1}`).Succeeded()
 
 	node.Signal(syscall.SIGSTOP)
