@@ -62,7 +62,7 @@ func OutcomeOf(err error) Outcome {
 		return Succeeded
 	case raw.IsQuestion(err):
 		return Asked
-	case is[*raw.PublicError](err), is[*raw.Outcome](err), is[*raw.ErrorResultError](err):
+	case is[*raw.PublicError](err), is[*raw.Outcome](err), is[*raw.ToolResultError](err):
 		return Refused
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return Cancelled

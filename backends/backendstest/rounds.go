@@ -140,5 +140,5 @@ type refusalError struct{ *pb.Refusal }
 func (e refusalError) Error() string { return e.GetMessage() }
 
 func (e refusalError) Is(target error) bool {
-	return target == backends.ErrNotFound && e.GetKind() == pb.RefusalKind_REFUSAL_KIND_NOT_FOUND //nolint:errorlint // Is compares one link of a chain.
+	return target == backends.ErrNotFound && e.GetKind() == pb.RefusalKind_REFUSAL_KIND_NOT_FOUND
 }

@@ -28,10 +28,10 @@ func (b *Backend) Use(middleware Middleware) {
 	b.middleware = append(slices.Clip(b.middleware), middleware)
 }
 
-// ErrorResultError is how middleware sees a tool's result that describes a failure.
-type ErrorResultError struct{ result *pb.ToolResult }
+// ToolResultError is how middleware sees a tool's result that describes a failure.
+type ToolResultError struct{ result *pb.ToolResult }
 
-func (e *ErrorResultError) Error() string {
+func (e *ToolResultError) Error() string {
 	for _, block := range e.result.GetContent() {
 		if text := block.GetText(); text != "" {
 			return text
@@ -55,7 +55,7 @@ func throughMiddleware[R any](ctx context.Context, i *Instance, op operation, ha
 			roundOf(ctx).restart()
 			result, err := handle(ctx)
 			if ofTool, _ := any(result).(*pb.ToolResult); err == nil && ofTool.GetIsError() {
-				err = &ErrorResultError{ofTool}
+				err = &ToolResultError{ofTool}
 			}
 			latest.Store(result)
 			return nil, err
@@ -69,7 +69,7 @@ func throughMiddleware[R any](ctx context.Context, i *Instance, op operation, ha
 	if _, reworded := errors.AsType[*PublicError](err); reworded {
 		return nil, err
 	}
-	if _, isResult := errors.AsType[*ErrorResultError](err); err != nil && !isResult {
+	if _, isResult := errors.AsType[*ToolResultError](err); err != nil && !isResult {
 		return nil, err
 	}
 	return latest.Load(), nil
