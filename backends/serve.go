@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -92,7 +93,11 @@ func (b *Backend) Attach(server grpc.ServiceRegistrar, config Config) (run func(
 // ServeInProcess is how a frontend runs the backend inside its own process: put
 // the backend in the frontend's Config.Embedded. It logs to [slog.Default].
 func (b *Backend) ServeInProcess(ctx context.Context, listener net.Listener, registry pb.RegistryServiceClient) error {
-	return raw.NewInstance(b.raw(), nil, nil, 0).Serve(ctx, raw.InProcess(registry), raw.Port{Listener: listener, Address: raw.InProcessAddress})
+	instance := raw.NewInstance(b.raw(), nil, nil, 0)
+	if port, ok := listener.(hosting.DirectListener); ok {
+		return instance.RunDirect(ctx, registry, port.Offer)
+	}
+	return instance.Serve(ctx, raw.InProcess(registry), raw.Port{Listener: listener, Address: raw.InProcessAddress})
 }
 
 func (b *Backend) prepare(config Config) (*raw.Instance, *raw.Frontends, error) {

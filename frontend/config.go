@@ -41,6 +41,8 @@ type Config struct {
 	TrustedProxies []string `yaml:"trusted_proxies"`
 	// NoLegacyClients turns away clients of the revisions before 2026-07-28.
 	NoLegacyClients bool `yaml:"-"`
+	// NoStreamReuse gives each call to an instance an RPC of its own, for a service mesh that balances, limits or records RPCs.
+	NoStreamReuse bool `yaml:"-"`
 
 	// Redis is the URL of the Redis that joins replicas into a fleet. Empty: a single replica.
 	Redis string `yaml:"redis"`

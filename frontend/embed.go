@@ -3,12 +3,9 @@ package frontend
 import (
 	"context"
 
-	"google.golang.org/grpc/test/bufconn"
-
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/internal/budget"
 )
-
-const pipeBytes = 64 << 10
 
 // Embed runs one more backend inside the process, until ctx ends or the
 // frontend has finished its calls. In a fleet, only this replica routes to it.
@@ -27,9 +24,9 @@ func (f *Frontend) embed(ctx context.Context, backend Backend, registered func()
 		case <-ctx.Done():
 		}
 	}()
-	listener := bufconn.Listen(pipeBytes)
-	err := backend.ServeInProcess(budget.With(ctx, f.budget), listener, f.registry.InProcess(listener.DialContext, registered))
-	_ = listener.Close() // It never fails.
+	port := instances.NewPort()
+	err := backend.ServeInProcess(budget.With(ctx, f.budget), port, f.registry.InProcess(port, registered))
+	_ = port.Close() // It never fails.
 	cancel()
 	<-watched
 	return err

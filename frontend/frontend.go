@@ -146,7 +146,7 @@ func (f *Frontend) assemble(keys *seal.Keys, first *settings.Settings) error {
 	})
 	f.registry = registry.New(registry.Options{
 		Live: f.live, Changes: f.changes, Tasks: f.tasks, Hub: f.hub, Keys: keys, Logger: config.Logger, Redis: f.redis, RedisPrefix: config.RedisPrefix,
-		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget},
+		Dialer: instances.Dialer{TLS: config.BackendTLS, MaxMessageBytes: limits.MaxMessageBytes, Budget: f.budget, NoReuse: config.NoStreamReuse},
 		Lease:  limits.Lease, CrashGrace: limits.CrashGrace, MaxEntries: limits.MaxManifestEntries,
 	})
 	f.listens = &listen.Service{

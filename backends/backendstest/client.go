@@ -81,7 +81,7 @@ func (c *Client) Call(name string, arguments any, answers ...Answer) Reply {
 		}
 		response, err := c.instance.callTool(ctx, request, &run)
 		reply.Task, reply.Checkpoints = run.started, run.saved
-		if result := response.GetResult(); result != nil {
+		if result := response.GetTool(); result != nil {
 			reply.addToolResult(result)
 			c.checkOutput(tool, result, reply)
 		} else if refusal := response.GetEvent().GetRefusal(); refusal.GetKind() == pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS {
@@ -99,9 +99,9 @@ func (c *Client) Read(uri string, answers ...Answer) Reply {
 		return Reply{Err: err}
 	}
 	return c.converse(0, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
-		response := &pb.ReadResourceResponse{}
-		err := c.instance.invoke(ctx, "ReadResource", &pb.ReadResourceRequest{Call: call, Uri: uri}, response)
-		for _, contents := range response.GetResult().GetContents() {
+		request := &pb.ReadResourceRequest{Call: call, Uri: uri}
+		response, err := c.instance.invoke(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_ReadResource{ReadResource: request}})
+		for _, contents := range response.GetResource().GetContents() {
 			reply.add(blockOfContents(contents))
 		}
 		return response.GetEvent(), err
@@ -121,9 +121,9 @@ func (c *Client) Prompt(name string, arguments map[string]string, answers ...Ans
 		return Reply{Err: err}
 	}
 	return c.converse(0, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
-		response := &pb.GetPromptResponse{}
-		err := c.instance.invoke(ctx, "GetPrompt", &pb.GetPromptRequest{Call: call, Name: name, Arguments: arguments}, response)
-		for _, message := range response.GetResult().GetMessages() {
+		request := &pb.GetPromptRequest{Call: call, Name: name, Arguments: arguments}
+		response, err := c.instance.invoke(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_GetPrompt{GetPrompt: request}})
+		for _, message := range response.GetPrompt().GetMessages() {
 			block := blockOf(message.GetContent())
 			if message.GetRole() == pb.Role_ROLE_ASSISTANT {
 				block.Role = backends.Assistant
@@ -145,13 +145,14 @@ func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
 	}
 	err, seen := c.checkScopes(prefixes[place].GetScopes()), map[string]bool{}
 	for cursor, more := []byte(nil), true; more && err == nil; more = len(cursor) > 0 {
-		response := &pb.ListResourcesResponse{}
+		var page *pb.ResourcePage
 		err = c.converse(contract.ListPatience, nil, func(ctx context.Context, call *pb.Call, _ *Reply) (*pb.Event, error) {
 			request := &pb.ListResourcesRequest{Call: call, Prefix: prefix, Cursor: cursor, Limit: uint32(min(pageSize, 1<<30))}
-			err := c.instance.invoke(ctx, "ListResources", request, response)
+			response, err := c.instance.invoke(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_ListResources{ListResources: request}})
+			page = response.GetPage()
 			return response.GetEvent(), err
 		}).Err
-		for _, resource := range response.GetResult().GetResources() {
+		for _, resource := range page.GetResources() {
 			if seen[resource.GetUri()] {
 				c.t.Fatalf("backendstest: the list of %s has %s twice", prefix, resource.GetUri())
 			}
@@ -159,7 +160,7 @@ func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
 				uris = append(uris, resource.GetUri())
 			}
 		}
-		cursor = response.GetResult().GetNextCursor()
+		cursor = page.GetNextCursor()
 	}
 	return uris, err
 }

@@ -10,23 +10,22 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	"github.com/mcpfront/mcpfront/internal/hosting"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// instance runs the library's own instance of a backend, and stands in for both its gRPC server and its frontend.
+// instance runs the library's own instance of a backend, and stands in for its frontend.
 type instance struct {
 	t       testing.TB
 	backend *raw.Backend
-	streams map[string]func(grpc.ServerStream) error
-	// proof is set before registered is closed.
-	proof      metadata.MD
-	registered chan struct{}
+	// server is set before registered is called.
+	server     hosting.Server
+	registered func()
 	take       func() (uris []string, list bool)
 	// runs holds the *record of each task's id.
 	runs sync.Map
@@ -34,23 +33,23 @@ type instance struct {
 
 func start(t testing.TB, backend *raw.Backend) *instance {
 	t.Helper()
-	i := &instance{t: t, backend: backend, streams: map[string]func(grpc.ServerStream) error{}, registered: make(chan struct{})}
+	registered := make(chan struct{})
+	i := &instance{t: t, backend: backend, registered: sync.OnceFunc(func() { close(registered) })}
 	var stopWatching func()
 	i.take, stopWatching = backend.Watch()
 	served := raw.NewInstance(backend, slog.New(slog.NewTextHandler(t.Output(), nil)), nil, time.Second)
 	served.Witnessed = true
-	served.Attach(i)
 
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = served.Run(ctx, raw.InProcess(i), raw.InProcessAddress) }) // It fails only if Register does.
+	running.Go(func() { _ = served.RunDirect(ctx, i, func(server hosting.Server) { i.server = server }) }) // It fails only if Register does.
 	t.Cleanup(func() {
 		stop()
 		running.Wait()
 		i.changes()
 		stopWatching()
 	})
-	<-i.registered
+	<-registered
 	return i
 }
 
@@ -70,19 +69,9 @@ func (i *instance) changes() (uris []string, list bool) {
 	return uris, list
 }
 
-// RegisterService implements [grpc.ServiceRegistrar].
-func (i *instance) RegisterService(service *grpc.ServiceDesc, server any) {
-	for _, rpc := range service.Streams {
-		i.streams[rpc.StreamName] = func(stream grpc.ServerStream) error { return rpc.Handler(server, stream) }
-	}
-}
-
 // Register implements [pb.RegistryServiceClient].
-func (i *instance) Register(_ context.Context, request *pb.RegisterRequest, _ ...grpc.CallOption) (*pb.RegisterResponse, error) {
-	if i.proof == nil {
-		i.proof = metadata.Pairs(contract.InstanceIDKey, request.GetInstance().GetId(), contract.InstanceSecretKey, request.GetInstance().GetSecret())
-		close(i.registered)
-	}
+func (i *instance) Register(context.Context, *pb.RegisterRequest, ...grpc.CallOption) (*pb.RegisterResponse, error) {
+	i.registered()
 	return &pb.RegisterResponse{Lease: durationpb.New(time.Hour)}, nil
 }
 
@@ -96,27 +85,16 @@ func (*instance) Notify(context.Context, *pb.NotifyRequest, ...grpc.CallOption) 
 	return &pb.NotifyResponse{}, nil
 }
 
-// invoke runs a streaming RPC, and leaves its last message in response.
-func (i *instance) invoke(ctx context.Context, name string, request, response proto.Message) error {
-	err := i.streams[name](&stream{ctx: metadata.NewIncomingContext(ctx, i.proof), request: request, response: response})
-	if err != nil {
-		proto.Reset(response)
-		return errors.Join(ctx.Err(), err)
+// invoke makes one round of a call, and returns its outcome.
+func (i *instance) invoke(ctx context.Context, request *pb.CallsRequest) (*pb.CallsResponse, error) {
+	outcome := &pb.CallsResponse{}
+	if err := i.server.Answer(ctx, proto.CloneOf(request), func(response *pb.CallsResponse) error { return transmit(response, outcome) }); err != nil {
+		return nil, errors.Join(ctx.Err(), err)
 	}
-	return nil
+	return outcome, nil
 }
 
-// stream encodes each message as gRPC would, so that one which could not be sent fails here too.
-type stream struct {
-	grpc.ServerStream
-	ctx               context.Context
-	request, response proto.Message
-}
-
-func (s *stream) Context() context.Context { return s.ctx }
-func (s *stream) RecvMsg(into any) error   { return transmit(s.request, into.(proto.Message)) }
-func (s *stream) SendMsg(from any) error   { return transmit(from.(proto.Message), s.response) }
-
+// transmit encodes a message as gRPC would, so that one which could not be sent fails here too.
 func transmit(from, into proto.Message) error {
 	encoded, err := proto.Marshal(from)
 	if err != nil {

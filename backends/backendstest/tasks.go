@@ -77,17 +77,19 @@ func (r *record) take(report *pb.TaskReport) pb.TaskVerdictKind {
 }
 
 // callTool makes one round of a call, and returns the outcome of its task if it becomes one.
-func (i *instance) callTool(ctx context.Context, request *pb.CallToolRequest, run *taskRun) (*pb.CallToolResponse, error) {
+func (i *instance) callTool(ctx context.Context, request *pb.CallToolRequest, run *taskRun) (*pb.CallsResponse, error) {
 	r := &record{outcome: make(chan *pb.CallToolResponse, 1)}
 	i.runs.Store(request.GetTask().GetId(), r)
 	defer i.runs.Delete(request.GetTask().GetId())
-	response := &pb.CallToolResponse{}
-	err := i.invoke(ctx, "CallTool", request, response)
+	response, err := i.invoke(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_CallTool{CallTool: request}})
 	if err != nil || response.GetEvent().GetTaskStarted() == nil {
 		return response, err
 	}
 	select {
-	case response = <-r.outcome:
+	case outcome := <-r.outcome:
+		if response.Kind = (&pb.CallsResponse_Event{Event: outcome.GetEvent()}); outcome.GetResult() != nil {
+			response.Kind = &pb.CallsResponse_Tool{Tool: outcome.GetResult()}
+		}
 	case <-ctx.Done():
 		response, err = nil, fmt.Errorf("%w: %w", raw.ErrTaskCancelled, ctx.Err())
 	}

@@ -117,8 +117,8 @@ func (c *conn) Write(p []byte) (written int, err error) {
 // note records that a frame is being sent. A request makes a probe due sooner,
 // and a large frame gives the probes behind it more time.
 func (c *conn) note(frame h2frame.Header) {
-	switch {
-	case frame.Kind() == http2.FrameHeaders:
+	// A request on a stream that is reused has no headers.
+	if frame.Kind() == http2.FrameHeaders || frame.Kind() == http2.FrameData {
 		if soon := c.now() + requestQuiet; soon < c.probeAt.load() {
 			c.probeAt.store(soon)
 			select {
@@ -126,7 +126,8 @@ func (c *conn) note(frame h2frame.Header) {
 			default:
 			}
 		}
-	case frame.Length() >= largeFrame:
+	}
+	if frame.Length() >= largeFrame {
 		now := c.now()
 		c.sentBy.store(min(max(c.sentBy.load(), now)+time.Duration(frame.Length())*byteTime, now+maxBacklog))
 	}

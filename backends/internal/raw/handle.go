@@ -103,7 +103,7 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 	}
 	if errors.Is(err, budget.ErrNoRoom) {
 		MarkFailed(ctx, "no_room")
-		return nil, budget.Refuse(ctx)
+		return nil, budget.ErrNoRoom
 	}
 	if code := status.Code(err); ctx.Err() != nil && (errors.Is(err, ctx.Err()) || code == codes.Canceled || code == codes.DeadlineExceeded) {
 		MarkFailed(ctx, "cancelled")
@@ -118,14 +118,17 @@ func translate(ctx context.Context, op operation, err error) (*pb.Event, error) 
 	return &pb.Event{Kind: &pb.Event_Failure{Failure: &pb.Failure{Reference: reference}}}, nil
 }
 
-func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context, trace.Span) {
-	if parent := incoming(ctx, "traceparent"); parent != "" {
-		carrier := propagation.MapCarrier{"traceparent": parent, "tracestate": incoming(ctx, "tracestate")}
-		ctx = propagation.TraceContext{}.Extract(ctx, carrier)
+func withTrace(ctx context.Context, request *pb.CallsRequest) context.Context {
+	if parent := request.GetTraceparent(); parent != "" {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": request.GetTracestate()})
 	}
-	if baggage := incoming(ctx, "baggage"); baggage != "" {
+	if baggage := request.GetBaggage(); baggage != "" {
 		ctx = propagation.Baggage{}.Extract(ctx, propagation.MapCarrier{"baggage": baggage})
 	}
+	return ctx
+}
+
+func (i *Instance) startSpan(ctx context.Context, op operation) (context.Context, trace.Span) {
 	// A span waits for its exporter, and must not keep a client's long URI in memory.
 	name, target := op.name, op.target
 	if len(target) > maxSpanTarget {

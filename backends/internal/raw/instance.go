@@ -39,6 +39,8 @@ type Instance struct {
 	// budget is that of the process, if it runs frontends or adapters. Otherwise it is nil.
 	budget *budget.Budget
 
+	// reusesStreams says that its server has StreamService.
+	reusesStreams bool
 	// Witnessed says that the contexts of its calls may hold a [Witness].
 	Witnessed bool
 

@@ -114,7 +114,7 @@ func (l *lease) register(ctx context.Context, current *version) error {
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
 	granted, err := l.frontend().client.Register(ctx, &pb.RegisterRequest{
-		Instance: l.identity, Address: l.address, ManifestDigest: current.digest, LacksOffers: current.lacksOffers,
+		Instance: l.identity, Address: l.address, ManifestDigest: l.digestOf(current), LacksOffers: current.lacksOffers,
 	})
 	if lent := granted.GetLentManifest(); lent != nil && current.lacksOffers {
 		// That changes the manifest, so the registration that counts follows at once.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/contract"
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 const (
@@ -43,6 +44,8 @@ func (i *Instance) Serve(ctx context.Context, frontends *Frontends, port Port) e
 	defer endWatches()
 	checks := healthServer{health.NewServer(), watching}
 	healthpb.RegisterHealthServer(server, checks)
+	pb.RegisterStreamServiceServer(server, streamService{Instance: i, closing: watching.Done()})
+	i.reusesStreams = true
 	i.left = checks.Shutdown
 
 	ctx, cancel := context.WithCancel(ctx)

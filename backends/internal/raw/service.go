@@ -3,7 +3,7 @@ package raw
 import (
 	"context"
 	"crypto/subtle"
-	"fmt"
+	"errors"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -16,7 +16,7 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// service is the BackendService and the ListService of one instance.
+// service has the RPCs of one instance that carry a single call.
 type service struct {
 	pb.UnimplementedBackendServiceServer
 	pb.UnimplementedListServiceServer
@@ -48,30 +48,40 @@ func (s service) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb
 	if err := s.checkProof(ctx); err != nil {
 		return nil, err
 	}
-	if s.leaving.Load() {
+	return s.describe(request)
+}
+
+func (i *Instance) describe(request *pb.DescribeRequest) (*pb.DescribeResponse, error) {
+	if i.leaving.Load() {
 		return nil, errLeaving
 	}
-	described := s.described()
-	manifest, digest := described.manifest, described.digest
-	if digest == request.GetKnownDigest() {
-		manifest = nil
+	described := i.described()
+	response := &pb.DescribeResponse{Digest: i.digestOf(described)}
+	if response.Digest == request.GetKnownDigest() {
+		return response, nil
 	}
-	return &pb.DescribeResponse{Digest: digest, Manifest: manifest}, nil
+	if response.Manifest = described.manifest; i.reusesStreams {
+		response.Manifest = proto.CloneOf(described.manifest)
+		response.Manifest.ReusesStreams = true
+	}
+	return response, nil
+}
+
+// digestOf returns the digest of a version as this instance describes it. Instances of one backend may differ in their RPCs.
+func (i *Instance) digestOf(v *version) string {
+	if i.reusesStreams {
+		return v.digest + ".streams"
+	}
+	return v.digest
 }
 
 func (s service) CallTool(request *pb.CallToolRequest, stream pb.BackendService_CallToolServer) error {
-	op := operation{method: &callTool, target: request.GetName(), arguments: request.GetArguments(), call: request.GetCall()}
-	op.send = func(event *pb.Event) error { return stream.Send(toolEvent(event)) }
-	tool, found := s.find(KindTool, op.target).(Tool)
-	if found && request.GetTask() != nil {
-		return s.serveTask(stream, op, request, tool)
-	}
-	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ToolResult, error) {
-		if !found {
-			return nil, notFound(KindTool, op.target)
+	return s.serveStream(stream, &pb.CallsRequest{Kind: &pb.CallsRequest_CallTool{CallTool: request}}, func(r *pb.CallsResponse) proto.Message {
+		if event := r.GetEvent(); event != nil {
+			return toolEvent(event)
 		}
-		return tool.Call(ctx, request)
-	}, func(result *pb.ToolResult) proto.Message { return toolOutcome(result) })
+		return toolOutcome(r.GetTool())
+	})
 }
 
 func toolEvent(event *pb.Event) *pb.CallToolResponse {
@@ -83,126 +93,77 @@ func toolOutcome(result *pb.ToolResult) *pb.CallToolResponse {
 }
 
 func (s service) ReadResource(request *pb.ReadResourceRequest, stream pb.BackendService_ReadResourceServer) error {
-	op := operation{method: &readResource, target: request.GetUri(), call: request.GetCall()}
-	op.send = func(event *pb.Event) error {
-		return stream.Send(&pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Event{Event: event}})
-	}
-	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ResourceResult, error) {
-		read := s.reader(op.target)
-		if read == nil {
-			return nil, notFound(KindResource, op.target)
+	return s.serveStream(stream, &pb.CallsRequest{Kind: &pb.CallsRequest_ReadResource{ReadResource: request}}, func(r *pb.CallsResponse) proto.Message {
+		if event := r.GetEvent(); event != nil {
+			return &pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Event{Event: event}}
 		}
-		return read(ctx, request)
-	}, func(result *pb.ResourceResult) proto.Message {
-		return &pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Result{Result: result}}
+		return &pb.ReadResourceResponse{Kind: &pb.ReadResourceResponse_Result{Result: r.GetResource()}}
 	})
 }
 
 func (s service) ListResources(request *pb.ListResourcesRequest, stream pb.ListService_ListResourcesServer) error {
-	op := operation{method: &listPage, target: request.GetPrefix(), call: request.GetCall()}
-	op.send = func(event *pb.Event) error {
-		return stream.Send(&pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Event{Event: event}})
-	}
-	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.ResourcePage, error) {
-		prefix, _ := s.find(KindPrefix, op.target).(Prefix)
-		if prefix.List == nil {
-			return nil, notFound(KindPrefix, op.target)
+	return s.serveStream(stream, &pb.CallsRequest{Kind: &pb.CallsRequest_ListResources{ListResources: request}}, func(r *pb.CallsResponse) proto.Message {
+		if event := r.GetEvent(); event != nil {
+			return &pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Event{Event: event}}
 		}
-		return prefix.list(ctx, request)
-	}, func(page *pb.ResourcePage) proto.Message {
-		return &pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Result{Result: page}}
+		return &pb.ListResourcesResponse{Kind: &pb.ListResourcesResponse_Result{Result: r.GetPage()}}
 	})
 }
 
 func (s service) GetPrompt(request *pb.GetPromptRequest, stream pb.BackendService_GetPromptServer) error {
-	op := operation{method: &getPrompt, target: request.GetName(), call: request.GetCall()}
-	op.send = func(event *pb.Event) error {
-		return stream.Send(&pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Event{Event: event}})
-	}
-	return answer(stream, s.Instance, op, func(ctx context.Context) (*pb.PromptResult, error) {
-		prompt, ok := s.find(KindPrompt, op.target).(Prompt)
-		if !ok {
-			return nil, notFound(KindPrompt, op.target)
+	return s.serveStream(stream, &pb.CallsRequest{Kind: &pb.CallsRequest_GetPrompt{GetPrompt: request}}, func(r *pb.CallsResponse) proto.Message {
+		if event := r.GetEvent(); event != nil {
+			return &pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Event{Event: event}}
 		}
-		return prompt.Get(ctx, request)
-	}, func(result *pb.PromptResult) proto.Message {
-		return &pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Result{Result: result}}
+		return &pb.GetPromptResponse{Kind: &pb.GetPromptResponse_Result{Result: r.GetPrompt()}}
 	})
 }
 
-func (s service) Complete(ctx context.Context, request *pb.CompleteRequest) (*pb.CompleteResponse, error) {
-	if err := s.checkProof(ctx); err != nil {
-		return nil, err
-	}
-	if !s.calls.enter() {
-		return nil, errLeaving
-	}
-	defer s.calls.leave()
-	op := operation{method: &complete, target: request.GetPrompt() + request.GetUriTemplate(), call: request.GetCall()}
-	response, event, err := run(ctx, s.Instance, op, func(ctx context.Context) (*pb.CompleteResponse, error) {
-		if suggest := s.completer(request); suggest != nil {
-			return suggest(ctx, request)
+// Complete has no events, so a status stands for each.
+func (s service) Complete(ctx context.Context, request *pb.CompleteRequest) (response *pb.CompleteResponse, _ error) {
+	err := s.serveRPC(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_Complete{Complete: request}}, func(r *pb.CallsResponse, _ *budget.Hold) error {
+		if failure := r.GetEvent().GetFailure(); failure != nil {
+			return status.Error(codes.Internal, "the backend logged the cause under reference "+failure.GetReference())
+		} else if r.GetEvent() != nil {
+			return errLeaving
 		}
-		return &pb.CompleteResponse{}, nil
+		response = r.GetCompletion()
+		return nil
 	})
-	if failure := event.GetFailure(); failure != nil {
-		return nil, status.Error(codes.Internal, "the backend logged the cause under reference "+failure.GetReference())
-	}
-	if event != nil {
-		return &pb.CompleteResponse{}, nil
-	}
 	return response, err
 }
 
-func (s service) completer(request *pb.CompleteRequest) CompleteFunc {
-	if prompt, ok := s.find(KindPrompt, request.GetPrompt()).(Prompt); ok {
-		return prompt.Complete
-	}
-	template, _ := s.find(KindTemplate, request.GetUriTemplate()).(Template)
-	return template.Complete
-}
-
-func notFound(kind Kind, name string) error {
-	return Refuse(pb.RefusalKind_REFUSAL_KIND_NOT_FOUND, fmt.Sprintf("there is no %s", Key{kind, name}))
-}
-
-// enterCall checks a streaming RPC's proof, and counts it among the calls, which it must leave. If it has not entered, the RPC is to end with err.
-func (i *Instance) enterCall(ctx context.Context, op operation) (entered bool, err error) {
-	if err := i.checkProof(ctx); err != nil {
-		return false, err
-	}
-	if !i.calls.enter() {
-		return false, op.send(refusal(pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, "the instance is shutting down"))
-	}
-	return true, nil
-}
-
-// answer serves a streaming RPC: it runs handle and sends exactly one outcome. wrap makes a result the RPC's message.
-func answer[R any](stream grpc.ServerStream, i *Instance, op operation, handle func(context.Context) (*R, error), wrap func(*R) proto.Message) error {
+// serveStream serves a streaming RPC. wrap makes a response that RPC's own message.
+func (i *Instance) serveStream(stream grpc.ServerStream, request *pb.CallsRequest, wrap func(*pb.CallsResponse) proto.Message) error {
 	ctx := stream.Context()
-	if entered, err := i.enterCall(ctx, op); !entered {
-		return err
-	}
-	defer i.calls.leave()
-	op.hold = new(i.budget.Hold())
-	defer op.hold.Release()
-	result, event, err := run(ctx, i, op, handle)
-	switch {
-	case err != nil:
-		return err
-	case event != nil:
-		return op.send(event)
-	}
-	return i.sendResult(stream, op.hold, wrap(result))
+	return i.serveRPC(ctx, request, func(response *pb.CallsResponse, hold *budget.Hold) error {
+		return i.sendOn(ctx, stream, wrap(response), hold)
+	})
 }
 
-// sendResult keeps the room of a large result until the result is on the wire.
-func (i *Instance) sendResult(stream grpc.ServerStream, hold *budget.Hold, result proto.Message) error {
-	if !hold.HasLarge(budget.Adapted) {
-		return stream.SendMsg(result)
+func (i *Instance) serveRPC(ctx context.Context, request *pb.CallsRequest, send outlet) error {
+	if err := i.checkProof(ctx); err != nil {
+		return err
 	}
-	deadline, _ := stream.Context().Deadline()
-	outgoing := budget.Outgoing{Message: result, Hold: new(i.budget.Hold()), Deadline: deadline}
+	request.Traceparent, request.Tracestate, request.Baggage = incoming(ctx, "traceparent"), incoming(ctx, "tracestate"), incoming(ctx, "baggage")
+	return asStatus(ctx, i.answer(ctx, request, send))
+}
+
+// asStatus returns the error with which an RPC ends after that of [Instance.answer].
+func asStatus(ctx context.Context, err error) error {
+	if errors.Is(err, budget.ErrNoRoom) {
+		return budget.Refuse(ctx)
+	}
+	return err
+}
+
+// sendOn keeps the room of a large result until the result is on the wire, or its call's time is up.
+func (i *Instance) sendOn(call context.Context, stream grpc.ServerStream, message proto.Message, hold *budget.Hold) error {
+	if hold == nil || !hold.HasLarge(budget.Adapted) {
+		return stream.SendMsg(message)
+	}
+	deadline, _ := call.Deadline()
+	outgoing := budget.Outgoing{Message: message, Hold: new(i.budget.Hold()), Deadline: deadline}
 	hold.MoveTo(outgoing.Hold)
 	return stream.SendMsg(outgoing)
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
@@ -59,15 +58,10 @@ type task struct {
 }
 
 // serveTask serves a call that may become a task. Its handler has a goroutine of its own, so that it can outlive the call.
-func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb.CallToolRequest, tool Tool) error {
-	if entered, err := i.enterCall(stream.Context(), op); !entered {
-		return err
-	}
-	defer i.calls.leave()
-	ctx, t := i.newTask(stream.Context(), request, tool.Declared)
-	t.toCall = op.send
-	inTask := op
-	inTask.send, inTask.task, inTask.hold = t.send, t, &t.hold
+func (i *Instance) serveTask(call context.Context, op operation, request *pb.CallToolRequest, tool Tool, send outlet) error {
+	ctx, t := i.newTask(call, request, tool.Declared)
+	t.toCall = send.event
+	op.send, op.task, op.hold = t.send, t, &t.hold
 
 	type ending struct {
 		outcome *pb.CallToolResponse
@@ -75,7 +69,7 @@ func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb
 	}
 	ended := make(chan ending, 1)
 	go func() {
-		outcome, err := t.work(ctx, i, inTask, tool)
+		outcome, err := t.work(ctx, i, op, tool)
 		if t.isDetached() {
 			t.table.finish(t, t.reportable(ctx, i.logger, outcome))
 		} else {
@@ -85,13 +79,15 @@ func (i *Instance) serveTask(stream grpc.ServerStream, op operation, request *pb
 	}()
 	select {
 	case <-t.detached:
-		return op.send(&pb.Event{Kind: &pb.Event_TaskStarted{TaskStarted: &pb.TaskStarted{}}})
+		return send.event(&pb.Event{Kind: &pb.Event_TaskStarted{TaskStarted: &pb.TaskStarted{}}})
 	case early := <-ended:
 		defer t.hold.Release()
 		if early.err != nil {
 			return early.err
+		} else if event := early.outcome.GetEvent(); event != nil {
+			return send.event(event)
 		}
-		return i.sendResult(stream, &t.hold, early.outcome)
+		return send(toolResponse(early.outcome.GetResult()), &t.hold)
 	}
 }
 

@@ -47,7 +47,8 @@ func (d *Dispatcher) Answers(backend, id string) bool {
 		return false
 	}
 	defer instance.Release()
-	return instance.Health() == instances.Healthy
+	// Of an instance that has never been called, only the next sweep knows more.
+	return instance.Connect() || instance.Health() == instances.Healthy
 }
 
 // TaskBackends implements [task.Fleet].

@@ -45,7 +45,15 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 		parts[i] = part.ReadOnlyData()
 	}
 	// Unlike make, Join does not clear the buffer before it fills it.
-	return alias(bytes.Join(parts, nil), s.message.ProtoReflect())
+	return decodeOwned(bytes.Join(parts, nil), s.message)
+}
+
+// decodeOwned is [proto.Unmarshal] for bytes that belong to the message from now on.
+func decodeOwned(data []byte, message proto.Message) error {
+	if len(data) < large {
+		return proto.Unmarshal(data, message)
+	}
+	return alias(data, message.ProtoReflect())
 }
 
 // alias is [proto.Unmarshal], except that large fields point into data.

@@ -26,7 +26,7 @@ func randomAnswer(random *rand.Rand) []byte {
 	return encoded
 }
 
-func receive(data []byte) (*sized, error) {
+func decode(data []byte) (*sized, error) {
 	s := &sized{message: &pb.CallToolResponse{}}
 	return s, newCodec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])}, s)
 }
@@ -46,7 +46,7 @@ func TestCodecDecodesAsProtobufDoes(t *testing.T) {
 		}
 		want := &pb.CallToolResponse{}
 		wantErr := proto.Unmarshal(data, want)
-		got, err := receive(data)
+		got, err := decode(data)
 		// The message must own its bytes.
 		clear(data)
 		if (err == nil) != (wantErr == nil) || err == nil && (!proto.Equal(got.message, want) || got.bytes != len(data)) {

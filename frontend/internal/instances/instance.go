@@ -3,113 +3,99 @@
 package instances
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"fmt"
-	"net"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
-	_ "google.golang.org/grpc/health" // Turns on the health check of serviceConfig.
+	"google.golang.org/grpc/status"
 
-	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/connwatch"
-	"github.com/mcpfront/mcpfront/internal/contract"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// gRPC watches grpc.health.v1 only under round_robin.
-const serviceConfig = `{"loadBalancingConfig":[{"round_robin":{}}],"healthCheckConfig":{"serviceName":""}}`
-
-// Dialer connects to instances.
-type Dialer struct {
-	// TLS is nil for plain text.
-	TLS             *tls.Config
-	MaxMessageBytes int
-	// Budget has room for a large reply before that is read.
-	Budget *budget.Budget
-}
-
-// Target is where an instance is, and how to prove a call to it.
-type Target struct {
-	ID, Secret string
-	Address    string
-	// InProcess, if set, connects in place of Address.
-	InProcess func(context.Context) (net.Conn, error)
-}
-
-// Instance is a connection to one process of a backend.
+// Instance is the way to one process of a backend.
 type Instance struct {
-	// Client is for Describe. Calls go through [Instance.Open].
-	Client pb.BackendServiceClient
 	// InProcess says that no other replica can reach it.
 	InProcess bool
 
-	id    string
-	conn  *grpc.ClientConn
-	watch connwatch.Watch
+	dialer *Dialer
+	target Target
+	// direct is nil for an instance that is called over gRPC.
+	direct *direct
+
+	// connecting is held while conn is set, and while the instance is closed.
+	connecting sync.Mutex
+	// conn is nil until the instance is first needed, since a replica of a large fleet may never call most.
+	conn          atomic.Pointer[grpc.ClientConn]
+	watch         connwatch.Watch
+	pool          pool
+	reusesStreams atomic.Bool
+
 	// users counts the calls in flight, plus one until Retire.
-	users atomic.Int64
-	dead  atomic.Bool
+	users        atomic.Int64
+	dead, closed atomic.Bool
 }
 
-// Dial starts to connect, and keeps the connection up until Retire or Close.
-func (d Dialer) Dial(target Target) (*Instance, error) {
-	options := []grpc.DialOption{
-		grpc.WithPerRPCCredentials(proof{contract.InstanceIDKey: target.ID, contract.InstanceSecretKey: target.Secret}),
-		grpc.WithDefaultServiceConfig(serviceConfig),
-		grpc.WithIdleTimeout(0),
-		grpc.WithNoProxy(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(d.MaxMessageBytes), grpc.ForceCodecV2(newCodec())),
-		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
-			MinConnectTimeout: 3 * time.Second,
-		}),
+// New returns an instance that is not connected yet. It must be retired or closed.
+func (d *Dialer) New(target Target) *Instance {
+	i := &Instance{dialer: d, target: target, InProcess: target.Port != nil}
+	if i.InProcess && target.Port.server.Load() != nil {
+		i.direct = &direct{Server: *target.Port.server.Load(), dialer: d}
+		i.direct.connected, i.direct.close = context.WithCancel(target.Port.open)
 	}
-	instance, security := &Instance{id: target.ID, InProcess: target.InProcess != nil}, insecure.NewCredentials()
-	if target.InProcess != nil {
-		target.Address = "in-process"
-		options = append(options, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return target.InProcess(ctx)
-		}))
-	} else {
-		if d.TLS != nil {
-			security = credentials.NewTLS(forAddress(d.TLS, target.Address))
-		}
-		security = instance.watch.Credentials(security)
+	i.users.Store(1)
+	return i
+}
+
+// Connect starts to connect, and reports whether that was still to be done.
+func (i *Instance) Connect() bool {
+	if !i.isIdle() {
+		return false
 	}
-	options = append(options, budget.Gate(func() *budget.Budget { return d.Budget }, budget.Result, security)...)
-	// Passthrough looks the host up at each attempt, and lets no address pick a resolver.
-	conn, err := grpc.NewClient("passthrough:///"+target.Address, options...)
+	_, _ = i.connection() // A call gets the error.
+	return true
+}
+
+func (i *Instance) isIdle() bool { return i.direct == nil && i.conn.Load() == nil }
+
+func (i *Instance) connection() (*grpc.ClientConn, error) {
+	if conn := i.conn.Load(); conn != nil {
+		return conn, nil
+	}
+	i.connecting.Lock()
+	defer i.connecting.Unlock()
+	if conn := i.conn.Load(); conn != nil {
+		return conn, nil
+	} else if i.closed.Load() {
+		return nil, status.Error(codes.Unavailable, "the connection is closed")
+	}
+	conn, err := i.dialer.dial(i.target, &i.watch)
+	i.conn.Store(conn)
+	return conn, err
+}
+
+// Describe asks for the instance's manifest. Its error is [ErrTooLarge], or says why the RPC failed.
+func (i *Instance) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb.DescribeResponse, error) {
+	if i.direct != nil {
+		return i.direct.describe(ctx, request)
+	}
+	conn, err := i.connection()
 	if err != nil {
-		return nil, fmt.Errorf("dial %s: %w", target.Address, err)
+		return nil, err
 	}
-	conn.Connect()
-	instance.Client, instance.conn = pb.NewBackendServiceClient(conn), conn
-	instance.users.Store(1)
-	return instance, nil
+	response, err := pb.NewBackendServiceClient(conn).Describe(ctx, request)
+	if isOversized(err) {
+		return nil, ErrTooLarge
+	}
+	return response, err
 }
 
-// forAddress tells a config's own check which host was dialled. The handshake
-// has no name for an IP address.
-func forAddress(config *tls.Config, address string) *tls.Config {
-	verify := config.VerifyConnection
-	if verify == nil {
-		return config
-	}
-	host, _, _ := net.SplitHostPort(address)
-	config = config.Clone()
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		state.ServerName = cmp.Or(state.ServerName, config.ServerName, host)
-		return verify(state)
-	}
-	return config
+// SetReusesStreams says whether the instance's manifest offers StreamService.
+func (i *Instance) SetReusesStreams(offered bool) {
+	i.reusesStreams.Store(offered && !i.dialer.NoReuse)
 }
 
 // acquire fails once the instance is closed.
@@ -136,10 +122,19 @@ func (i *Instance) Release() {
 func (i *Instance) Retire() { i.Release() }
 
 // Close closes the connection now, which fails the calls in flight.
-func (i *Instance) Close() { _ = i.conn.Close() } // It fails only when repeated.
+func (i *Instance) Close() {
+	i.connecting.Lock()
+	i.closed.Store(true)
+	i.connecting.Unlock()
+	if conn := i.conn.Load(); conn != nil {
+		_ = conn.Close() // It fails only when repeated.
+	} else if i.direct != nil {
+		i.direct.close()
+	}
+}
 
 // Closed reports whether the connection is closed.
-func (i *Instance) Closed() bool { return i.conn.GetState() == connectivity.Shutdown }
+func (i *Instance) Closed() bool { return i.closed.Load() }
 
 // InFlight counts the calls on an instance that is not retired.
 func (i *Instance) InFlight() int64 { return max(i.users.Load()-1, 0) }
@@ -160,11 +155,18 @@ const (
 
 // Health reports the instance's health. One whose connection has fallen silent
 // counts as connecting, and as unreachable if it answers no new connection either.
+// One that has never been needed counts as healthy, since its lease vouches for it.
 func (i *Instance) Health() Health {
-	if i.dead.Load() {
+	conn := i.conn.Load()
+	switch {
+	case i.dead.Load():
 		return Dead
+	case i.closed.Load(), i.direct != nil && i.direct.connected.Err() != nil:
+		return Unreachable
+	case conn == nil:
+		return Healthy
 	}
-	switch state := i.conn.GetState(); {
+	switch state := conn.GetState(); {
 	case state == connectivity.TransientFailure, state == connectivity.Shutdown, i.watch.Stalled():
 		return Unreachable
 	case state != connectivity.Ready, i.watch.Silent():
@@ -173,12 +175,3 @@ func (i *Instance) Health() Health {
 		return Healthy
 	}
 }
-
-// proof is the metadata of every call.
-type proof map[string]string
-
-func (p proof) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return p, nil
-}
-
-func (proof) RequireTransportSecurity() bool { return false }

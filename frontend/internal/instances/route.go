@@ -2,6 +2,7 @@ package instances
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"math/rand/v2"
 	"slices"
@@ -23,11 +24,11 @@ func (r Route) Pick(digests []string, tried []*Instance) *Instance {
 		members = slices.Concat(members, r.ByDigest[digest])
 	}
 	for {
-		best := draw(members, tried, nil, Healthy)
-		if best == nil {
-			best = draw(members, tried, nil, Connecting)
-		} else if other := draw(members, tried, best, Healthy); other != nil && other.InFlight() < best.InFlight() {
-			best = other
+		best, ready := draw(members, tried, nil)
+		if ready {
+			if other, ready := draw(members, tried, best); ready && other.InFlight() < best.InFlight() {
+				best = other
+			}
 		}
 		if best == nil || best.acquire() {
 			return best
@@ -36,26 +37,34 @@ func (r Route) Pick(digests []string, tried []*Instance) *Instance {
 	}
 }
 
-// draw returns the first fit member from a random place on.
-func draw(members, tried []*Instance, taken *Instance, health Health) *Instance {
-	if len(members) == 0 {
-		return nil
-	}
-	start := rand.IntN(len(members))
+// draw returns the first member from a random place on that is connected and healthy. Failing that, it returns one that
+// is not ready yet. It starts to connect to the first that it meets without a connection, so that later calls spread.
+func draw(members, tried []*Instance, taken *Instance) (_ *Instance, ready bool) {
+	var fresh, connecting *Instance
+	start := rand.IntN(max(len(members), 1))
 	for i := range members {
 		member := members[(start+i)%len(members)]
-		if member != taken && !slices.Contains(tried, member) && member.Health() == health {
-			return member
+		if member == taken || slices.Contains(tried, member) {
+			continue
+		}
+		switch idle, health := member.isIdle(), member.Health(); {
+		case health == Healthy && !idle:
+			return member, true
+		case health == Healthy && fresh == nil:
+			member.Connect()
+			fresh = member
+		case health == Connecting:
+			connecting = member
 		}
 	}
-	return nil
+	return cmp.Or(fresh, connecting), false
 }
 
 // Find returns the instance with this id, whatever its manifest, or nil if it gets no calls. The caller must release it.
 func (r Route) Find(id string) *Instance {
 	for _, members := range r.ByDigest {
 		for _, member := range members {
-			if member.id == id && member.isFit() && member.acquire() {
+			if member.target.ID == id && member.isFit() && member.acquire() {
 				return member
 			}
 		}
@@ -71,7 +80,7 @@ func (r Route) PickFor(caller string, digests []string, tried []*Instance) *Inst
 		var bestRank [sha256.Size]byte
 		for _, digest := range digests {
 			for _, member := range r.ByDigest[digest] {
-				rank := sha256.Sum256([]byte(member.id + " " + caller))
+				rank := sha256.Sum256([]byte(member.target.ID + " " + caller))
 				if bytes.Compare(rank[:], bestRank[:]) > 0 && member.isFit() && !slices.Contains(tried, member) {
 					best, bestRank = member, rank
 				}

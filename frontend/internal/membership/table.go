@@ -49,6 +49,8 @@ type Manifest struct {
 	Body []byte
 	// Outage, if set, says why the instances that have this manifest are not healthy.
 	Outage string
+	// ReusesStreams says that they serve StreamService.
+	ReusesStreams bool
 }
 
 // Member is an instance in the table.

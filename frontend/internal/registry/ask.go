@@ -44,11 +44,9 @@ func (r *Registry) probe(ctx context.Context, q membership.Question, conn *insta
 
 // ask gets an instance's manifest, writes the instance to Redis, and hands the answer to the
 // table. It returns the manifest's digest. If conn is nil, it connects for this question alone.
-func (r *Registry) ask(ctx context.Context, q membership.Question, conn *instances.Instance, inProcess pipe) (digest string, err error) {
+func (r *Registry) ask(ctx context.Context, q membership.Question, conn *instances.Instance, inProcess *instances.Port) (digest string, err error) {
 	if conn == nil {
-		if conn, err = dial(r.options.Dialer, q.Instance, inProcess); err != nil {
-			return "", status.Error(codes.InvalidArgument, err.Error())
-		}
+		conn = dial(&r.options.Dialer, q.Instance, inProcess)
 		defer conn.Close()
 	}
 	digest, body, err := r.describe(ctx, q, conn)
@@ -85,8 +83,8 @@ func (r *Registry) describe(ctx context.Context, q membership.Question, conn *in
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	response, err := conn.Client.Describe(ctx, request)
-	if instances.IsOversized(err) {
+	response, err := conn.Describe(ctx, request)
+	if errors.Is(err, instances.ErrTooLarge) {
 		return "", nil, status.Error(codes.InvalidArgument, "the manifest is over the limit of one message (max_message_bytes)")
 	} else if err != nil {
 		return "", nil, status.Errorf(codes.Unavailable,
@@ -106,7 +104,7 @@ func (r *Registry) describe(ctx context.Context, q membership.Question, conn *in
 
 // answer has Redis date a manifest before the table lists it, so that all replicas give its names the same owner.
 // Without Redis, a new manifest gets this replica's time.
-func (r *Registry) answer(ctx context.Context, q membership.Question, manifest *membership.Manifest, inProcess pipe) error {
+func (r *Registry) answer(ctx context.Context, q membership.Question, manifest *membership.Manifest, inProcess *instances.Port) error {
 	instance, pace, isNew := q.Instance, unhurried, manifest.Created == 0
 	instance.Digest = manifest.Digest
 	if !q.Probe {
@@ -127,7 +125,7 @@ func (r *Registry) answer(ctx context.Context, q membership.Question, manifest *
 	err = errStopped
 	r.report(func(table *membership.Table) {
 		if err = table.Answered(q, aged(manifest, age), leased); err == nil && inProcess != nil {
-			r.connections.pipes[q.Key] = inProcess
+			r.connections.ports[q.Key] = inProcess
 		}
 	})
 	return err

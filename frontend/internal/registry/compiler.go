@@ -72,7 +72,7 @@ func (r *Registry) compiling(key membership.ManifestKey, body []byte) (result co
 		}
 		source.Inherited = r.inherit(source.Manifest, others, elsewhere)
 		r.options.Logger.Debug("manifest compiled", "backend", key.Backend, "digest", key.Digest)
-		return &membership.Manifest{Source: source, Body: body, Outage: declared.GetOutage()}, nil
+		return &membership.Manifest{Source: source, Body: body, Outage: declared.GetOutage(), ReusesStreams: declared.GetReusesStreams()}, nil
 	})
 }
 

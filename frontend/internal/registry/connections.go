@@ -1,18 +1,12 @@
 package registry
 
 import (
-	"context"
-	"iter"
 	"maps"
-	"net"
 	"slices"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 )
-
-// pipe connects to an instance inside this process. It is nil for any other.
-type pipe func(context.Context) (net.Conn, error)
 
 // connection is a member and the connection to it.
 type connection struct {
@@ -26,10 +20,10 @@ func (c connection) reaches(instance membership.Instance) bool {
 
 // connections holds a connection to each routed member.
 type connections struct {
-	dialer instances.Dialer
+	dialer *instances.Dialer
 	open   map[membership.Key]connection
-	// pipes holds those of the members inside this process.
-	pipes map[membership.Key]pipe
+	// ports holds those of the members inside this process.
+	ports map[membership.Key]*instances.Port
 	// routes holds each backend's route. Requests read it, so it is replaced and never changed.
 	routes map[string]instances.Route
 	// retired holds the connections of former members, which may still carry calls.
@@ -37,12 +31,13 @@ type connections struct {
 	closed  bool
 }
 
-func newConnections(dialer instances.Dialer) connections {
-	return connections{dialer: dialer, pipes: map[membership.Key]pipe{}}
+func newConnections(dialer *instances.Dialer) connections {
+	return connections{dialer: dialer, ports: map[membership.Key]*instances.Port{}}
 }
 
-func dial(dialer instances.Dialer, instance membership.Instance, inProcess pipe) (*instances.Instance, error) {
-	return dialer.Dial(instances.Target{ID: instance.ID, Secret: instance.Secret, Address: instance.Address, InProcess: inProcess})
+// dial returns a connection that opens when it is first used. inProcess is nil for an instance outside this process.
+func dial(dialer *instances.Dialer, instance membership.Instance, inProcess *instances.Port) *instances.Instance {
+	return dialer.New(instances.Target{ID: instance.ID, Secret: instance.Secret, Address: instance.Address, Port: inProcess})
 }
 
 // of returns the connection to an instance, or nil.
@@ -53,18 +48,18 @@ func (c *connections) of(instance membership.Instance) *instances.Instance {
 	return nil
 }
 
-// match connects to the members that are new, and builds the routes to all members. It returns
+// match makes connections for the members that are new, and builds the routes to all members. It returns
 // the connections that the caller must retire once requests no longer find them.
-func (c *connections) match(members iter.Seq[membership.Member]) (unused []*instances.Instance) {
+func (c *connections) match(table *membership.Table) (unused []*instances.Instance) {
 	open, routes := make(map[membership.Key]connection, len(c.open)), map[string]instances.Route{}
-	for member := range members {
+	for member := range table.Routed() {
 		route := c.routeIn(routes, member.Backend)
 		conn := c.of(member.Instance)
 		if conn == nil && !c.closed {
-			// The replica that took the registration has dialled this address, so it is a valid one.
-			conn, _ = dial(c.dialer, member.Instance, c.pipes[member.Key])
+			conn = dial(c.dialer, member.Instance, c.ports[member.Key])
 		}
 		if conn != nil {
+			conn.SetReusesStreams(table.Manifest(member.ManifestKey()).ReusesStreams)
 			conn.SetDead(member.State == membership.Lapsed)
 			route.ByDigest[member.Digest] = append(route.ByDigest[member.Digest], conn)
 			open[member.Key] = connection{member, conn}
@@ -75,7 +70,7 @@ func (c *connections) match(members iter.Seq[membership.Member]) (unused []*inst
 			unused = append(unused, old.conn)
 		}
 	}
-	maps.DeleteFunc(c.pipes, func(key membership.Key, _ pipe) bool { return open[key].conn == nil })
+	maps.DeleteFunc(c.ports, func(key membership.Key, _ *instances.Port) bool { return open[key].conn == nil })
 	c.open, c.routes = open, routes
 	return unused
 }

@@ -2,23 +2,23 @@ package registry
 
 import (
 	"context"
-	"net"
 
 	"google.golang.org/grpc"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 // InProcess returns the registry as a backend inside this process sees it. It is a [pb.TaskServiceClient] too.
-// dial connects to that backend, and registered is called after each registration, unless the
+// port leads to that backend, and registered is called after each registration, unless the
 // backend was lent a manifest, and so is about to register again.
-func (r *Registry) InProcess(dial func(context.Context) (net.Conn, error), registered func()) pb.RegistryServiceClient {
-	return inProcess{r, dial, registered}
+func (r *Registry) InProcess(port *instances.Port, registered func()) pb.RegistryServiceClient {
+	return inProcess{r, port, registered}
 }
 
 type inProcess struct {
 	registry   *Registry
-	dial       pipe
+	port       *instances.Port
 	registered func()
 }
 
@@ -30,7 +30,7 @@ func (c inProcess) Register(ctx context.Context, request *pb.RegisterRequest, _ 
 	}
 	instance, err := identify(request.GetInstance())
 	if err == nil {
-		response, err = c.registry.register(ctx, instance, request, c.dial)
+		response, err = c.registry.register(ctx, instance, request, c.port)
 	}
 	if response.GetLentManifest() == nil {
 		c.registered()

@@ -18,7 +18,7 @@ import (
 )
 
 // register takes or renews an instance's lease.
-func (r *Registry) register(ctx context.Context, instance membership.Instance, request *pb.RegisterRequest, inProcess pipe) (*pb.RegisterResponse, error) {
+func (r *Registry) register(ctx context.Context, instance membership.Instance, request *pb.RegisterRequest, inProcess *instances.Port) (*pb.RegisterResponse, error) {
 	instance.Digest = request.GetManifestDigest()
 	if err := contract.CheckName(instance.Digest, contract.MaxName); err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "manifest_digest: %v", err)

@@ -92,7 +92,7 @@ func New(options Options) *Registry {
 		options: options, timing: timing, tick: min(time.Second/2, options.Lease/4),
 		probing: semaphore.NewWeighted(parallelProbes), refusals: refusals{logger: options.Logger},
 		requests: make(chan request), stopped: make(chan struct{}), synced: make(chan struct{}), triedRedis: make(chan struct{}),
-		table: membership.New(timing), connections: newConnections(options.Dialer),
+		table: membership.New(timing), connections: newConnections(&options.Dialer),
 	}
 	r.roster.Store(new([]rosterEntry))
 	if options.Redis == nil {
@@ -163,7 +163,7 @@ func (r *Registry) startDue(ctx context.Context, workers *sync.WaitGroup) {
 func (r *Registry) carryOut(ctx context.Context, workers *sync.WaitGroup) {
 	changes := r.table.TakeChanges()
 	if changes.Reroute {
-		unused := r.connections.match(r.table.Routed())
+		unused := r.connections.match(r.table)
 		r.options.Live.Update(r.table.Listed(), r.connections.routes, changes.Since)
 		r.updateRoster()
 		r.connections.retire(unused)

@@ -105,8 +105,10 @@ type Manifest struct {
 	// (see HeaderOrigin): neither a credential of its own, nor a tool's argument.
 	// If the operator has set caller_headers or credentials, only such instances get calls.
 	KeepsAddedHeaders bool `protobuf:"varint,11,opt,name=keeps_added_headers,json=keepsAddedHeaders,proto3" json:"keeps_added_headers,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The instance serves StreamService.
+	ReusesStreams bool `protobuf:"varint,12,opt,name=reuses_streams,json=reusesStreams,proto3" json:"reuses_streams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -212,6 +214,13 @@ func (x *Manifest) GetOutage() string {
 func (x *Manifest) GetKeepsAddedHeaders() bool {
 	if x != nil {
 		return x.KeepsAddedHeaders
+	}
+	return false
+}
+
+func (x *Manifest) GetReusesStreams() bool {
+	if x != nil {
+		return x.ReusesStreams
 	}
 	return false
 }
@@ -885,7 +894,7 @@ var File_mcpfront_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\x9b\x04\n" +
+	"\x1amcpfront/v1/manifest.proto\x12\vmcpfront.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19mcpfront/v1/content.proto\"\xc2\x04\n" +
 	"\bManifest\x12'\n" +
 	"\x05tools\x18\x01 \x03(\v2\x11.mcpfront.v1.ToolR\x05tools\x123\n" +
 	"\tresources\x18\x02 \x03(\v2\x15.mcpfront.v1.ResourceR\tresources\x12L\n" +
@@ -898,7 +907,8 @@ const file_mcpfront_v1_manifest_proto_rawDesc = "" +
 	"\x0fcaller_affinity\x18\t \x01(\bR\x0ecallerAffinity\x12\x16\n" +
 	"\x06outage\x18\n" +
 	" \x01(\tR\x06outage\x12.\n" +
-	"\x13keeps_added_headers\x18\v \x01(\bR\x11keepsAddedHeaders\"\xad\x04\n" +
+	"\x13keeps_added_headers\x18\v \x01(\bR\x11keepsAddedHeaders\x12%\n" +
+	"\x0ereuses_streams\x18\f \x01(\bR\rreusesStreams\"\xad\x04\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +

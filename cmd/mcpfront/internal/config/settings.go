@@ -30,6 +30,7 @@ type Settings struct {
 	RegistryListen string          `yaml:"registry_listen"`
 	AdminListen    string          `yaml:"admin_listen"`
 	LegacyClients  bool            `yaml:"legacy_clients"`
+	ReuseStreams   bool            `yaml:"reuse_streams"`
 	Auth           Auth            `yaml:"auth"`
 	Backends       []Backend       `yaml:"backends"`
 	BackendsFrom   BackendsFrom    `yaml:"backends_from"`
@@ -63,7 +64,7 @@ type Settings struct {
 func defaults() *Settings {
 	return &Settings{
 		Listen: "127.0.0.1:9000", RegistryListen: "127.0.0.1:9001", AdminListen: "127.0.0.1:9002",
-		BackendListen: "127.0.0.1", LegacyClients: true, Audit: true, LogFormat: "text",
+		BackendListen: "127.0.0.1", LegacyClients: true, ReuseStreams: true, Audit: true, LogFormat: "text",
 	}
 }
 
@@ -95,7 +96,7 @@ func (s *Settings) Reloadable() (config frontend.Config, err error) {
 	if config.Auth, err = s.auth(); err != nil {
 		return config, err
 	}
-	config.NoLegacyClients = !s.LegacyClients
+	config.NoLegacyClients, config.NoStreamReuse = !s.LegacyClients, !s.ReuseStreams
 	config.RegistryTokens = keepEmpty(s, "registry_tokens", config.RegistryTokens)
 	config.Backends = s.BackendSettings()
 	return config, nil

@@ -1,0 +1,8 @@
+// Original file: ../../proto/mcpfront/v1/registry.proto
+
+
+export interface DeregisterResponse {
+}
+
+export interface DeregisterResponse__Output {
+}

@@ -1,0 +1,17 @@
+// Original file: ../../proto/mcpfront/v1/registry.proto
+
+import type { Instance as _mcpfront_v1_Instance, Instance__Output as _mcpfront_v1_Instance__Output } from '../../mcpfront/v1/Instance.ts';
+
+export interface RegisterRequest {
+  'instance'?: (_mcpfront_v1_Instance | null);
+  'address'?: (string);
+  'manifestDigest'?: (string);
+  'lacksOffers'?: (boolean);
+}
+
+export interface RegisterRequest__Output {
+  'instance': (_mcpfront_v1_Instance__Output | null);
+  'address': (string);
+  'manifestDigest': (string);
+  'lacksOffers': (boolean);
+}
