@@ -31,27 +31,20 @@ func (f *Frontend) tallyOf(c *call.Call) *tally {
 }
 
 // serveModern serves a request of 2026-07-28. It returns nil if the client gave the request up.
-// Outcomes are handled in other functions, to keep its frame small for [dispatch.Dispatcher.Listen].
+// Outcomes are handled in other functions, to keep its frame small for [Frontend.serveListener].
 func (f *Frontend) serveModern(ctx context.Context, c *call.Call, out *call.Outlet) *wire.Response {
 	var refusal *wire.Error
 	if c.Terms, refusal = c.ModernTerms(f.description.Versions); refusal != nil {
 		return f.refuse(ctx, c, refusal)
 	}
 	if c.Method == wire.Listen {
-		return f.endListen(c, f.dispatcher.Listen(ctx, c, out))
+		return f.listen(ctx, c, out)
 	}
 	return f.serveCall(ctx, c, out)
 }
 
 func (f *Frontend) serveCall(ctx context.Context, c *call.Call, out *call.Outlet) *wire.Response {
 	return f.respond(c, f.dispatcher.Serve(ctx, c, out))
-}
-
-func (f *Frontend) endListen(c *call.Call, failure *wire.Error) *wire.Response {
-	if failure != nil {
-		return f.respond(c, call.Outcome{Err: failure})
-	}
-	return f.respond(c, call.Outcome{Result: wire.ListenResult(c.ID)})
 }
 
 func (f *Frontend) respond(c *call.Call, outcome call.Outcome) *wire.Response {

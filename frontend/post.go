@@ -35,6 +35,10 @@ func (f *Frontend) post(r *http.Request, c *call.Call, responder *wire.Responder
 	case refusal != nil:
 	case c.Endpoint.SSE || f.isLegacy(c):
 		refusal = f.postLegacy(r, c, batch, out, responder)
+	case c.IsRequest() && listens && canDetach(r):
+		responder.Header().Set("Connection", "close")
+		responder.KeepAlive()
+		f.listenDetached(ctx, c, out, responder)
 	case c.IsRequest():
 		responder.KeepAlive()
 		responder.Respond(f.serveModern(ctx, c, out))

@@ -60,11 +60,12 @@ type servers struct {
 func (f *Frontend) newServers(listeners Listeners) *servers {
 	s := &servers{Frontend: f, listeners: listeners, mcp: f.newServer(f), admin: f.newServer(f.AdminHandler())}
 	s.mcp.TLSConfig = f.config.TLS.Clone()
+	s.mcp.BaseContext = func(net.Listener) context.Context { return context.WithValue(context.Background(), ownServer{}, true) }
 	s.mcp.ConnState = func(_ net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew:
 			s.connections.Add(1)
-		case http.StateClosed:
+		case http.StateClosed, http.StateHijacked:
 			s.connections.Add(-1)
 		}
 	}
@@ -137,6 +138,7 @@ func (s *servers) drain() {
 	if errors.Is(s.mcp.Shutdown(ctx), context.DeadlineExceeded) {
 		s.finishLate(deadline)
 	}
+	s.detached.interruptWrites()
 	s.backends.GracefulStop()
 	_ = s.admin.Close() // Its listener may be closed.
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // messageOverhead is what a queued message counts for, besides its data.
@@ -19,6 +20,7 @@ type Listener struct {
 	members []*member
 	// capacity is a queue's limit in bytes. It is zero if messages merge.
 	capacity int
+	onWake   atomic.Pointer[func()]
 
 	mu      sync.Mutex
 	waiting []Message
@@ -104,6 +106,10 @@ func find(members []*member, name string) *member {
 // Wake receives when there may be something to [Listener.Take].
 func (l *Listener) Wake() <-chan struct{} { return l.wake }
 
+// OnWake has wake called whenever [Listener.Wake] would receive, for a reader that waits for
+// something else than a channel. It is called from the hub's goroutine, and must not block.
+func (l *Listener) OnWake(wake func()) { l.onWake.Store(&wake) }
+
 // Take returns the waiting messages.
 func (l *Listener) Take() []Message {
 	l.mu.Lock()
@@ -151,6 +157,9 @@ func (l *Listener) mergeable(m *member) *Message {
 }
 
 func (l *Listener) signal() {
+	if wake := l.onWake.Load(); wake != nil {
+		(*wake)()
+	}
 	select {
 	case l.wake <- struct{}{}:
 	default:

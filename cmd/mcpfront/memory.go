@@ -8,6 +8,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/minheap"
 )
 
 // followMemoryLimit sets the Go runtime's memory limit a little below the
@@ -23,5 +24,12 @@ func followMemoryLimit(container memlimit.Provider) {
 		slog.Debug("no memory limit was found", "error", err)
 	case limit != math.MaxInt64:
 		slog.Info("the Go runtime has a memory limit", "bytes", limit, "default_max_bytes_in_flight", budget.Default())
+	}
+}
+
+// keepMinimumHeap has the collector run less often while the heap is small, unless the operator has set GOGC.
+func keepMinimumHeap() {
+	if os.Getenv("GOGC") == "" {
+		minheap.Keep()
 	}
 }

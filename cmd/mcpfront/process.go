@@ -44,6 +44,7 @@ func load(source config.Source) (*process, error) {
 // run does the work of a command between the start of the exporters and their flush.
 func (p *process) run(ctx context.Context, service string, work func() error) (err error) {
 	followMemoryLimit(memlimit.FromCgroup)
+	keepMinimumHeap()
 	signal.Notify(p.hangups, syscall.SIGHUP)
 	// Otherwise the process would die with the reader of its logs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

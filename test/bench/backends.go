@@ -30,6 +30,7 @@ import (
 // answers ready, and leaves the load's cores to the load.
 type backends struct {
 	pb.UnimplementedBackendServiceServer
+	pb.UnimplementedStreamServiceServer
 	address string
 	// instances holds each *instance by its id.
 	instances sync.Map
@@ -51,12 +52,17 @@ func startBackends() *backends {
 	for name, result := range heavyResults() {
 		b.large[name] = must(proto.Marshal(answer(result)))
 	}
-	server := grpc.NewServer(grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(16<<20),
-		grpc.MaxRecvMsgSize(17<<20), grpc.ForceServerCodecV2(preEncoded{encoding.GetCodecV2("proto")}))
+	server := newGRPCServer()
 	reflection.Register(server)
 	pb.RegisterBackendServiceServer(server, b)
+	pb.RegisterStreamServiceServer(server, b)
 	go func() { check(server.Serve(listener)) }()
 	return b
+}
+
+func newGRPCServer() *grpc.Server {
+	return grpc.NewServer(grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(16<<20),
+		grpc.MaxRecvMsgSize(17<<20), grpc.ForceServerCodecV2(preEncoded{encoding.GetCodecV2("proto")}))
 }
 
 // preEncoded sends bytes as they are.
@@ -78,13 +84,30 @@ func (b *backends) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.Des
 }
 
 func (b *backends) CallTool(request *pb.CallToolRequest, stream grpc.ServerStreamingServer[pb.CallToolResponse]) error {
+	return b.answer(request, stream)
+}
+
+// Calls answers as CallTool does. A tool's result has the same bytes in the responses of both.
+func (b *backends) Calls(stream grpc.BidiStreamingServer[pb.CallsRequest, pb.CallsResponse]) error {
+	for {
+		request, err := stream.Recv()
+		if err == nil {
+			err = b.answer(request.GetCallTool(), stream)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (b *backends) answer(request *pb.CallToolRequest, stream grpc.ServerStream) error {
 	if large := b.large[request.GetName()]; large != nil {
 		return stream.SendMsg(large)
 	}
 	if !strings.Contains(string(request.GetArguments()), work.Arguments) {
 		return status.Error(codes.Internal, "the arguments did not arrive")
 	}
-	return stream.Send(b.small)
+	return stream.SendMsg(b.small)
 }
 
 // tool is like the small one, with a schema of its own.
@@ -97,7 +120,7 @@ func tool(name string) *pb.Tool {
 }
 
 func shop() *pb.DescribeResponse {
-	manifest := &pb.Manifest{Tools: []*pb.Tool{tool(work.Tool)}, UriPrefixes: []*pb.UriPrefix{{Prefix: "stock://"}}, KeepsAddedHeaders: true}
+	manifest := &pb.Manifest{Tools: []*pb.Tool{tool(work.Tool)}, UriPrefixes: []*pb.UriPrefix{{Prefix: "stock://"}}, KeepsAddedHeaders: true, ReusesStreams: true}
 	for _, result := range largeResults {
 		manifest.Tools = append(manifest.Tools, tool(result.tool()))
 	}
@@ -106,7 +129,7 @@ func shop() *pb.DescribeResponse {
 
 // many has 50 tools, whose schemas differ with the version.
 func many(backend string, version int) *pb.DescribeResponse {
-	manifest := &pb.Manifest{}
+	manifest := &pb.Manifest{ReusesStreams: true}
 	for i := range 50 {
 		manifest.Tools = append(manifest.Tools, tool(fmt.Sprintf("%s_%02d_v%d", backend, i, version)))
 	}

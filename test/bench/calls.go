@@ -53,12 +53,18 @@ func (b *bench) calls() {
 		"public_url: %s\nauth: {oidc: {issuer: %q}, rules: [{tools: ['get*'], scopes: [stock.read]}]}\n", resource, issuer.URL))
 	guarded.headers = "Authorization: Bearer " + token + "\r\n"
 	all := b.costs(connections, b.startFloor().smallCall(), plain.smallCall(), guarded.smallCall(),
-		b.startPeer("mark3labs/mcp-go", "mcpgo").smallCall(), b.startPeer("the official Go SDK", "sdk").smallCall())
-	judge("mcpfront / floor", all[1].over(all[0]), "", 1.5)
+		b.startPeer("mark3labs/mcp-go", "mcpgo").smallCall(), b.startPeer("the official Go SDK", "sdk").smallCall(),
+		b.startTunedFloor(b.backends.address).smallCall(), b.startServing("mcpfront, with an RPC for each call", "reuse_streams: false\n").smallCall())
+	met := judge("mcpfront / floor", all[1].over(all[0]), "", 1.05)
+	show("mcpfront / floor with the minimum heap", all[1].over(all[5]), "")
+	show("with an RPC for each call / floor", all[6].over(all[0]), "")
 	judge("with a JWT / without", all[2].over(all[1]), "", 1.1)
 	show("mcpfront / mcp-go", all[1].over(all[3]), "")
 	show("mcpfront / SDK", all[1].over(all[4]), "")
+	b.explainCPU(met, connections, b.startSmallCall)
 }
+
+func (b *bench) startSmallCall() *job { return b.startServing("mcpfront", "").smallCall() }
 
 // against compares a small call with that of another binary, such as the last release's.
 func (b *bench) against() {
@@ -75,15 +81,16 @@ func (b *bench) against() {
 }
 
 func (b *bench) latency() {
-	jobs := []*job{b.startFloor().smallCall(), b.startServing("mcpfront", "").smallCall()}
+	jobs := []*job{b.startFloor().smallCall(), b.startServing("mcpfront", "").smallCall(), b.startTunedFloor(b.backends.address).smallCall()}
 	jobs[0].flood(connections, b.span)
 	rate := float64(jobs[1].flood(connections, 3*time.Second)) / 3 / 2
 	heading(fmt.Sprintf("Latency at %.0f calls a second, which is half of what mcpfront takes here", rate))
-	var p50, p99 [2]series
+	var p50, p99 [3]series
 	for range b.rounds {
-		var took [2][]float64
-		for turn := range turns {
-			took[turn%2] = append(took[turn%2], jobs[turn%2].pace(rate, 4*b.span/turns)...)
+		var took [3][]float64
+		for turn := range turns / 2 * len(jobs) {
+			i := turn % len(jobs)
+			took[i] = append(took[i], jobs[i].pace(rate, 4*b.span/turns)...)
 		}
 		for i, all := range took {
 			slices.Sort(all)
@@ -94,7 +101,9 @@ func (b *bench) latency() {
 		show(j.name+", p50", p50[i], "µs")
 		show(j.name+", p99", p99[i], "µs")
 	}
-	judge("p99, mcpfront / floor", p99[1].over(p99[0]), "", 1.5)
+	met := judge("p99, mcpfront / floor", p99[1].over(p99[0]), "", 1.5)
+	show("p99, mcpfront / floor with the minimum heap", p99[1].over(p99[2]), "")
+	b.explainCPU(met, connections, b.startSmallCall)
 }
 
 // startIssuer returns an OIDC issuer, and a token of its.

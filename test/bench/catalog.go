@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 
+	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 	"github.com/mcpfront/mcpfront/test/bench/internal/work"
 )
 
@@ -55,5 +56,47 @@ func (b *bench) catalog() {
 		show(c.name, all[i], "ms")
 	}
 	show("10,000 / compiling all 200 backends again", all[2].over(all[0].times(200)), "")
-	show("resident memory with 10,000 tools", series{large.resident() / 1024}, "MiB")
+}
+
+// catalogMemory compares what 10,000 tools add to a frontend's peak memory with the JSON of their list.
+func (b *bench) catalogMemory() {
+	text := newProse()
+	for _, kind := range []struct {
+		name string
+		tool func(number int) *pb.Tool
+	}{
+		{"two bare parameters", func(number int) *pb.Tool { return tool(fmt.Sprint("tool", number)) }},
+		{"eight parameters with descriptions", text.tool},
+	} {
+		heading("10,000 tools in 200 backends, each with " + kind.name)
+		var idle float64
+		start := func() *server {
+			s := b.startFrontend("mcpfront", "page_size: 10000\n")
+			idle = s.resident()
+			b.offerTools(s, 200, kind.tool)
+			return s
+		}
+		s := start()
+		added := s.peak() - idle
+		list, got := s.newJob(s.request("tools/list", "", ""))
+		if len(got.Tools) != searched {
+			check(fmt.Errorf("the list has %d tools", len(got.Tools)))
+		}
+		show("the JSON of the list", series{float64(len(list.answer)) / (1 << 20)}, "MiB")
+		show("added peak memory", series{added / 1024}, "MiB")
+		b.explainMemory(judge("added peak memory / the JSON", series{added * 1024 / float64(len(list.answer))}, "", 12), start)
+		b.stopAll()
+	}
+}
+
+// offerTools registers 10,000 tools, spread over so many backends.
+func (b *bench) offerTools(s *server, backends int, tool func(number int) *pb.Tool) (instances []*instance) {
+	for i := range backends {
+		manifest := &pb.Manifest{}
+		for n := range searched / backends {
+			manifest.Tools = append(manifest.Tools, tool(i*searched/backends+n))
+		}
+		instances = append(instances, b.backends.join(s, fmt.Sprintf("b%03d", i), &pb.DescribeResponse{Digest: "v1", Manifest: manifest}))
+	}
+	return instances
 }

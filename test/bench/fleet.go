@@ -18,6 +18,12 @@ type meter struct {
 	client *redis.Client
 }
 
+// startMeter starts Redis, and returns the config of a frontend that uses it, too.
+func (b *bench) startMeter() (m meter, config string) {
+	store, config := b.startRedis()
+	return meter{store, redis.NewClient(&redis.Options{Addr: store.address})}, config
+}
+
 // usage is Redis's work for one unit. commands include those inside scripts.
 type usage struct{ commands, cpu float64 }
 
@@ -55,8 +61,7 @@ func repeat(count int, work func()) func() int {
 
 func (b *bench) fleet() {
 	heading("Redis's work, less what it does anyway. Every replica has a listener for the change")
-	store, config := b.startRedis()
-	m := meter{store, redis.NewClient(&redis.Options{Addr: store.address})}
+	m, config := b.startMeter()
 	defer m.client.Close()
 	replicas := []*server{b.startFrontend("mcpfront", config)}
 	source := b.backends.join(replicas[0], "shop", shop())
@@ -75,10 +80,6 @@ func (b *bench) fleet() {
 		fmt.Printf("  %d replicas\n    an idle second %v\n    a call         %v\n    a change       %v\n    a lease        %v\n",
 			count, idle, calls, m.change(idle, source, replicas), m.during(idle, repeat(2000, source.renew)))
 	}
-	for _, replica := range replicas[1:] {
-		replica.stop()
-	}
-	b.manyInstances(m, replicas[0], config)
 }
 
 func (m meter) change(idle usage, source *instance, replicas []*server) usage {
@@ -98,8 +99,11 @@ func (m meter) change(idle usage, source *instance, replicas []*server) usage {
 	}))
 }
 
-func (b *bench) manyInstances(m meter, first *server, config string) {
+func (b *bench) joining() {
 	const count = 5000
+	m, config := b.startMeter()
+	defer m.client.Close()
+	first := b.startFrontend("mcpfront", config)
 	heading("5,000 instances of 200 backends, with 10,000 tools")
 	var instances []*instance
 	for i := range count {
@@ -109,10 +113,10 @@ func (b *bench) manyInstances(m meter, first *server, config string) {
 	defer keepLeases(instances)()
 	time.Sleep(10 * time.Second) // Each has renewed.
 	second := b.startFrontend("mcpfront", config)
-	show("a new replica is ready after", series{time.Since(second.started).Seconds()}, "s")
+	judge("a new replica is ready after", series{time.Since(second.started).Seconds()}, "s", 5)
 	time.Sleep(5 * time.Second)
 	show("its CPU in an idle second", series{second.spent(repeat(30, func() { time.Sleep(time.Second) })) / 1000}, "ms")
-	show("its resident memory", series{second.resident() / 1024}, "MiB")
+	met := judge("its peak memory", series{second.peak() / 1024}, "MiB", 200)
 	// Only a reading of all instances takes long enough for the slow log.
 	check(m.client.Do(context.Background(), "CONFIG", "SET", "slowlog-log-slower-than", 2000).Err())
 	check(m.client.SlowLogReset(context.Background()).Err())
@@ -124,4 +128,5 @@ func (b *bench) manyInstances(m meter, first *server, config string) {
 		}
 	}
 	show("Redis's time for a replica's full reading", series{slices.Max(readings)}, "ms")
+	b.explainMemory(met, func() *server { return b.startFrontend("mcpfront", config) })
 }

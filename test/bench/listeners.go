@@ -14,8 +14,8 @@ const (
 
 // broadcast is what one server needs for the audience.
 type broadcast struct {
-	// memory is in KiB for each listener, and cpu in milliseconds for each change.
-	memory, cpu series
+	// opened and memory are in KiB for each listener, at once and after the changes. cpu is in milliseconds for each change.
+	opened, memory, cpu series
 }
 
 // measure opens the listeners, and returns the milliseconds until the last has heard of a change.
@@ -26,6 +26,7 @@ func (m *broadcast) measure(s *server, change func()) float64 {
 		listeners[i] = s.listen(everyone)
 		defer listeners[i].Close()
 	}
+	m.opened = append(m.opened, (s.resident()-before)/audience)
 	var took, cpu series
 	for range 9 {
 		var hearing sync.WaitGroup
@@ -60,12 +61,13 @@ func (b *bench) listeners() {
 	}, func() float64 {
 		return front.measure(b.startFrontend("mcpfront", fleet), func() { source.notify(everyone) })
 	})
-	show("floor, memory for each", floor.memory[1:], "KiB")
-	show("mcpfront, memory for each", front.memory[1:], "KiB")
-	judge("mcpfront / floor", front.memory.over(floor.memory)[1:], "", 1.25)
+	show("floor, memory for each, just opened", floor.opened[1:], "KiB")
+	judge("mcpfront, memory for each, just opened", front.opened[1:], "KiB", 10)
+	show("floor, after nine changes", floor.memory[1:], "KiB")
+	show("mcpfront, after nine changes", front.memory[1:], "KiB")
 	show("floor, until all have heard", all[0], "ms")
 	show("mcpfront, until all have heard", all[1], "ms")
-	judge("mcpfront / floor", all[1].over(all[0]), "", 1.25)
+	judge("mcpfront / floor", all[1].over(all[0]), "", 1)
 	show("floor, CPU for a change", floor.cpu[1:], "ms")
 	show("mcpfront, CPU for a change", front.cpu[1:], "ms")
 }

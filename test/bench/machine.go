@@ -39,13 +39,13 @@ type machine struct {
 	adjust func(*exec.Cmd)
 }
 
-func newMachine(mcpfront string, gogc int) *machine {
+func newMachine(mcpfront string, gogc string) *machine {
 	for folder, packages := range map[string][]string{".": {"./floor", "./sdk", "./mcpgo"}, "../..": {"./cmd/mcpfront"}} {
 		build := exec.Command("go", append([]string{"build", "-trimpath", "-o", inScratch("")}, packages...)...)
 		build.Dir, build.Stderr, build.Env = folder, os.Stderr, append(os.Environ(), "CGO_ENABLED=0")
 		check(build.Run())
 	}
-	m := &machine{mcpfront: cmp.Or(mcpfront, inScratch("mcpfront")), collector: fmt.Sprint("GOGC=", gogc)}
+	m := &machine{mcpfront: cmp.Or(mcpfront, inScratch("mcpfront")), collector: "GOGC=" + gogc}
 	check(unix.SchedGetaffinity(0, &m.others))
 	if m.others.Count() < 2 {
 		check(errors.New("two cores are needed"))

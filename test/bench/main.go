@@ -18,21 +18,22 @@ type bench struct {
 	rounds   int
 	// span is how long one server is loaded in one round.
 	span time.Duration
-	// loads, other and bfcl are those of the flags -loads, -against and -bfcl.
-	loads, other, bfcl string
+	// These are the flags -loads, -against, -bfcl and -profiles.
+	loads, other, bfcl, profiles string
 }
 
 func main() {
 	b := &bench{}
 	flag.IntVar(&b.rounds, "rounds", 7, "how often each server is measured")
 	flag.DurationVar(&b.span, "span", time.Second, "how long one measurement lasts")
-	only := flag.String("only", "", "a pattern of the parts to run: calls, credentials, policies, against, latency, results, shortening, catalog, search, recall, listeners, idle, fleet, tasks, memory")
+	only := flag.String("only", "", "a pattern of the parts to run: calls, adapters, credentials, policies, against, latency, results, shortening, catalog, tools, search, recall, listeners, idle, fleet, joining, tasks, memory")
 	soak := flag.Duration("soak", 0, "run only a soak test, for this long")
-	gogc := flag.Int("gogc", 100, "GOGC, for every server")
+	gogc := flag.String("gogc", "", "GOGC, for every server. Without it, mcpfront keeps its minimum heap")
 	binary := flag.String("mcpfront", "", "a binary to measure in place of this checkout's")
 	flag.StringVar(&b.loads, "loads", "", "a pattern of the loads that the part \"memory\" runs")
 	flag.StringVar(&b.other, "against", "", "another mcpfront binary, for the part \"against\"")
 	flag.StringVar(&b.bfcl, "bfcl", "", "the folder with the leaderboard's data, for the part \"recall\"")
+	flag.StringVar(&b.profiles, "profiles", "", "a folder in which to keep profiles, which are then also made for the targets that are met")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	check(err)
@@ -48,9 +49,9 @@ func main() {
 		name string
 		run  func()
 	}{
-		{"calls", b.calls}, {"credentials", b.credentials}, {"policies", b.policies}, {"against", b.against}, {"latency", b.latency},
-		{"results", b.results}, {"shortening", b.shortening}, {"catalog", b.catalog}, {"search", b.search}, {"recall", b.recall},
-		{"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet}, {"tasks", b.tasks}, {"memory", b.memory},
+		{"calls", b.calls}, {"adapters", b.adapters}, {"credentials", b.credentials}, {"policies", b.policies}, {"against", b.against}, {"latency", b.latency},
+		{"results", b.results}, {"shortening", b.shortening}, {"catalog", b.catalog}, {"tools", b.catalogMemory}, {"search", b.search}, {"recall", b.recall},
+		{"listeners", b.listeners}, {"idle", b.idle}, {"fleet", b.fleet}, {"joining", b.joining}, {"tasks", b.tasks}, {"memory", b.memory},
 	} {
 		if wanted.MatchString(part.name) {
 			part.run()

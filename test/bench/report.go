@@ -47,13 +47,14 @@ func show(label string, s series, unit string) {
 	fmt.Println(line(label, s, unit))
 }
 
-// judge is show for a figure with a target.
-func judge(label string, s series, unit string, limit float64) {
+// judge is show for a figure with a target, and reports whether that is met.
+func judge(label string, s series, unit string, limit float64) bool {
 	verdict := "met"
 	if s.median() > limit {
 		verdict = "MISSED"
 	}
 	fmt.Printf("%-92s target %g: %s\n", line(label, s, unit), limit, verdict)
+	return verdict == "met"
 }
 
 func line(label string, s series, unit string) string {

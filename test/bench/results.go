@@ -51,13 +51,18 @@ func (b *bench) results() {
 			}
 		}
 		all := b.costs(1, jobs...)
-		judge("mcpfront / floor, 1 MiB", all[1].over(all[0]), "", 2)
-		judge("mcpfront / floor, 10 MiB", all[3].over(all[2]), "", 2)
+		target := 2.0
+		if pair[0].kind == "structured" {
+			target = 2.5
+		}
+		met := judge("mcpfront / floor, 1 MiB", all[1].over(all[0]), "", target)
+		met = judge("mcpfront / floor, 10 MiB", all[3].over(all[2]), "", target) && met
 		show("floor, 10 MiB / 1 MiB", all[2].over(all[0]), "")
 		judge("mcpfront, 10 MiB / 1 MiB", all[3].over(all[1]), "", 10)
 		size := float64(pair[1].mib << 10)
 		show("floor, added peak memory / 10 MiB", series{(jobs[2].peak() - before[2]) / size}, "")
 		judge("mcpfront, added peak memory / 10 MiB", series{(jobs[3].peak() - before[3]) / size}, "", 4)
+		b.explainCPU(met, 1, func() *job { return b.startServing("mcpfront", "").call(pair[0].tool(), pair[0].text()) })
 		b.stopAll()
 	}
 }

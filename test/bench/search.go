@@ -86,15 +86,7 @@ func (b *bench) search() {
 
 func (b *bench) searchAmong(backends int) {
 	s, text := b.startFrontend("mcpfront", "search: {}\n"), newProse()
-	var instances []*instance
-	for i := range backends {
-		manifest := &pb.Manifest{}
-		for n := range searched / backends {
-			manifest.Tools = append(manifest.Tools, text.tool(i*searched/backends+n))
-		}
-		instances = append(instances, b.backends.join(s, fmt.Sprintf("b%03d", i), &pb.DescribeResponse{Digest: "v1", Manifest: manifest}))
-	}
-	defer keepLeases(instances)()
+	defer keepLeases(b.offerTools(s, backends, text.tool))()
 	s.wantTools(searched)
 	before := b.liveHeap(s)
 	building := s.spent(func() int {

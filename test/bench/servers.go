@@ -36,6 +36,11 @@ func (b *bench) startPeer(name, program string, args ...string) *server {
 
 func (b *bench) startFloor() *server { return b.startPeer("floor", "floor", b.backends.address) }
 
+// startTunedFloor is the floor with the collector's setting that the command has.
+func (b *bench) startTunedFloor(backend string) *server {
+	return b.startPeer("floor, with the minimum heap", "floor", backend, "minheap")
+}
+
 // startFrontend runs "mcpfront serve" with its defaults, except for the lines of config.
 func (b *bench) startFrontend(name, config string) *server {
 	s, registry, file := &server{name: name, address: freeAddress(), admin: freeAddress()}, freeAddress(), inScratch(rand.Text())

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -67,7 +68,10 @@ func serveMCP(w http.ResponseWriter, r *http.Request, rows string) {
 	case "server/discover ":
 		sendJSON(w, result, `"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}}`)
 	case "tools/list ":
-		sendJSON(w, result, `"tools":[{"name":"rows","inputSchema":{"type":"object"}},{"name":"store","inputSchema":{"type":"object"}}]}}`)
+		sendJSON(w, result, `"tools":[{"name":"rows","inputSchema":{"type":"object"}},{"name":"store","inputSchema":{"type":"object"}},`,
+			`{"name":"`, work.Tool, `","inputSchema":`, string(tool(work.Tool).GetInputSchema()), `}]}}`)
+	case "tools/call " + work.Tool:
+		sendJSON(w, result, `"content":[{"type":"text","text":`, strconv.Quote(work.Answer), `}],"structuredContent":`, work.Answer, "}}")
 	case "tools/call rows":
 		sendJSON(w, result, `"content":[],"structuredContent":`, rows, "}}")
 	case "tools/call store":

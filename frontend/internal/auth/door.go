@@ -57,6 +57,16 @@ func (d *Door) Confirms(header http.Header, address string, at Endpoint, before 
 	return err == nil && caller.Key == before.Key && slices.Equal(caller.Scopes, before.Scopes)
 }
 
+var noCredentials = http.Header{}
+
+// Credentials returns the part of a request's header that [Door.Confirms] needs. It must not be modified.
+func Credentials(header http.Header) http.Header {
+	if len(header["Authorization"]) == 0 {
+		return noCredentials
+	}
+	return http.Header{"Authorization": slices.Clone(header["Authorization"])}
+}
+
 func (d *Door) callerOf(r *http.Request, address string, at Endpoint, unknownKey keyPolicy) (*Caller, error) {
 	if !d.Enabled() {
 		return Anonymous, nil

@@ -46,10 +46,9 @@ type Offer struct {
 	// Key is the one that clients see.
 	Key string
 
-	// Input and the five after it are a tool's.
-	Input *schema.Schema
-	// Output is nil without an output schema. It compiles the schema on first
-	// use, so that the schema holds no memory until then.
+	// Input and the five after it are a tool's. Input and Output compile their schema on first use, since
+	// that takes many times the memory of its text, and most tools are never called. Output may be nil.
+	Input  func() *schema.Schema
 	Output func() (*schema.Schema, error)
 	// Timeout is zero unless the tool declares one.
 	Timeout    time.Duration
@@ -142,7 +141,7 @@ func Compile(declared *pb.Manifest, others []Source) *Manifest {
 // Described returns the schema that says most of a tool's arguments. That is the published one if the backend checks them itself.
 func (o *Offer) Described() *schema.Schema {
 	if o.published == nil {
-		return o.Input
+		return o.Input()
 	}
 	return o.published()
 }

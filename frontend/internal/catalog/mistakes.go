@@ -183,7 +183,7 @@ func (a *auditor) checkPolicy(p *Policy) {
 func (a *auditor) checkFixed(p *Policy, fixed policy.Fixed, tools []*Entry) {
 	var lacking []string
 	for _, tool := range tools {
-		if !slices.Contains(tool.fixed, fixed.Name) && !tool.Input.Shape().Declares(fixed.Name) {
+		if !slices.Contains(tool.fixed, fixed.Name) && !tool.Input().Shape().Declares(fixed.Name) {
 			lacking = append(lacking, tool.Key)
 		}
 	}
@@ -207,7 +207,7 @@ func (a *auditor) checkTwins(p *Policy, fixed policy.Fixed, tools []*Entry) {
 // hasField reports whether a tool's schema declares a field, or a map or an undescribed object that may hold it.
 func (e *Entry) hasField(field expr.Field) bool {
 	// Compiling a published schema takes milliseconds, and most of a large API's lack the name.
-	if e.Input.SaysNothing() && !slices.Contains(e.fixed, field[0]) && !bytes.Contains(e.report.InputSchema, []byte(`"`+field[0]+`"`)) {
+	if e.Input().SaysNothing() && !slices.Contains(e.fixed, field[0]) && !bytes.Contains(e.report.InputSchema, []byte(`"`+field[0]+`"`)) {
 		return false
 	}
 	shape := e.Described().Shape()

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -40,53 +41,71 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	if len(tool.InputSchema) == 0 {
 		tool.InputSchema = []byte(anyObject)
 	}
-	var err error
-	if offer.Input, err = compileInput(tool); err != nil {
+	// The schemas are compiled here only to refuse one that is invalid.
+	input, err := compileInput(tool.GetInputSchema(), tool.GetEnforcedInputSchema())
+	if err != nil {
 		return err
 	}
 	_ = (*jsontext.Value)(&tool.InputSchema).Compact() // It is valid by now.
-	tool.InputSchema = schema.PublishInput(tool.InputSchema)
-	if declared := tool.InputSchema; len(tool.EnforcedInputSchema) > 0 && offer.Input.SaysNothing() {
-		offer.published = sync.OnceValue(func() *schema.Schema { return schema.CompileOutline(declared) })
-	}
-	for _, name := range slices.Concat(schema.SecretNames(tool.InputSchema), schema.SecretNames(tool.EnforcedInputSchema)) {
-		offer.Secrets = append(offer.Secrets, schema.Fold(name))
-	}
-	offer.report.Warnings = slices.Concat(tool.Warnings, schema.Warnings(tool.InputSchema))
-	if len(tool.InputSchema) > largeSchema {
-		offer.warn("its input schema has %d bytes, which a model reads with every request; over %d is large", len(tool.InputSchema), largeSchema)
-	}
-	for _, pattern := range offer.Input.Unenforced {
-		offer.warn("the pattern `%s` cannot be compiled, so it is left to the backend", pattern)
-	}
-	if len(tool.OutputSchema) > 0 {
-		if tool.OutputSchema, err = compileOutput(offer, tool.OutputSchema); err != nil {
+	written, output := tool.InputSchema, tool.OutputSchema
+	tool.InputSchema = schema.PublishInput(written)
+	offer.describeInput(tool, input)
+	if len(output) > 0 {
+		if output, tool.OutputSchema, err = checkOutput(offer, output); err != nil {
 			return fmt.Errorf("output: %w", err)
 		}
 	}
 
 	offer.JSON = wire.ToolEntry(tool)
+	offer.report.InputSchema, offer.report.OutputSchema = offer.shared(tool.InputSchema), offer.shared(tool.OutputSchema)
+	offer.Input = lazyInput(offer.shared(written), tool.GetEnforcedInputSchema())
+	if published := offer.report.InputSchema; len(tool.EnforcedInputSchema) > 0 && input.SaysNothing() {
+		offer.published = sync.OnceValue(func() *schema.Schema { return schema.CompileOutline(published) })
+	}
+	if output := offer.shared(output); len(output) > 0 {
+		offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(output) })
+	}
 	offer.Timeout = tool.GetTimeout().AsDuration()
 	offer.Repeatable = contract.Repeatable(tool)
 	offer.Route, offer.hints = tool.GetRoute(), hintsOf(tool.GetAnnotations())
 	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
 	offer.Task, offer.title = tool.GetTask(), cmp.Or(tool.GetTitle(), tool.GetAnnotations().GetTitle())
 	offer.report.Description, offer.report.Task = tool.GetDescription(), offer.Task != 0
-	offer.report.InputSchema, offer.report.OutputSchema = tool.InputSchema, tool.OutputSchema
 	return nil
+}
+
+// shared returns the same bytes from inside the offer's JSON if they stand there, so that they are held only once.
+func (o *Offer) shared(text []byte) []byte {
+	if at := bytes.Index(o.JSON, text); at >= 0 && len(text) > 0 {
+		return o.JSON[at : at+len(text) : at+len(text)]
+	}
+	return text
+}
+
+// describeInput notes the secrets among a tool's arguments, and what the operator should know of their schema.
+func (o *Offer) describeInput(tool *pb.Tool, input *schema.Schema) {
+	for _, name := range slices.Concat(schema.SecretNames(tool.GetInputSchema()), schema.SecretNames(tool.GetEnforcedInputSchema())) {
+		o.Secrets = append(o.Secrets, schema.Fold(name))
+	}
+	o.report.Warnings = slices.Concat(tool.GetWarnings(), schema.Warnings(tool.GetInputSchema()))
+	if size := len(tool.GetInputSchema()); size > largeSchema {
+		o.warn("its input schema has %d bytes, which a model reads with every request; over %d is large", size, largeSchema)
+	}
+	for _, pattern := range input.Unenforced {
+		o.warn("the pattern `%s` cannot be compiled, so it is left to the backend", pattern)
+	}
 }
 
 func (o *Offer) warn(format string, args ...any) {
 	o.report.Warnings = append(o.report.Warnings, fmt.Sprintf(format, args...))
 }
 
-// compileOutput checks an output schema, and returns it as it is published.
-func compileOutput(offer *Offer, declared jsontext.Value) ([]byte, error) {
+// checkOutput returns an output schema without its spaces, and as it is published.
+func checkOutput(offer *Offer, declared jsontext.Value) (compact, published []byte, _ error) {
 	if _, err := schema.Compile(declared); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_ = declared.Compact() // It is valid by now.
-	offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(declared) })
 	var root struct {
 		Type string `json:"type"`
 	}
@@ -95,18 +114,27 @@ func compileOutput(offer *Offer, declared jsontext.Value) ([]byte, error) {
 	for _, pattern := range dropped {
 		offer.warn("the pattern `%s` is dropped from the output schema, because JavaScript clients refuse it", pattern)
 	}
-	return published, nil
+	return declared, published, nil
 }
 
-func compileInput(tool *pb.Tool) (*schema.Schema, error) {
-	published, err := schema.CompileInput(tool.GetInputSchema())
+// lazyInput is [compileInput] at first use, for schemas that it has accepted.
+func lazyInput(input, rules []byte) func() *schema.Schema {
+	return sync.OnceValue(func() *schema.Schema {
+		compiled, _ := compileInput(input, rules)
+		return compiled
+	})
+}
+
+// compileInput returns what arguments are checked against: rules, or without them input.
+func compileInput(input, rules []byte) (*schema.Schema, error) {
+	published, err := schema.CompileInput(input)
 	if err != nil {
 		return nil, fmt.Errorf("input: %w", err)
 	}
-	if len(tool.GetEnforcedInputSchema()) == 0 {
+	if len(rules) == 0 {
 		return published, nil
 	}
-	enforced, err := schema.Compile(tool.GetEnforcedInputSchema())
+	enforced, err := schema.Compile(rules)
 	if err != nil {
 		return nil, fmt.Errorf("enforced input: %w", err)
 	}

@@ -55,7 +55,7 @@ func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 		tool.Offer, tool.fixed = before.Offer, before.fixed
 		return
 	}
-	offer, shape := *tool.Offer, tool.Input.Shape()
+	offer, shape := *tool.Offer, tool.Input().Shape()
 	if sets {
 		offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixer(name, shape) != nil })
 	}

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
-	"github.com/mcpfront/mcpfront/internal/schema"
 	"github.com/mcpfront/mcpfront/internal/status"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
@@ -59,7 +58,7 @@ var searchTools = sync.OnceValue(func() map[string]*Entry {
 	tools := map[string]*Entry{}
 	add := func(tool *pb.Tool, rules string) {
 		entry := ownTool(tool)
-		entry.Input, _ = schema.Compile([]byte(rules)) // They are constants.
+		entry.Input = lazyInput([]byte(anyObject), []byte(rules))
 		tools[entry.Key] = entry
 	}
 	add(describeSearch(""), searchRules)

@@ -69,7 +69,7 @@ func (d *Dispatcher) makeRequest(ctx context.Context, c *call.Call, t *Target, a
 
 // toolRequest takes a tool call through its schema and its policies.
 func (d *Dispatcher) toolRequest(ctx context.Context, c *call.Call, t *Target, about *pb.Call, out *call.Outlet) (*pb.CallToolRequest, *wire.Error) {
-	request, input := &pb.CallToolRequest{Call: about, Name: t.Entry.Declared, Judged: t.policies != nil}, t.Entry.Input
+	request, input := &pb.CallToolRequest{Call: about, Name: t.Entry.Declared, Judged: t.policies != nil}, t.Entry.Input()
 	given, refusal := givenArguments(c, input)
 	switch {
 	case refusal != nil:

@@ -148,7 +148,7 @@ func (d *Dispatcher) callGuard(ctx context.Context, c *call.Call, t *Target, gua
 	arguments := question.For(entry.Described().Shape())
 	out.Hold.Received(budget.Request, len(arguments))
 	defer out.Hold.Return(budget.Request, len(arguments))
-	if err := entry.Input.ValidateRedacted(ctx, arguments); err != nil {
+	if err := entry.Input().ValidateRedacted(ctx, arguments); err != nil {
 		return policy.Verdict{}, fmt.Errorf("its input schema does not take a guard's arguments: %w", err)
 	}
 	inner := &call.Call{Sender: c.Sender, Message: &wire.Message{Method: wire.CallTool}, Terms: call.Terms{SessionCapabilities: noArguments}, Started: time.Now()}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/listen"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
@@ -13,35 +15,63 @@ import (
 // maxListenID bounds the id of a listen request, which stays in memory with its listener.
 const maxListenID = 1024
 
-// Listen serves subscriptions/listen until the client or the frontend ends it, and
-// returns the error to answer with, if any. Only its opening is recorded, as the rest may take days.
-//
-// A listener waits here with few and small frames below it. With about 1.6 KiB of
-// ours the runtime no longer halves its stack, which costs 8 KiB for each listener.
-func (d *Dispatcher) Listen(ctx context.Context, c *call.Call, out *call.Outlet) (failure *wire.Error) {
+// Listener is a subscriptions/listen that has been acknowledged. It keeps little of its request, since it may last for days.
+type Listener struct {
+	*listen.Watch
+	// ID is that of the request.
+	ID jsontext.Value
+
+	stream   wire.Stream
+	overHTTP bool
+	untrack  func()
+}
+
+// Listen opens a listener, which ends with ctx and must be closed. Only its opening is recorded.
+func (d *Dispatcher) Listen(ctx context.Context, c *call.Call, out *call.Outlet) (l *Listener, failure *wire.Error) {
 	var record observe.Record
 	defer call.Recover(ctx, d.options.Logger, func(cause *wire.Error) { failure = record.End(c, call.Outcome{Err: cause}).Err })
-	ctx, record = d.options.Observer.Begin(ctx, c)
-	ctx, done := d.options.Cancels.TrackListener(ctx, c)
-	defer done()
+	_, record = d.options.Observer.Begin(ctx, c)
+	ctx, untrack := d.options.Cancels.TrackListener(ctx, c)
+	defer func() {
+		if l == nil {
+			untrack()
+		}
+	}()
 	watch, refusal := d.openWatch(ctx, c, out.Stream)
 	if record.End(c, call.Outcome{Err: refusal}); refusal != nil {
-		return refusal
+		return nil, refusal
 	}
-	defer watch.Close()
 	// From now on the limits on listeners bound its memory, and max_bytes_in_flight does not.
 	c.Params = wire.Params{}
 	out.Hold.Release()
-	for {
-		select {
-		case <-watch.Wake():
-			if watch.Deliver() != nil {
-				return wire.ErrCancelled
-			}
-		case <-watch.Done():
-			return endWatch(c, watch, out.Stream)
-		}
+	return &Listener{Watch: watch, ID: c.ID, stream: out.Stream, overHTTP: c.OverHTTP(), untrack: untrack}, nil
+}
+
+// Wait returns when there may be something for [Listener.Step] to do.
+func (l *Listener) Wait() {
+	select {
+	case <-l.Wake():
+	case <-l.Done():
 	}
+}
+
+// Step delivers the changes that are waiting. Once the listener is over, it reports
+// that, and whether the client still waits for the request's result.
+func (l *Listener) Step() (over, answer bool) {
+	select {
+	case <-l.Done():
+	default:
+		return l.Deliver() != nil, false
+	}
+	cause := l.Ended()
+	// On stdio no stream closes to say it.
+	return true, cause != nil && l.Deliver() == nil && (l.overHTTP || l.stream.Send(wire.Cancellation(l.ID, cause.Error())) == nil)
+}
+
+// Close frees the listener's place.
+func (l *Listener) Close() {
+	l.Watch.Close()
+	l.untrack()
 }
 
 // openWatch acknowledges the listener.
@@ -72,13 +102,4 @@ func (d *Dispatcher) openWatch(ctx context.Context, c *call.Call, stream wire.St
 		return nil, refusal
 	}
 	return watch, nil
-}
-
-func endWatch(c *call.Call, watch *listen.Watch, stream wire.Stream) *wire.Error {
-	cause := watch.Ended()
-	// On stdio no stream closes to say it.
-	if cause == nil || watch.Deliver() != nil || !c.OverHTTP() && stream.Send(wire.Cancellation(c.ID, cause.Error())) != nil {
-		return wire.ErrCancelled
-	}
-	return nil
 }

@@ -41,11 +41,11 @@ func (d *Dispatcher) applyRules(ctx context.Context, t *Target, arguments []byte
 		return refusal
 	}
 	arguments, refusal = d.checkArguments(ctx, arguments, func(ctx context.Context, maxDepth int) ([]byte, error) {
-		if judged.Schema != t.Entry.Input {
+		if judged.Schema != t.Entry.Input() {
 			// The backend would do this itself, but only after the rules had looked.
 			arguments = judged.Schema.Unquote(ctx, arguments)
 		}
-		valid, err := t.Entry.Input.Admit(ctx, arguments, maxDepth)
+		valid, err := t.Entry.Input().Admit(ctx, arguments, maxDepth)
 		if err != nil {
 			return nil, err
 		}

@@ -22,12 +22,12 @@ func (d *Dispatcher) Rehearse(ctx context.Context, c *call.Call) status.Explanat
 	}
 	var given []byte
 	if refusal == nil {
-		given, refusal = givenArguments(c, t.Entry.Input)
+		given, refusal = givenArguments(c, t.Entry.Input())
 	}
 	switch {
 	case refusal != nil:
 	case t.policies == nil:
-		told.Arguments, refusal = d.admitPlainly(ctx, t.Entry.Input, given)
+		told.Arguments, refusal = d.admitPlainly(ctx, t.Entry.Input(), given)
 	default:
 		refusal = d.applyRules(ctx, &t, given, false)
 		told.Arguments, told.Steps = t.policies.Arguments, stepsOf(t.policies, refusal)

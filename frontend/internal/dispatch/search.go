@@ -37,11 +37,11 @@ func (d *Dispatcher) searchTool(c *call.Call) (*catalog.Entry, *catalog.View) {
 
 // ownArguments checks the arguments of a tool that the frontend adds.
 func (d *Dispatcher) ownArguments(ctx context.Context, c *call.Call, own *catalog.Entry) ([]byte, *wire.Error) {
-	given, refusal := givenArguments(c, own.Input)
+	given, refusal := givenArguments(c, own.Input())
 	if refusal != nil {
 		return nil, refusal
 	}
-	return d.admitPlainly(ctx, own.Input, given)
+	return d.admitPlainly(ctx, own.Input(), given)
 }
 
 // mention stands for a tool whose definition has no room.

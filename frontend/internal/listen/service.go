@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpfront/mcpfront/frontend/internal/auth"
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/live"
 	"github.com/mcpfront/mcpfront/frontend/internal/topic"
@@ -46,6 +47,9 @@ type Service struct {
 // Open starts a watch that writes to a sender's stream. It refuses when the replica
 // or the caller is at its limit of listeners. The watch must be closed.
 func (s *Service) Open(ctx context.Context, to call.Sender, stream wire.Stream) (*Watch, *wire.Error) {
+	if to.OverHTTP() {
+		to.Header = auth.Credentials(to.Header)
+	}
 	w, refusal := s.add(ctx, to, stream)
 	if refusal == nil {
 		// The settings may have changed while the request's body was on its way.

@@ -18,7 +18,7 @@ import (
 // a subscriptions/listen, or of a legacy session. It belongs to one goroutine.
 type Watch struct {
 	service *Service
-	// to is the sender that opened the stream.
+	// to is the sender that opened the stream. Of its headers it has only the credentials.
 	to       call.Sender
 	stream   wire.Stream
 	listener *subscribe.Listener
@@ -98,6 +98,12 @@ func listsOf(filter wire.Filter) [catalog.Lists]bool {
 
 // Wake receives when there may be something to deliver.
 func (w *Watch) Wake() <-chan struct{} { return w.listener.Wake() }
+
+// Interrupt has interrupt called whenever Wake would receive, and when Done is closed. It must not block.
+func (w *Watch) Interrupt(interrupt func()) {
+	w.listener.OnWake(interrupt)
+	context.AfterFunc(w.lifetime, interrupt)
+}
 
 // Done is closed when the watch is to be closed.
 func (w *Watch) Done() <-chan struct{} { return w.lifetime.Done() }

@@ -46,6 +46,8 @@ type Responder struct {
 	// inArray says that the JSON array which answers a batch has begun.
 	inArray bool
 	closed  bool
+	// detached says that the response outlives its handler.
+	detached bool
 }
 
 // NewResponder starts a response. It must be ended with Close.
@@ -255,10 +257,16 @@ func (r *Responder) Abandon() {
 	r.RespondEmpty(http.StatusAccepted)
 }
 
-// Close makes sure that nothing more is written.
+// Close makes sure that nothing more is written, unless the response has been detached.
 func (r *Responder) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !r.detached {
+		r.stop()
+	}
+}
+
+func (r *Responder) stop() {
 	r.closed = true
 	if r.timer != nil {
 		r.timer.Stop()
