@@ -49,14 +49,13 @@ const (
 	Asked Outcome = "asked"
 	// Refused is an error that the client is told, such as a [ToolError], [ErrNotFound] or a [Result] with IsError.
 	Refused Outcome = "refused"
-	// Cancelled is the error of a context that has ended.
+	// Cancelled is any other error once the call's context has ended, and Failed one before that, or a panic.
 	Cancelled Outcome = "cancelled"
-	// Failed is any other error, or a panic.
-	Failed Outcome = "failed"
+	Failed    Outcome = "failed"
 )
 
 // OutcomeOf returns the outcome that the error of a [Middleware]'s next stands for.
-func OutcomeOf(err error) Outcome {
+func OutcomeOf(ctx context.Context, err error) Outcome {
 	switch {
 	case err == nil:
 		return Succeeded
@@ -64,7 +63,7 @@ func OutcomeOf(err error) Outcome {
 		return Asked
 	case is[*raw.PublicError](err), is[*raw.Outcome](err), is[*raw.ToolResultError](err):
 		return Refused
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+	case ctx.Err() != nil:
 		return Cancelled
 	default:
 		return Failed

@@ -28,7 +28,7 @@ func endings() *backends.Backend {
 		case "question":
 			return backends.Result{}, backends.Confirm(ctx, "Sure?")
 		default:
-			errs := map[string]error{"tool error": backends.ToolError("no"), "error": io.EOF}
+			errs := map[string]error{"tool error": backends.ToolError("no"), "error": io.EOF, "timeout": context.DeadlineExceeded}
 			return backends.Result{IsError: in.With == "isError", Content: []backends.Content{backends.Text(in.With)}}, errs[in.With]
 		}
 	}
@@ -47,12 +47,12 @@ func TestMiddlewareSeesEachHandlersNameCallerAndOutcome(t *testing.T) {
 	var seen []string
 	b.Use(func(ctx context.Context, call backends.Call, next func(context.Context) error) error {
 		err := next(ctx)
-		seen = append(seen, fmt.Sprintf("%s %s %s%s %s", call.Caller.Subject, call.Method, call.Name, call.Arguments, backends.OutcomeOf(err)))
+		seen = append(seen, fmt.Sprintf("%s %s %s%s %s", call.Caller.Subject, call.Method, call.Name, call.Arguments, backends.OutcomeOf(ctx, err)))
 		return nil
 	})
 	client := backendstest.New(t, b)
 	client.Caller.Subject = "ann"
-	for _, with := range []string{"tool error", "isError", "error", "panic"} {
+	for _, with := range []string{"tool error", "isError", "error", "timeout", "panic"} {
 		if reply := client.Call("end", ending{with}); reply.Err == nil || reply.IsError != (with == "tool error" || with == "isError") {
 			t.Errorf("%s became %+v", with, reply)
 		}
@@ -64,7 +64,7 @@ func TestMiddlewareSeesEachHandlersNameCallerAndOutcome(t *testing.T) {
 	fronttest.Check(t, err)
 	if want := []string{
 		`ann tools/call end{"with":"tool error"} refused`, `ann tools/call end{"with":"isError"} refused`,
-		`ann tools/call end{"with":"error"} failed`, `ann tools/call end{"with":"panic"} failed`,
+		`ann tools/call end{"with":"error"} failed`, `ann tools/call end{"with":"timeout"} failed`, `ann tools/call end{"with":"panic"} failed`,
 		`ann tools/call task{"with":"question"} asked`, `ann tools/call task{"with":"question"} succeeded`,
 		"ann resources/read a://1 refused", "ann prompts/get p succeeded", "ann resources/list a:// succeeded",
 	}; !slices.Equal(seen, want) {
@@ -121,5 +121,18 @@ func TestMiddlewareNestsInOrderAndMayReplaceOrRepeat(t *testing.T) {
 	}
 	if reply := client.Prompt("p", nil); reply.Err == nil {
 		t.Error("middleware that called nothing gave a success")
+	}
+}
+
+func TestMiddlewareAndHandlerMayBothAsk(t *testing.T) {
+	b := endings()
+	b.Use(func(ctx context.Context, _ backends.Call, next func(context.Context) error) error {
+		if err := backends.Confirm(ctx, "Dangerous. Go on?"); err != nil {
+			return err
+		}
+		return next(ctx)
+	})
+	if reply := backendstest.New(t, b).Call("end", ending{"question"}, backendstest.Yes, backendstest.Yes); reply.Err != nil || reply.Questions[1].Message != "Sure?" {
+		t.Errorf("got %+v", reply)
 	}
 }

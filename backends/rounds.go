@@ -62,13 +62,7 @@ func Answers(ctx context.Context) (answers map[string]json.RawMessage, state []b
 // returns the error that refuses the call for lack of it.
 func Require(ctx context.Context, capability string, inside ...string) error {
 	path := append([]string{capability}, inside...)
-	declared := json.RawMessage(raw.CallOf(ctx).GetClientCapabilities())
-	for _, name := range path {
-		var members map[string]json.RawMessage
-		_ = infer.Unmarshal(declared, &members) // What is not an object declares nothing.
-		declared = members[name]
-	}
-	if len(declared) > 0 && string(declared) != "null" {
+	if raw.Declares(raw.CallOf(ctx).GetClientCapabilities(), path...) {
 		return nil
 	}
 	required := json.RawMessage("{}")

@@ -52,7 +52,7 @@ type Route struct {
 func AddRoute[In any](b *Backend, tool Tool, route Route) {
 	operation, warnings, err := route.operation(reflect.TypeFor[In]())
 	b.must(raw.KindTool, tool.Name, err)
-	offer, defaults, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Result]())
+	offer, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Result]())
 	b.must(raw.KindTool, tool.Name, err)
 	declared := offer.Declared
 	declared.Route, declared.Warnings = true, append(declared.Warnings, warnings...)
@@ -61,11 +61,11 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 	}
 	b.must(raw.KindTool, tool.Name, requirePathNames(declared.GetInputSchema(), operation.Params))
 
-	output := newOutputCheck(tool)
+	output, defaults := newOutputCheck(tool), routeDefaults(operation, declared.GetEnforcedInputSchema())
 	offer.Route = new(httptool.NewRoute(tool.Name, operation.Method, &url.URL{}, operation.Path))
 	offer.Call = func(ctx context.Context, call *pb.CallToolRequest) (*pb.ToolResult, error) {
 		var request *http.Request
-		arguments, err := argumentsOf(call, defaults)
+		arguments, err := argumentsOf(call, defaults...)
 		if err == nil {
 			request, err = routeRequest(ctx, operation, clientRequest(ctx), arguments)
 		}
@@ -86,6 +86,22 @@ func AddRoute[In any](b *Backend, tool Tool, route Route) {
 		return result, err
 	}
 	b.declare(offer)
+}
+
+// routeDefaults returns the defaults that a route is sent. In a body null is a value, and what a PATCH leaves out is to stay as it is.
+func routeDefaults(operation *httptool.Operation, inferred []byte) []*infer.Defaults {
+	all := infer.DefaultsOf(inferred, true)
+	if operation.Rest != httptool.InBody {
+		return []*infer.Defaults{all}
+	}
+	var outsideBody []string
+	for _, param := range operation.Params {
+		outsideBody = append(outsideBody, param.Argument)
+	}
+	if operation.Method == http.MethodPatch {
+		return []*infer.Defaults{all.Of(outsideBody)}
+	}
+	return []*infer.Defaults{all.Of(outsideBody), infer.DefaultsOf(inferred, false)}
 }
 
 // checkPath refuses a path that the arguments have made that of another route tool, which may need other scopes.

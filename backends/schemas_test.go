@@ -73,12 +73,38 @@ func TestDefaultsArePublishedAndApplied(t *testing.T) {
 	front.Call("echo", `{"page":{"limit":0}}`).ToolError("page.limit")
 }
 
-func TestDefaultsOfAWrittenSchemaReachAllButRawArguments(t *testing.T) {
-	tool := backends.Tool{InputSchema: `{"type":"object","$defs":{"n":{"default":7}},"additionalProperties":true,
-		"properties":{"a":{"$ref":"#/$defs/n"},"b":{"default":"x"},"next":{"$ref":"#","default":{}}}}`}
-	echoing[map[string]any](t, tool).Call("echo", `{"b":null}`).Succeeded(`{"a":7,"b":null,"next":{"a":7,"b":"x"}}`)
-	echoing[json.RawMessage](t, tool).Call("echo", `{}`).Succeeded(`"structuredContent":{}`)
+func TestDefaultsOfAWrittenSchemaAreLeftToItsHandler(t *testing.T) {
+	tool := backends.Tool{InputSchema: `{"type":"object","properties":{"a":{"default":7}}}`}
+	echoing[map[string]any](t, tool).Call("echo", `{}`).Succeeded(`"structuredContent":{}`)
 }
+
+func TestRouteBodyKeepsItsNullsAndAPatchItsGaps(t *testing.T) {
+	type change struct {
+		DryRun bool    `json:"dry_run" in:"query" default:"true"`
+		Status *string `json:"status" default:"draft"`
+	}
+	b := backends.New("api")
+	for _, method := range []string{"POST", "PATCH"} {
+		backends.AddRoute[change](b, backends.Tool{Name: method}, backends.Route{Method: method, Pattern: "/", Handler: http.HandlerFunc(echoRequest)})
+	}
+	client := backendstest.New(t, b)
+	for _, c := range []struct{ method, arguments, body string }{
+		{"POST", `{}`, `{"status":"draft"}`}, {"POST", `{"status":null,"dry_run":null}`, `{"status":null}`}, {"PATCH", `{}`, `{}`},
+	} {
+		if got := client.Call(c.method, c.arguments).Text; got != `["dry_run=true",`+c.body+"]" {
+			t.Errorf("%s %s was sent as %s", c.method, c.arguments, got)
+		}
+	}
+}
+
+func echoRequest(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	fmt.Fprintf(w, `[%q,%s]`, r.URL.RawQuery, body)
+}
+
+type document struct{ Schema string }
+
+func (d document) JSONSchema() string { return d.Schema }
 
 type otherLibrary struct{}
 
@@ -93,9 +119,11 @@ func TestTagsWithNoEffectAreWarnedOf(t *testing.T) {
 		Color string       `json:"color" enum:"red" example:"blue"`
 		Price float64      `json:"price" minimum:"0" exclusiveMinimum:"true"`
 		Other otherLibrary `json:"other"`
+		Limit int          `json:"limit" jsonschema:"max=10 results"`
+		Text  document     `json:"text" jsonschema:"format=json or text"`
 	}
 	front := echoing[foreign](t, backends.Tool{})
-	front.Send("tools/list", "").Answer().Has(`"kind":{"type":"string"}`, "required, unless x=1").Lacks("default", "examples", "exclusiveMinimum")
+	front.Send("tools/list", "").Answer().Has(`"kind":{"type":"string"}`, "required, unless x=1", "max=10 results", "format=json or text").Lacks("default", "examples", "exclusiveMinimum")
 	for _, warning := range []string{"field Kind", "field Size", "field Small", "field Color", "field Price", "the method JSONSchema"} {
 		front.Log.Wait(warning)
 	}
@@ -118,7 +146,7 @@ func (c *cents) UnmarshalJSON(text []byte) error {
 
 type either string
 
-func (either) JSONSchema() string { return `{"type":"string","anyOf":[{"const":"a"},{"minLength":3}]}` }
+func (either) JSONSchema() string { return `{"anyOf":[{"const":"a"},{"minLength":3}]}` }
 
 type referring string
 
@@ -130,10 +158,11 @@ func TestTypeDeclaresItsOwnSchema(t *testing.T) {
 		Tip   *cents           `json:"tip" default:"0.50"`
 		Parts map[string]cents `json:"parts,omitzero"`
 		Code  *either          `json:"code"`
+		Kind  either           `json:"kind" default:"a"`
 	}
 	front := echoing[bill](t, backends.Tool{})
 	front.Send("tools/list", "").Answer().Has(`"total":{"type":"string","description":"To pay. An amount.","pattern":`)
-	front.Call("echo", `{"total":"1.25","code":null}`).Succeeded(`{"total":"1.25","tip":"0.50","code":null}`)
+	front.Call("echo", `{"total":"1.25","code":null}`).Succeeded(`{"total":"1.25","tip":"0.50","code":null,"kind":"a"}`)
 	front.Call("echo", `{"total":"1.25","parts":{"a":"1"}}`).ToolError("parts.a")
 	front.Call("echo", `{"total":"1.25","code":"b"}`).ToolError("code")
 
@@ -239,10 +268,7 @@ func TestRouteTakesQueryFieldsAndDefaultsAndGivesAnArray(t *testing.T) {
 		DryRun bool   `json:"dry_run" in:"query" default:"true"`
 		Title  string `json:"title" in:"querry"`
 	}
-	route := backends.Route{Method: "POST", Pattern: "/items/{id}", Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		fmt.Fprintf(w, `[%q,%s]`, r.URL.RawQuery, body)
-	})}
+	route := backends.Route{Method: "POST", Pattern: "/items/{id}", Handler: http.HandlerFunc(echoRequest)}
 	b := backends.New("api")
 	backends.AddRoute[write](b, backends.Tool{Name: "write", OutputSchema: `{"type":"array"}`}, route)
 	fronttest.Start(t, frontend.Config{}, b).Call("write", `{"id":1,"title":"A"}`).Succeeded(`"structuredContent":["dry_run=true",{"title":"A"}]`)

@@ -70,10 +70,10 @@ type Tool struct {
 // The model reads a [ToolError]. Any other error, and a panic, goes to the log
 // under a reference, which is all that the client gets.
 func AddTool[In, Out any](b *Backend, tool Tool, handler func(context.Context, In) (Out, error)) {
-	offer, defaults, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Out]())
+	offer, err := tool.prepare(reflect.TypeFor[In](), reflect.TypeFor[Out]())
 	b.must(raw.KindTool, tool.Name, cmp.Or(needs(handler != nil), err))
 	isPointer := reflect.TypeFor[Out]().Kind() == reflect.Pointer
-	output := newOutputCheck(tool)
+	output, defaults := newOutputCheck(tool), infer.DefaultsOf(offer.Declared.GetEnforcedInputSchema(), true)
 	offer.Call = func(ctx context.Context, request *pb.CallToolRequest) (*pb.ToolResult, error) {
 		var in In
 		arguments, err := argumentsOf(request, defaults)
@@ -123,18 +123,14 @@ func ifTrue(hint bool) *bool {
 	return &hint
 }
 
-// prepare returns a tool's offer, which still lacks its handler, and the defaults of its arguments.
-func (t Tool) prepare(in, out reflect.Type) (offer raw.Tool, defaults *infer.Defaults, err error) {
-	offer = raw.Tool{Declared: t.declare(), DefersTask: t.DeferTask, LogsWarnings: true}
+// prepare returns a tool's offer, which still lacks its handler.
+func (t Tool) prepare(in, out reflect.Type) (raw.Tool, error) {
+	offer := raw.Tool{Declared: t.declare(), DefersTask: t.DeferTask, LogsWarnings: true}
 	if err := inferSchemas(offer.Declared, in, out); err != nil {
-		return offer, nil, err
+		return offer, err
 	}
-	if t.InputSchema == "" {
-		defaults = infer.DefaultsOf(offer.Declared.GetEnforcedInputSchema(), true)
-	} else if in != reflect.TypeFor[json.RawMessage]() {
-		defaults = infer.DefaultsOf(offer.Declared.GetInputSchema(), false)
-	}
-	return offer, defaults, t.App.tie(&offer)
+	err := t.App.tie(&offer)
+	return offer, err
 }
 
 func inferSchemas(tool *pb.Tool, in, out reflect.Type) error {
@@ -161,11 +157,16 @@ func inferSchemas(tool *pb.Tool, in, out reflect.Type) error {
 }
 
 // argumentsOf returns a call's arguments with their defaults.
-func argumentsOf(request *pb.CallToolRequest, defaults *infer.Defaults) ([]byte, error) {
-	if len(request.GetArguments()) == 0 {
-		return defaults.Apply([]byte("{}"))
+func argumentsOf(request *pb.CallToolRequest, defaults ...*infer.Defaults) (arguments []byte, err error) {
+	if arguments = request.GetArguments(); len(arguments) == 0 {
+		arguments = []byte("{}")
 	}
-	return defaults.Apply(request.GetArguments())
+	for _, some := range defaults {
+		if arguments, err = some.Apply(arguments); err != nil {
+			return nil, err
+		}
+	}
+	return arguments, nil
 }
 
 // ToolError returns an error that the model reads and may act on, formatted as

@@ -175,11 +175,15 @@ func TestBackendThatCannotListIsPassedOverAndLogged(t *testing.T) {
 	}
 }
 
-func TestListCountsAgainstTheBackendsRate(t *testing.T) {
+func TestListHasAnAllowanceOfItsOwn(t *testing.T) {
 	limit := frontend.RateLimit{Selector: frontend.Selector{Backends: []string{"a"}}, Calls: 1, Every: time.Hour}
-	front := fronttest.Start(t, frontend.Config{RateLimits: []frontend.RateLimit{limit}}, listingBackend("a", numbered("a://", 1)))
+	a := listingBackend("a", numbered("a://", 1))
+	a.AddResource(backends.Resource{URI: "a://declared"}, emptyResource)
+	front := fronttest.Start(t, frontend.Config{RateLimits: []frontend.RateLimit{limit}}, a)
 	front.Send("resources/list", "").Answer().Has("a://0")
-	front.Send("resources/list", "").Is(429)
+	cursor := front.Send("resources/list", "").Answer().Has("a://declared").Lacks("a://0").Result.NextCursor
+	front.Send("resources/list", fmt.Sprintf(`"cursor":%q`, cursor)).Is(429)
+	front.Send("resources/read", `"uri":"a://0"`).Answer().Has("contents")
 }
 
 func TestListenerHearsOfAPrefixThatIsListed(t *testing.T) {

@@ -8,26 +8,22 @@ package backendstest
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/mcpfront/mcpfront/backends"
-	"github.com/mcpfront/mcpfront/backends/internal/infer"
 	"github.com/mcpfront/mcpfront/backends/internal/raw"
 	"github.com/mcpfront/mcpfront/internal/contract"
-	"github.com/mcpfront/mcpfront/internal/schema"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
 const (
-	everyCapability = `{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{},"extensions":{"io.modelcontextprotocol/ui":{}}}`
+	everyCapability = `{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{},` +
+		`"extensions":{"io.modelcontextprotocol/ui":{},"` + tasksExtension + `":{}}}`
+	tasksExtension = "io.modelcontextprotocol/tasks"
 	// maxArgumentDepth is what a frontend's default max_json_depth leaves for arguments.
 	maxArgumentDepth = contract.MaxJSONDepth - 2
 )
@@ -62,6 +58,9 @@ func New(t testing.TB, backend *backends.Backend) *Client {
 func (c *Client) Call(name string, arguments any, answers ...Answer) Reply {
 	c.t.Helper()
 	tool, err := find(c, c.instance.manifest().GetTools(), "tool", name)
+	if err == nil && tool.GetTask() == pb.TaskSupport_TASK_SUPPORT_REQUIRED {
+		err = c.require("extensions", tasksExtension)
+	}
 	if err != nil {
 		return Reply{Err: err}
 	}
@@ -83,6 +82,7 @@ func (c *Client) Call(name string, arguments any, answers ...Answer) Reply {
 		reply.Task, reply.Checkpoints = run.started, run.saved
 		if result := response.GetTool(); result != nil {
 			reply.addToolResult(result)
+			c.checkMeta(result.GetMeta())
 			c.checkOutput(tool, result, reply)
 		} else if refusal := response.GetEvent().GetRefusal(); refusal.GetKind() == pb.RefusalKind_REFUSAL_KIND_INVALID_PARAMS {
 			reply.addToolResult(raw.ErrorResult(refusal.GetMessage()))
@@ -95,7 +95,7 @@ func (c *Client) Call(name string, arguments any, answers ...Answer) Reply {
 // Read reads a resource, and answers its questions as [Client.Call] does.
 func (c *Client) Read(uri string, answers ...Answer) Reply {
 	c.t.Helper()
-	if err := c.checkScopes(c.instance.backend.Reader(uri).Scopes); err != nil {
+	if err := c.mayRead(uri); err != nil {
 		return Reply{Err: err}
 	}
 	return c.converse(0, answers, func(ctx context.Context, call *pb.Call, reply *Reply) (*pb.Event, error) {
@@ -134,9 +134,31 @@ func (c *Client) Prompt(name string, arguments map[string]string, answers ...Ans
 	})
 }
 
-// List returns the URIs that a prefix lists for the caller, which it asks for in pages of pageSize.
-// The test fails if one comes twice.
-func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
+// Complete returns the suggestions for an argument of a prompt or a template, which is named as it is declared.
+func (c *Client) Complete(target string, typed backends.Completion) (values []string, err error) {
+	c.t.Helper()
+	request := &pb.CompleteRequest{Target: &pb.CompleteRequest_Prompt{Prompt: target}, Argument: typed.Argument, Value: typed.Value, Resolved: typed.Resolved}
+	templates := c.instance.manifest().GetResourceTemplates()
+	if place := slices.IndexFunc(templates, func(t *pb.ResourceTemplate) bool { return t.GetUriTemplate() == target }); place >= 0 {
+		request.Target, err = &pb.CompleteRequest_UriTemplate{UriTemplate: target}, c.checkScopes(templates[place].GetScopes())
+	} else {
+		_, err = find(c, c.instance.manifest().GetPrompts(), "template or prompt", target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = c.converse(0, nil, func(ctx context.Context, call *pb.Call, _ *Reply) (*pb.Event, error) {
+		request.Call = call
+		response, err := c.instance.invoke(ctx, &pb.CallsRequest{Kind: &pb.CallsRequest_Complete{Complete: request}})
+		values = response.GetCompletion().GetValues()
+		return response.GetEvent(), err
+	}).Err
+	return values, err
+}
+
+// List returns what a prefix adds to the caller's list, which it asks for in pages of pageSize. Each
+// resource has its URI, names, description, MIME type, size and Meta. The test fails if a URI comes twice.
+func (c *Client) List(prefix string, pageSize int) (resources []backends.Resource, err error) {
 	c.t.Helper()
 	prefixes := c.instance.manifest().GetUriPrefixes()
 	place := slices.IndexFunc(prefixes, func(p *pb.UriPrefix) bool { return p.GetPrefix() == prefix && p.GetListed() })
@@ -144,6 +166,10 @@ func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
 		c.t.Fatalf("backendstest: List needs a prefix that has a List, and a page size of at least 1, not %q and %d", prefix, pageSize)
 	}
 	err, seen := c.checkScopes(prefixes[place].GetScopes()), map[string]bool{}
+	declared := map[string]bool{}
+	for _, resource := range c.instance.manifest().GetResources() {
+		declared[resource.GetUri()] = true
+	}
 	for cursor, more := []byte(nil), true; more && err == nil; more = len(cursor) > 0 {
 		var page *pb.ResourcePage
 		err = c.converse(contract.ListPatience, nil, func(ctx context.Context, call *pb.Call, _ *Reply) (*pb.Event, error) {
@@ -156,13 +182,14 @@ func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
 			if seen[resource.GetUri()] {
 				c.t.Fatalf("backendstest: the list of %s has %s twice", prefix, resource.GetUri())
 			}
-			if seen[resource.GetUri()] = true; c.checkScopes(resource.GetScopes()) == nil {
-				uris = append(uris, resource.GetUri())
+			seen[resource.GetUri()] = true
+			if !declared[resource.GetUri()] && cmp.Or(c.checkScopes(resource.GetScopes()), c.mayRead(resource.GetUri())) == nil {
+				resources = append(resources, resourceOf(resource))
 			}
 		}
 		cursor = page.GetNextCursor()
 	}
-	return uris, err
+	return resources, err
 }
 
 // Changes returns the URIs that the backend has notified for since the last
@@ -170,76 +197,6 @@ func (c *Client) List(prefix string, pageSize int) (uris []string, err error) {
 func (c *Client) Changes() (uris []string, list bool) {
 	c.t.Helper()
 	return c.instance.changes()
-}
-
-type named interface {
-	proto.Message
-	GetName() string
-	GetScopes() []string
-}
-
-func find[D named](c *Client, all []D, kind, name string) (declared D, err error) {
-	place := slices.IndexFunc(all, func(other D) bool { return other.GetName() == name })
-	if place < 0 {
-		return declared, fmt.Errorf("there is no %s %q", kind, name)
-	}
-	return all[place], c.checkScopes(all[place].GetScopes())
-}
-
-func (c *Client) checkScopes(needed []string) error {
-	for _, scope := range needed {
-		if !slices.Contains(c.Caller.Scopes, scope) && (c.Caller.Subject != "" || c.Caller.Scopes != nil) {
-			return fmt.Errorf("the caller lacks the scope %q", scope)
-		}
-	}
-	return nil
-}
-
-// admit returns the arguments as a frontend passes them on.
-func (c *Client) admit(tool *pb.Tool, arguments any) ([]byte, error) {
-	c.t.Helper()
-	encoded := c.encode(arguments)
-	if !json.Valid(encoded) {
-		c.t.Fatalf("backendstest: the arguments are not JSON: %s", encoded)
-	}
-	text := tool.GetEnforcedInputSchema()
-	if len(text) == 0 {
-		text = tool.GetInputSchema()
-	}
-	rules, err := schema.Compile(text)
-	if err != nil {
-		c.t.Fatalf("backendstest: the input schema of %s: %v", tool.GetName(), err)
-	}
-	return rules.Admit(context.Background(), encoded, maxArgumentDepth)
-}
-
-func (c *Client) encode(arguments any) []byte {
-	c.t.Helper()
-	switch text := arguments.(type) {
-	case nil:
-		return []byte("{}")
-	case string:
-		return []byte(text)
-	}
-	encoded, err := infer.Marshal(arguments)
-	if err != nil {
-		c.t.Fatalf("backendstest: encode the arguments: %v", err)
-	}
-	return encoded
-}
-
-func (c *Client) checkOutput(tool *pb.Tool, result *pb.ToolResult, reply *Reply) {
-	c.t.Helper()
-	if len(tool.GetOutputSchema()) == 0 || result.GetIsError() {
-		return
-	}
-	rules, err := schema.Compile(tool.GetOutputSchema())
-	if err == nil {
-		reply.Structured, err = raw.Structured(context.Background(), result, rules.Validate)
-	}
-	if err != nil && !errors.Is(err, schema.ErrUnchecked) {
-		c.t.Errorf("backendstest: the result of %s does not fit its output schema: %v", tool.GetName(), err)
-	}
 }
 
 // context returns that of a call which may take so long. Zero: as long as the backend says, if it does.

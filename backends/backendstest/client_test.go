@@ -152,3 +152,40 @@ func TestMistakesFailTheTest(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAFrontendRefusesDoesNotPass(t *testing.T) {
+	b := backends.New("test")
+	add := func(tool backends.Tool, handle func(context.Context) error) {
+		backends.AddTool(b, tool, func(ctx context.Context, _ struct{}) (string, error) { return "", handle(ctx) })
+	}
+	add(backends.Tool{Name: "late", Timeout: time.Millisecond}, func(ctx context.Context) error { <-ctx.Done(); return nil })
+	add(backends.Tool{Name: "typo"}, func(context.Context) error {
+		return backends.Ask(map[string]backends.Request{"a": {Method: "roots/lst"}}, nil)
+	})
+	add(backends.Tool{Name: "ask"}, func(ctx context.Context) error { return backends.Confirm(ctx, "Sure?") })
+	add(backends.Tool{Name: "task", Task: backends.MustBeTask, Scopes: []string{"admin"}, App: backends.App{URI: "ui://page", HTML: "x"}},
+		func(context.Context) error { return nil })
+	read := func(context.Context, backends.Read) ([]backends.Contents, error) { return nil, nil }
+	b.AddResource(backends.Resource{URI: "a://declared"}, read)
+	b.AddTemplate(backends.Template{URITemplate: "a://scoped/{id}", Scopes: []string{"admin"}, Complete: func(_ context.Context, typed backends.Completion) ([]string, error) {
+		return []string{typed.Value + "1"}, nil
+	}}, read)
+	b.AddPrefix(backends.Prefix{URI: "a://", List: func(context.Context, backends.Page) ([]backends.Resource, string, error) {
+		return []backends.Resource{{URI: "a://declared"}, {URI: "a://scoped/1"}, {URI: "a://open", Name: "Open"}}, "", nil
+	}}, read)
+
+	client := backendstest.New(t, b)
+	wantError(t, client.Call("late", nil), false, "deadline")
+	wantError(t, client.Call("typo", nil, backendstest.Yes), false, "unknown method")
+	if values, err := client.Complete("a://scoped/{id}", backends.Completion{Argument: "id", Value: "x"}); len(values) != 1 || values[0] != "x1" {
+		t.Errorf("the suggestions are %q, %v", values, err)
+	}
+	client.Capabilities = `{"elicitation":{"url":{}}}`
+	wantError(t, client.Call("ask", nil, backendstest.Yes), false, "elicitation.form")
+	wantError(t, client.Call("task", nil), false, "tasks")
+	client.Caller.Subject = "guest"
+	wantError(t, client.Read("ui://page"), false, `"admin"`)
+	if listed, err := client.List("a://", 5); len(listed) != 1 || listed[0].Name != "Open" {
+		t.Errorf("the list is %v, %v", listed, err)
+	}
+}

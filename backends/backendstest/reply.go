@@ -115,6 +115,12 @@ func blockOf(content *pb.Content) (block Block) {
 	return block
 }
 
+func resourceOf(r *pb.Resource) backends.Resource {
+	return backends.Resource{
+		URI: r.GetUri(), Name: r.GetName(), Title: r.GetTitle(), Description: r.GetDescription(), MIMEType: r.GetMimeType(), Size: r.GetSize(), Meta: r.GetMeta(),
+	}
+}
+
 func blockOfContents(contents *pb.ResourceContents) Block {
 	return Block{Type: "resource", URI: contents.GetUri(), MIMEType: contents.GetMimeType(), Text: contents.GetText(), Data: contents.GetBlob(), Meta: contents.GetMeta()}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpfront/mcpfront/backends"
@@ -57,6 +56,10 @@ func (c *Client) converse(limit time.Duration, answers []Answer, round roundFunc
 		ctx, cancel := c.context(cmp.Or(limit, c.instance.manifest().GetTimeout().AsDuration()))
 		witness := &raw.Witness{Event: reply.addEvent, Failure: func(err error) { failure = err }, Ended: make(chan struct{})}
 		event, err := round(raw.WithWitness(ctx, witness), call, &reply)
+		// A frontend would have given up, whatever the handler has returned since.
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			reply.IsError = false
+		}
 		if cancel(); errors.Is(err, raw.ErrTaskCancelled) {
 			<-witness.Ended
 		}
@@ -68,6 +71,9 @@ func (c *Client) converse(limit time.Duration, answers []Answer, round roundFunc
 		case event.GetRefusal() != nil:
 			reply.Err = refusalError{event.GetRefusal()}
 		case asked == nil:
+			for _, block := range reply.Content {
+				c.checkMeta([]byte(block.Meta))
+			}
 			if len(answers) > 0 && reply.Err == nil {
 				c.t.Errorf("backendstest: the handler succeeded without asking for the answer %s", answers[0])
 			}
@@ -101,21 +107,18 @@ func (c *Client) describe() *pb.Call {
 func (c *Client) answer(asked *pb.InputRequired, answers *[]Answer, reply *Reply) ([]byte, error) {
 	c.t.Helper()
 	var requests map[string]backends.Request
-	var declared map[string]json.RawMessage
 	_ = infer.Unmarshal(asked.GetRequests(), &requests) // A round may have only a state.
-	if err := infer.Unmarshal([]byte(cmp.Or(c.Capabilities, everyCapability)), &declared); err != nil {
-		c.t.Fatalf("backendstest: the Capabilities are not a JSON object: %v", err)
-	}
 	responses := map[string]json.RawMessage{}
 	for _, key := range slices.Sorted(maps.Keys(requests)) {
 		request := requests[key]
-		if capability, _, _ := strings.Cut(request.Method, "/"); declared[capability] == nil {
-			return nil, fmt.Errorf("the client did not declare the capability %s", capability)
-		}
 		var params struct {
 			Message string `json:"message"`
+			Mode    string `json:"mode"`
 		}
-		_ = infer.Unmarshal(request.Params, &params) // Only an elicitation has one.
+		_ = infer.Unmarshal(request.Params, &params) // Only an elicitation has these.
+		if err := c.mayAsk(request.Method, params.Mode); err != nil {
+			return nil, err
+		}
 		if reply.Questions = append(reply.Questions, Question{request, params.Message}); len(*answers) == 0 {
 			return nil, fmt.Errorf("no answer was given for the question %q", cmp.Or(params.Message, request.Method))
 		}

@@ -97,7 +97,8 @@ Open: {properties: {b: {type: string}}}`
 	closed, open := `{$ref: "#/components/schemas/Closed"}`, `{$ref: "#/components/schemas/Open"}`
 	for field, refuses := range map[string]bool{
 		closed: true, open: false, `{type: object, additionalProperties: false}`: true,
-		"{allOf: [" + closed + "," + open + "]}": true, "{anyOf: [" + closed + "," + open + "]}": false,
+		`{properties: {a: {type: string}}, unevaluatedProperties: false}`: true,
+		"{allOf: [" + closed + "," + open + "]}":                          true, "{anyOf: [" + closed + "," + open + "]}": false,
 	} {
 		client := adapt(t, posting(`{properties: {inner: `+field+`}}`, named), fronttest.Echo, adapter.Options{})
 		published := inputSchema(client, "add")

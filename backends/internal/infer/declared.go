@@ -14,16 +14,21 @@ import (
 // declarer is a type that has a JSON Schema of its own.
 type declarer interface{ JSONSchema() string }
 
+// declares passes over a method of that name which only returns a field.
+func declares(t reflect.Type) bool {
+	zero, ok := reflect.New(t).Interface().(declarer)
+	return ok && zero.JSONSchema() != ""
+}
+
 // declared returns the schema that a type declares, or nil.
 func (g *generator) declared(t reflect.Type) (*jsonschema.Schema, error) {
-	zero, declares := reflect.New(t).Interface().(declarer)
-	if !declares {
+	if !declares(t) {
 		if _, has := reflect.PointerTo(t).MethodByName("JSONSchema"); has {
-			g.warn("the method JSONSchema of %s is ignored, since it does not return a string", t)
+			g.warn("the method JSONSchema of %s is ignored, since it does not return a schema as a string", t)
 		}
 		return nil, nil //nolint:nilnil // The type declares nothing.
 	}
-	text, s := []byte(zero.JSONSchema()), &jsonschema.Schema{}
+	text, s := []byte(reflect.New(t).Interface().(declarer).JSONSchema()), &jsonschema.Schema{}
 	err := stdjson.Unmarshal(text, s)
 	if err == nil {
 		err = checkNestable(text)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,7 +27,6 @@ type filling struct {
 	Items      *filling            `json:"items"`
 	Ref        string              `json:"$ref"`
 	Defs       map[string]*filling `json:"$defs"`
-	OldDefs    map[string]*filling `json:"definitions"`
 	// Else is what a value must fit unless it is null, if If is that of [generator.nullable].
 	If   jsontext.Value `json:"if"`
 	Else *filling       `json:"else"`
@@ -37,7 +37,7 @@ type filling struct {
 	defaulted []string
 }
 
-// DefaultsOf returns the defaults of a schema that is valid.
+// DefaultsOf returns the defaults of a schema that this package has made.
 func DefaultsOf(schema []byte, nullIsAbsent bool) *Defaults {
 	onlyObjects := json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ *filling) error {
 		if dec.PeekKind() == '{' {
@@ -49,15 +49,8 @@ func DefaultsOf(schema []byte, nullIsAbsent bool) *Defaults {
 	if !bytes.Contains(schema, []byte(`"default"`)) || json.Unmarshal(schema, root, onlyObjects) != nil {
 		return nil
 	}
-	named := map[string]*filling{"#": root}
-	for name, definition := range root.Defs {
-		named["#/$defs/"+name] = definition
-	}
-	for name, definition := range root.OldDefs {
-		named["#/definitions/"+name] = definition
-	}
 	root.walk(func(f *filling) {
-		if f.target = named[f.Ref]; string(f.If) == `{"type":"null"}` {
+		if f.target = root.Defs[strings.TrimPrefix(f.Ref, "#/$defs/")]; string(f.If) == `{"type":"null"}` {
 			f.target = f.Else
 		}
 	})
@@ -75,13 +68,27 @@ func DefaultsOf(schema []byte, nullIsAbsent bool) *Defaults {
 	return &Defaults{root, nullIsAbsent}
 }
 
+// Of returns the defaults of only some of the root's properties, or nil.
+func (d *Defaults) Of(names []string) *Defaults {
+	if d == nil || len(names) == 0 {
+		return nil
+	}
+	root := &filling{Properties: map[string]*filling{}}
+	for _, name := range names {
+		if root.Properties[name] = d.root.Properties[name]; slices.Contains(d.root.defaulted, name) {
+			root.defaulted = append(root.defaulted, name)
+		}
+	}
+	return &Defaults{root, d.nullIsAbsent}
+}
+
 func (f *filling) walk(visit func(*filling)) {
 	if f == nil {
 		return
 	}
 	visit(f)
 	inside := []*filling{f.Others, f.Items, f.Else}
-	for _, group := range []map[string]*filling{f.Properties, f.Defs, f.OldDefs} {
+	for _, group := range []map[string]*filling{f.Properties, f.Defs} {
 		inside = slices.AppendSeq(inside, maps.Values(group))
 	}
 	for _, part := range inside {
@@ -91,9 +98,7 @@ func (f *filling) walk(visit func(*filling)) {
 
 // find returns the first schema that has something, from f through its targets, or an empty one.
 func (f *filling) find(has func(*filling) bool) *filling {
-	// References may lead in a circle.
-	const maxTargets = 8
-	for i := 0; f != nil && i < maxTargets; i, f = i+1, f.target {
+	for ; f != nil; f = f.target {
 		if has(f) {
 			return f
 		}

@@ -58,7 +58,7 @@ func Input(t reflect.Type) (schemas Schemas, err error) {
 
 // Output returns the schema of a structured result.
 func Output(t reflect.Type) (schemas Schemas, err error) {
-	if !isOpaque(indirect(t)) || implements[declarer](indirect(t)) {
+	if !isOpaque(indirect(t)) || declares(indirect(t)) {
 		schemas.Published, schemas.Warnings, err = generate(t, output)
 	}
 	return schemas, err
@@ -107,7 +107,7 @@ func (g *generator) root(t reflect.Type) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	if g.form != output {
-		if isOpaque(t) && !implements[declarer](t) {
+		if isOpaque(t) && !declares(t) {
 			root = &jsonschema.Schema{Type: "object"}
 		}
 		if root.Type != "object" {
@@ -180,7 +180,7 @@ func (g *generator) expand(t reflect.Type) (*jsonschema.Schema, error) {
 		return &jsonschema.Schema{Type: "array", Items: element, MinItems: new(t.Len()), MaxItems: new(t.Len())}, nil
 	case !isKey(t.Key()):
 		return nil, fmt.Errorf("%s has no JSON form: a key must be a string or an integer", t)
-	case isOpaque(t.Elem()) && !implements[declarer](t.Elem()):
+	case isOpaque(t.Elem()) && !declares(t.Elem()):
 		return &jsonschema.Schema{Type: "object"}, nil
 	default:
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: element}, nil

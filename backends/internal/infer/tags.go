@@ -20,7 +20,7 @@ import (
 )
 
 // keywordList matches a jsonschema tag that is no description, but the list of keywords which other libraries read there.
-var keywordList = regexp.MustCompile(`(^|,)((required|nullable)(,\S|$)|(title|description|type|enum|default|example|format|pattern|(min|max|exclusive|multiple|oneof_)\w*)=)`)
+var keywordList = regexp.MustCompile(`(^|,)((title|description)=|(required|nullable|(type|enum|default|example|format|pattern|(min|max|exclusive|multiple|oneof_)\w+)=[^ ,]*)(,\S|$))`)
 
 // applyTags adds what a field's tags say. On a list, the rules for values hold for its items.
 func (g *generator) applyTags(s *jsonschema.Schema, f field) error {
@@ -111,7 +111,7 @@ func parseValue(text string, s *jsonschema.Schema, f field) (stdjson.RawMessage,
 // asJSON reads a tag's text, in which a string needs no quotes, and a list no brackets.
 func asJSON(text string, s *jsonschema.Schema) []byte {
 	switch {
-	case s.Type == "string" || slices.Equal(s.Types, []string{"string", "null"}):
+	case s.Type == "string" || slices.Equal(s.Types, []string{"string", "null"}) || s.Type == "" && s.Items == nil && !stdjson.Valid([]byte(text)):
 		quoted, _ := Marshal(text) // A string always has a JSON form.
 		return quoted
 	case s.Items != nil && text != "" && text[0] != '[':

@@ -6,10 +6,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"log/slog"
+	"maps"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
@@ -54,11 +57,16 @@ func (r *round) end() {
 	}
 }
 
-// restart counts the questions from the first again, for a handler that middleware calls once more.
-func (r *round) restart() {
+// bookmark returns a function that counts the questions from this place again, for a handler that middleware calls once more.
+func (r *round) bookmark() (rewind func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stage, r.questions = "", nil
+	stage, questions := r.stage, maps.Clone(r.questions)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.stage, r.questions = stage, maps.Clone(questions)
+	}
 }
 
 // CallOf returns the call that ctx belongs to, or nil.
@@ -129,6 +137,16 @@ func (r *round) enterStage(checkpoint []byte) {
 		sum := sha256.Sum256(checkpoint)
 		r.stage = hex.EncodeToString(sum[:16])
 	}
+}
+
+// Declares reports whether a client's capabilities have a member at a path of names.
+func Declares(capabilities jsontext.Value, path ...string) bool {
+	for _, name := range path {
+		var members map[string]jsontext.Value
+		_ = json.Unmarshal(capabilities, &members) // What is not an object declares nothing.
+		capabilities = members[name]
+	}
+	return len(capabilities) > 0 && capabilities.Kind() != 'n'
 }
 
 // WantsLog reports whether a log event of that level would reach the client.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
@@ -52,7 +53,6 @@ func throughMiddleware[R any](ctx context.Context, i *Instance, op operation, ha
 	var latest atomic.Pointer[R]
 	next := func(ctx context.Context) error {
 		_, err := i.interceptors.recover(ctx, nil, &op.info, func(ctx context.Context, _ any) (any, error) {
-			roundOf(ctx).restart()
 			result, err := handle(ctx)
 			if ofTool, _ := any(result).(*pb.ToolResult); err == nil && ofTool.GetIsError() {
 				err = &ToolResultError{ofTool}
@@ -82,7 +82,11 @@ func (m Middleware) around(asked Asked, next func(context.Context) error) func(c
 	return func(ctx context.Context) error {
 		var inner atomic.Pointer[error]
 		inner.Store(&errNotCalled)
+		// Each call of next counts its questions from where the first did.
+		bookmark := sync.OnceValue(roundOf(ctx).bookmark)
 		err := m(ctx, asked, func(ctx context.Context) error {
+			rewind := bookmark()
+			rewind()
 			err := next(ctx)
 			inner.Store(&err)
 			return err

@@ -74,8 +74,12 @@ func (d *Dispatcher) fillPage(ctx context.Context, c *call.Call, page *wire.Page
 			break
 		}
 		t := &Target{Entry: prefix, Rates: now.Rates, snapshot: now, view: view}
-		if refusal := d.admitListing(ctx, c, t, out); refusal != nil {
+		if refusal := d.admitListing(ctx, c, t, out); refusal != nil && len(page.Items) == 0 {
 			return nil, refusal
+		} else if refusal != nil {
+			// The client gets what has been found, and the refusal with the next page.
+			page.Next = d.sealBookmark(c, at)
+			break
 		}
 		listed, failure := d.askForPage(ctx, c, t, &pb.ListResourcesRequest{Prefix: prefix.Declared, Cursor: at.Cursor, Limit: uint32(room)}, out)
 		if failure != nil && (ctx.Err() != nil || failure.Reason == wire.ReasonNoRoom) {
@@ -99,7 +103,7 @@ func (d *Dispatcher) admitListing(ctx context.Context, c *call.Call, t *Target, 
 	if refusal := d.options.Callers.Enter(&out.Place, c.Identity()); refusal != nil {
 		return refusal
 	}
-	return d.options.Limiter.Allow(ctx, t.Rates, ratelimit.Use{Entry: t.Entry, Caller: c.Identity()})
+	return d.options.Limiter.Allow(ctx, t.Rates, ratelimit.Use{Entry: t.Entry, Caller: c.Identity(), Lists: true})
 }
 
 // askForPage returns a backend's page. That is empty if the backend has refused this caller.

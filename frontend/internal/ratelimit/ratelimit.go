@@ -61,6 +61,8 @@ type Use struct {
 	Caller string
 	// Continues marks a round that answers a question. Its state must have been checked.
 	Continues bool
+	// Lists marks a request for a page of the entry's resources.
+	Lists bool
 }
 
 // Allow counts a use against each limit that selects it. The
@@ -92,7 +94,7 @@ func (l *Limit) refuse(wait time.Duration) *wire.Error {
 }
 
 // key gives the rounds that answer a question an allowance of their own, so that
-// a call that was let in can be confirmed.
+// a call that was let in can be confirmed. Lists have one too, since clients repeat them unasked.
 func (l *Limit) key(use Use) string {
 	var caller, tool string
 	if l.PerCaller {
@@ -100,6 +102,9 @@ func (l *Limit) key(use Use) string {
 	}
 	if l.PerTool {
 		tool = use.Entry.Kind.String() + " " + use.Entry.Key
+	}
+	if use.Lists {
+		tool += " list"
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d %q %q %t", l.Selector, l.Calls, l.Burst, l.Every, caller, tool, use.Continues))
 	return hex.EncodeToString(sum[:16])

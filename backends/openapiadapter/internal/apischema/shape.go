@@ -101,7 +101,8 @@ func (s *Schema) own() *shape {
 		readOnly: s.readOnly, writeOnly: s.writeOnly, deprecated: s.deprecated, never: s.never, limits: s.limits,
 		properties: s.properties, required: s.required, additional: s.additional, items: s.items,
 	}}
-	own.closed = s.additional != nil && s.additional.never && s.named["patternProperties"] == nil
+	others := cmp.Or(s.additional, s.single["unevaluatedProperties"])
+	own.closed = others != nil && others.never && s.named["patternProperties"] == nil
 	if slices.Contains(s.types, "null") {
 		own.types, own.nullable = without(s.types, "null"), true
 	}
