@@ -78,7 +78,7 @@ func New(name string, options Options, service source.Source) (*Adapter, error) 
 	}); err != nil {
 		return nil, err
 	}
-	backend.Use(service.Access.Gate)
+	backend.Gate = service.Access.Admit
 	backend.AwaitOffers()
 	backend.SetCondition(findings{}.condition())
 	loaded, public := make(chan struct{}), backends.Backend(backend.Handle())

@@ -4,6 +4,7 @@ package raw
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -26,6 +27,8 @@ import (
 type Backend struct {
 	name     string
 	audience *audience
+	// Gate, if set, sees each call before any middleware, and may add headers to it or refuse it. It is set before the backend is served.
+	Gate func(context.Context, *pb.Call) error
 
 	// writing is held for a whole change, and mu only while it is applied, so
 	// that calls never wait for an Update's function.

@@ -41,8 +41,13 @@ func (e *ToolResultError) Error() string {
 	return "the tool's result is an error"
 }
 
-// throughMiddleware calls a handler inside the backend's middleware.
+// throughMiddleware calls a handler behind the backend's gate, and inside its middleware.
 func throughMiddleware[R any](ctx context.Context, i *Instance, op operation, handle func(context.Context) (*R, error)) (*R, error) {
+	if gate := i.backend.Gate; gate != nil {
+		if err := gate(ctx, op.call); err != nil {
+			return nil, err
+		}
+	}
 	i.backend.mu.RLock()
 	chain := i.backend.middleware
 	i.backend.mu.RUnlock()

@@ -95,15 +95,7 @@ func (a *Access) Fixed(name string) string {
 	return setAll(http.Header{}, a.current().headers).Get(name)
 }
 
-// Gate is the [raw.Middleware] that lets only those calls through which [Access.Admit] has admitted.
-func (a *Access) Gate(ctx context.Context, _ raw.Asked, next func(context.Context) error) error {
-	if err := a.Admit(ctx, raw.CallOf(ctx)); err != nil {
-		return err
-	}
-	return next(ctx)
-}
-
-// Admit refuses a call that lacks what the adapter's settings expect a frontend
+// Admit is a [raw.Backend.Gate]. It refuses a call that lacks what the adapter's settings expect a frontend
 // to add, as that would run with the fixed headers alone. With client credentials, it adds the token itself.
 func (a *Access) Admit(ctx context.Context, call *pb.Call) error {
 	for _, name := range a.settings.CallerHeaders {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpfront/mcpfront/internal/budget"
 	"github.com/mcpfront/mcpfront/internal/hosting"
+	"github.com/mcpfront/mcpfront/internal/stack"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
@@ -96,6 +97,7 @@ func (d *direct) open(ctx context.Context, deadline time.Time, request proto.Mes
 	// The request shares memory with the frontend, such as the scopes of a cached caller.
 	own := enveloped(ctx, proto.Clone(request))
 	go func() {
+		stack.Grow()
 		if err := d.Answer(c.handler, own, c.send); err != nil {
 			_ = c.queue(directReply{err: err}) // It fails only once nobody waits.
 		}

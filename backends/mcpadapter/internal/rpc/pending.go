@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpfront/mcpfront/internal/budget"
+	"github.com/mcpfront/mcpfront/internal/stack"
 )
 
 // linger is how long a request's stream may go on after its answer. One that ends leaves its connection for the next request.
@@ -97,6 +98,7 @@ func (c *Conn) Call(ctx context.Context, request Request) (jsontext.Value, error
 }
 
 func (p *Pending) send(encoded []byte) {
+	stack.Grow()
 	defer p.stopStream()
 	// When the connection ends, its own cause is the better one.
 	if err := p.conn.transport.send(p.stream, encoded, p, p.from); err != nil && p.conn.life.Err() == nil {
