@@ -198,13 +198,14 @@ func hold(c fronttest.Client) *fronttest.Response {
 
 func TestNodeBackendWorksOnlyAfterAYesToThatQuestion(t *testing.T) {
 	t.Parallel()
-	_, _, c := startWithNode(t, "", nodeOptions{})
+	_, node, c := startWithNode(t, "", nodeOptions{})
 	c = c.WithTasks()
 	answer := func(asking fronttest.Message, responses string) fronttest.Message {
 		return c.Send("tools/call", fmt.Sprintf(`"name":"reset","arguments":{},"requestState":%q,%s`, asking.Result.RequestState, responses)).Answer()
 	}
 	c.Call("increment", `{}`).Succeeded(`"count":1`)
 	first := c.Call("reset", `{}`).Has("input_required", "from 1?")
+	node.WaitLog("reset has cleaned up")
 	c.Send("tools/call", `"name":"reset","arguments":{},`+fronttest.Yes(first)).Answer().Has("input_required", "from 1?")
 	answer(first, `"inputResponses":{"confirm":{"action":"decline"}}`).ToolError("the user declined")
 	answer(first, strings.Replace(fronttest.Yes(first), "true", `"true"`, 1)).ToolError("the user declined")
@@ -215,6 +216,7 @@ func TestNodeBackendWorksOnlyAfterAYesToThatQuestion(t *testing.T) {
 	task := c.StartTask("resetAsTask", `{}`)
 	task.Confirm()
 	task.Await(`"status":"completed"`, `"count":0`)
+	fronttest.Lacks(t, node.Logs(), "the reset failed")
 }
 
 func TestNodeBackendsDrainFinishesWhatCannotMove(t *testing.T) {

@@ -8,26 +8,26 @@ const requestedSchema = {
   required: ["confirm"],
 };
 
-const keyAfter = (confirmed: number): string => (confirmed === 0 ? "confirm" : `confirm${confirmed + 1}`);
+const keyAfter = (answered: number): string => (answered === 0 ? "confirm" : `confirm${answered + 1}`);
 
 /**
  * Decides the confirmations of one round of a call. The state, which the frontend seals, holds a digest of each
- * question that got a yes and of the one that was put last. Each digest covers the question's text and those
- * of the questions before it, so an answer never counts for other words or at another place.
+ * answered question with its answer, and of the one that was put last. Each digest covers the question's text and
+ * those of the questions before it, so an answer never counts for other words or at another place.
  */
 export class Confirmations {
-  readonly #answers = new Map<unknown, boolean>();
-  readonly #passed: string[] = [];
+  readonly #answers: Map<string, unknown>;
+  /** These are the answers that the handler has used in this round. */
+  readonly #used: Record<string, boolean> = {};
   /** This holds the digest of the latest question under each checkpoint. */
   readonly #latest = new Map<string, string>();
   #checkpoint = "";
 
   constructor(call: Pick<pb.Call, "state" | "inputResponses">) {
-    const { confirmed, asked } = fromJson(call.state);
-    if (!Array.isArray(confirmed)) return;
-    for (const digest of confirmed) this.#answers.set(digest, true);
-    const answer = fromJson(call.inputResponses)[keyAfter(confirmed.length)];
-    if (answer === undefined) return;
+    const { answered, asked } = fromJson(call.state);
+    this.#answers = new Map(Object.entries(fieldsOf(answered)));
+    const answer = fromJson(call.inputResponses)[keyAfter(this.#answers.size)];
+    if (typeof asked !== "string" || answer === undefined) return;
     const { action, content } = fieldsOf(answer);
     this.#answers.set(asked, action === "accept" && fieldsOf(content).confirm === true);
   }
@@ -40,22 +40,21 @@ export class Confirmations {
     this.#checkpoint = checkpoint;
   }
 
-  /** Returns undefined after a yes, and otherwise the event with which the round ends. */
-  ask(question: string): pb.Event | undefined {
+  /** Returns the user's answer if there is one, and otherwise the event that asks for it. */
+  ask(question: string): boolean | pb.Event {
     const stage = sha256(this.#checkpoint);
     const digest = sha256((this.#latest.get(stage) ?? stage) + question);
     this.#latest.set(stage, digest);
     const answer = this.#answers.get(digest);
-    if (answer === true) return void this.#passed.push(digest);
-    if (answer === false) return { refusal: { kind: "REFUSAL_KIND_INVALID_PARAMS", message: "the user declined" } };
+    if (typeof answer === "boolean") return (this.#used[digest] = answer);
     const request = {
       method: "elicitation/create",
       params: { mode: "form", message: question.toWellFormed(), requestedSchema },
     };
     return {
       inputRequired: {
-        requests: toJson({ [keyAfter(this.#passed.length)]: request }),
-        state: toJson({ confirmed: this.#passed, asked: digest }),
+        requests: toJson({ [keyAfter(Object.keys(this.#used).length)]: request }),
+        state: toJson({ answered: this.#used, asked: digest }),
       },
     };
   }

@@ -5,3 +5,12 @@
 export class ToolError extends Error {
   override name = "ToolError";
 }
+
+/** Says that the user refused or dismissed a question. A handler that does not catch it tells the model so. */
+export class DeclinedError extends ToolError {
+  override name = "DeclinedError";
+
+  constructor() {
+    super("the user declined");
+  }
+}

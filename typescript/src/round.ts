@@ -4,15 +4,18 @@ import { inspect } from "node:util";
 import { Confirmations } from "./confirm.ts";
 import { fromJson } from "./contract.ts";
 import type * as pb from "./contract.ts";
-import { ToolError } from "./errors.ts";
+import { DeclinedError, ToolError } from "./errors.ts";
 import type { Call, Logger } from "./types.ts";
 
 const maxCheckpointBytes = 256 << 10;
+/** An error's causes are followed this far. */
+const maxCauses = 3;
 
 /** These are the reasons with which a handler's signal fires. */
 export const reasons = {
   cancelled: new DOMException("the call was cancelled, or its time ran out", "AbortError"),
   moved: new DOMException("the task is over here, and may go on on another instance", "AbortError"),
+  asked: new DOMException("the user is being asked, and the handler runs again with the answer", "AbortError"),
   ended: new DOMException("the call has ended", "AbortError"),
   timedOut: new DOMException("the task did not finish within the tool's time limit", "TimeoutError"),
 };
@@ -41,17 +44,20 @@ export async function run<Result>(
   if (round.signal.aborted) return undefined;
   round.signal.addEventListener("abort", stop);
 
-  // The first outcome counts, so nothing that a handler does after a question can replace that.
-  const { promise, resolve } = Promise.withResolvers<Outcome<Result>>();
-  handle(newCall(round, over.signal, (event) => resolve({ event })))
+  let question: pb.Event | undefined;
+  const ask = (event: pb.Event): void => {
+    question = event;
+    over.abort(reasons.asked);
+  };
+  const outcome = await handle(newCall(round, over.signal, ask))
     .then((result) => (result === undefined ? notFound(subject) : { result }))
     .catch((error: unknown) => translate(round, over.signal, subject, error))
-    .catch(() => ({ event: { failure: { reference: round.fail(subject, "an error that cannot be read") } } }))
-    .then(resolve);
-  const outcome = await promise;
+    .catch(() => ({ event: { failure: { reference: round.fail(subject, "an error that cannot be read") } } }));
   round.signal.removeEventListener("abort", stop);
   over.abort(reasons.ended);
-  return outcome;
+  // The question goes out only now, so that the next round never meets a lock that this one still holds. Nothing
+  // that the handler has returned or thrown since it asked can replace the question.
+  return question ? { event: question } : outcome;
 }
 
 const notFound = (subject: string): { event: pb.Event } => ({
@@ -66,15 +72,20 @@ function translate(
 ): { event: pb.Event } | undefined {
   if (error instanceof ToolError)
     return { event: { refusal: { kind: "REFUSAL_KIND_INVALID_PARAMS", message: error.message } } };
-  if (signal.aborted && error instanceof Error && (error === signal.reason || error.name === "AbortError"))
-    return undefined;
+  if (signal.aborted && isAbort(error, signal.reason, maxCauses)) return undefined;
   return { event: { failure: { reference: round.fail(subject, error) } } };
+}
+
+/** Reports whether an error, or one that it wraps, only says that a signal has fired. */
+function isAbort(error: unknown, reason: unknown, causes: number): boolean {
+  if (!(error instanceof Error)) return false;
+  return error === reason || error.name === "AbortError" || (causes > 0 && isAbort(error.cause, reason, causes - 1));
 }
 
 /** Logs a failure under a new reference, and returns that. */
 export function logFailure(logger: Logger, subject: string, error: unknown): string {
   const reference = randomBytes(6).toString("hex");
-  logger.error(`${subject} failed, reference ${reference}: ${explain(error, 3)}`);
+  logger.error(`${subject} failed, reference ${reference}: ${explain(error, maxCauses)}`);
   return reference;
 }
 
@@ -85,9 +96,17 @@ function explain(error: unknown, causes: number): string {
   return (error.stack ?? error.message) + cause;
 }
 
-function newCall(round: Round, signal: AbortSignal, end: (event: pb.Event) => void): Call {
+function newCall(round: Round, signal: AbortSignal, ask: (question: pb.Event) => void): Call {
   const { issuer = "", subject = "", scopes = [], address = "", claims } = round.call?.caller ?? {};
   const confirmations = new Confirmations(round.call ?? { state: Buffer.of(), inputResponses: Buffer.of() });
+  const confirm = async (question: string): Promise<void> => {
+    signal.throwIfAborted();
+    const answer = confirmations.ask(String(question));
+    if (answer === true) return;
+    if (answer === false) throw new DeclinedError();
+    ask(answer);
+    throw signal.reason;
+  };
   const saveCheckpoint = async (checkpoint: string): Promise<void> => {
     const bytes = Buffer.byteLength(checkpoint);
     if (bytes === 0 || bytes > maxCheckpointBytes)
@@ -108,25 +127,20 @@ function newCall(round: Round, signal: AbortSignal, end: (event: pb.Event) => vo
       if (!signal.aborted && Number.isFinite(progress) && Number.isFinite(total))
         round.progress({ progress, total, message: String(message) });
     },
-    confirm(question) {
-      const event = confirmations.ask(String(question));
-      if (!event) return Promise.resolve();
-      end(event);
-      // A rejection could be caught, and the work would go on. The handler is left waiting, and is collected as
-      // garbage.
-      return new Promise(() => {});
-    },
+    confirm: (question) => handled(confirm(question)),
     checkpoint() {
       const checkpoint = round.task?.checkpoint();
       if (checkpoint) confirmations.enter(checkpoint);
       return checkpoint;
     },
-    saveCheckpoint(checkpoint) {
-      const saved = saveCheckpoint(checkpoint);
-      saved.catch(() => {}); // If the handler does not await it, its rejection must not end the process.
-      return saved;
-    },
+    saveCheckpoint: (checkpoint) => handled(saveCheckpoint(checkpoint)),
   };
+}
+
+/** Keeps the rejection of a promise that the handler does not await from ending the process. */
+function handled(promise: Promise<void>): Promise<void> {
+  promise.catch(() => {});
+  return promise;
 }
 
 function headersOf(round: Round): Record<string, string> {

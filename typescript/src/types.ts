@@ -18,15 +18,16 @@ export interface Call {
   readonly caller: Caller;
   /** The headers that the operator forwards or adds, by their names in lower case. */
   readonly headers: Readonly<Record<string, string | undefined>>;
-  /** Fires when the client gives up, the time runs out, the task moves, or the call has ended in any other way. */
+  /** Fires when the client gives up, the time runs out, the task moves, the user is asked, or the call has ended. */
   readonly signal: AbortSignal;
   /** Whether the signal fired because nobody wants the work any more. It is false for a task that moves. */
   readonly cancelled: boolean;
   /** Says how far the work has come. `done` must grow with each report. */
   progress(done: number, total?: number, message?: string): void;
   /**
-   * Resolves only after the user's yes. Otherwise the call ends here and the promise never settles, so no
-   * `catch` or `finally` runs. Once the client has an answer, the handler runs again from its start.
+   * Resolves only after the user's yes, and rejects with a DeclinedError after a no. While there is no answer, it fires
+   * the signal and rejects with an AbortError. The question is put once the handler has ended, in place of whatever that
+   * returns, and with the answer the handler runs again from its start. Never go on with the work after a rejection.
    */
   confirm(question: string): Promise<void>;
   /** Returns the task's latest checkpoint, if it has one. */

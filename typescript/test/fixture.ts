@@ -44,10 +44,13 @@ for (const [suffix, task] of [
   counter.tool(`reset${suffix}`, { task, destructive: true }, async (_, call) => {
     try {
       await call.confirm(`Reset the counter from ${count}?`);
-    } catch {
-      // A careless handler goes on after any error.
+      return add(-count);
+    } catch (cause) {
+      // A handler that wraps every error must neither lose its question nor fill the log.
+      throw cause instanceof ToolError ? cause : new Error("the reset failed", { cause });
+    } finally {
+      console.log(`reset${suffix} has cleaned up`);
     }
-    return add(-count);
   });
 
   // This runs until the process gets SIGUSR2.

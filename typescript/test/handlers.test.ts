@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Backend, ToolError } from "@mcpfront/backend";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { Backend, DeclinedError, ToolError } from "@mcpfront/backend";
 import type { Call } from "@mcpfront/backend";
 import { TestClient } from "@mcpfront/backend/testing";
 import { z } from "zod";
@@ -109,11 +110,18 @@ test("scopes are needed, and the handler gets the caller and the headers", async
   assert.deepEqual(await client.callTool("who"), ["ann", "red", "acme"]);
 });
 
-test("no catch lets the work go on without a yes", async () => {
-  let done = 0;
+test("the work is done only after a yes, and every round releases its lock before the next begins", async () => {
+  let [done, locked] = [0, false];
   const backend = withTool(async (call) => {
-    await call.confirm("Sure?").catch(() => {});
-    return ++done;
+    assert.equal(locked, false);
+    locked = true;
+    try {
+      await call.confirm("Sure?");
+      return ++done;
+    } finally {
+      await nextTurn();
+      locked = false;
+    }
   });
   await assert.rejects(new TestClient(backend).callTool("work"), /asks "Sure\?"/);
   await assert.rejects(
@@ -121,6 +129,49 @@ test("no catch lets the work go on without a yes", async () => {
     new ToolError("the user declined"),
   );
   assert.equal(await new TestClient(backend, { confirm: true }).callTool("work"), 1);
+  assert.equal(locked, false);
+});
+
+test("a handler can take a no, and ask something else", async () => {
+  const backend = withTool(async (call) => {
+    for (const way of ["air", "rail", "sea"]) {
+      try {
+        await call.confirm(`By ${way}?`);
+        return way;
+      } catch (error) {
+        if (!(error instanceof DeclinedError)) throw error;
+      }
+    }
+    return "not sent";
+  });
+  const client = new TestClient(backend, { confirm: (question) => question === "By sea?" });
+  assert.equal(await client.callTool("work"), "sea");
+  assert.deepEqual(client.questions, ["By air?", "By rail?", "By sea?"]);
+  assert.equal(await new TestClient(backend, { confirm: false }).callTool("work"), "not sent");
+});
+
+test("a question that is swallowed or not awaited is still put, and nothing after it counts", async () => {
+  const endings: ((call: Call) => unknown)[] = [
+    () => "done",
+    () => Promise.reject(new ToolError("it failed")),
+    () => Promise.reject(new Error("it failed")),
+    (call) => call.confirm("Another?"),
+    (call) => call.saveCheckpoint("past the question"),
+  ];
+  for (const ending of endings) {
+    for (const awaited of [true, false]) {
+      let signal: [boolean, boolean] | undefined;
+      const backend = withTool(async (call) => {
+        const answer = call.confirm("Sure?");
+        if (awaited) await answer.catch(() => {});
+        signal = [call.signal.aborted, call.cancelled];
+        return ending(call);
+      });
+      const client = new TestClient(backend);
+      await assert.rejects(client.callTool("work"), /asks "Sure\?"/);
+      assert.deepEqual([signal, client.checkpoints], [[true, false], []]);
+    }
+  }
 });
 
 test("a changed question is asked anew, and so are those after it", async () => {
