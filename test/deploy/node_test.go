@@ -240,6 +240,7 @@ func TestNodeBackendsDrainFinishesWhatCannotMove(t *testing.T) {
 		t.Errorf("the backend ends with status %d", status)
 	}
 	moves.Await(`"status":"completed"`, `{"from":3,"to":20}`)
+	fronttest.Lacks(t, first.Logs(), "are lost")
 }
 
 func TestNodeBackendsDrainHasALimit(t *testing.T) {
@@ -255,6 +256,19 @@ func TestNodeBackendsDrainHasALimit(t *testing.T) {
 	fronttest.Contains(t, node.Logs(), "1 calls and 1 tasks outlasted the drain")
 	call.Answer().Has("unknown")
 	task.Await("unknown")
+}
+
+func TestNodeBackendLogsThatATasksResultIsLost(t *testing.T) {
+	t.Parallel()
+	frontend, node, c := startWithNode(t, "", nodeOptions{"drainMs": 300})
+	c.StartTask("holdAsTask", `{}`).Await("holding")
+	frontend.Kill()
+	node.Signal(syscall.SIGUSR2)
+	node.WaitLog("holdAsTask stopped")
+	if status := node.Stop(); status != 0 {
+		t.Errorf("the backend ends with status %d", status)
+	}
+	fronttest.Contains(t, node.Logs(), "the outcomes of some tasks are lost")
 }
 
 func TestNodeBackendWithMutualTLSInBothDirections(t *testing.T) {

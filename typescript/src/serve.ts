@@ -112,6 +112,8 @@ async function drain(service: Service, lease: Lease, tasks: Tasks, drainMs: numb
   const timer = setTimeout(() => giveUp.abort(), flushMs);
   await Promise.all([flushed, until(() => !tasks.reports.pending, giveUp.signal)]);
   clearTimeout(timer);
+  if (tasks.reports.pending)
+    logger.error("the outcomes of some tasks are lost: no frontend recorded them before the shutdown");
 }
 
 async function close({ server, calls }: Service): Promise<void> {
