@@ -19,7 +19,8 @@ const limits = [
   "maxItems",
 ];
 const notes = ["title", "description", "default", "examples", "deprecated"];
-const formats = ["date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
+/** Models know these formats by name, and need no pattern for them. */
+export const knownFormats = "date-time date time duration email hostname ipv4 ipv6 uri uuid".split(" ");
 
 /** Returns the schema to publish. That of an output is true of every value that the full one allows. */
 export function portable(root: Schema, io: "input" | "output"): Schema {
@@ -174,7 +175,7 @@ function rules(branches: Schema[]): Record<string, unknown> {
   const { format, pattern, ...kept } = shared(branches, [...limits, "format", "pattern"]);
   if (kept.minimum === Number.MIN_SAFE_INTEGER) delete kept.minimum;
   if (kept.maximum === Number.MAX_SAFE_INTEGER) delete kept.maximum;
-  if (formats.includes(String(format))) return { ...kept, format };
+  if (knownFormats.includes(String(format))) return { ...kept, format };
   return pattern === undefined ? kept : { ...kept, pattern };
 }
 

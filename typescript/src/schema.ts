@@ -3,6 +3,7 @@ import { safeParseAsync, toJSONSchema } from "zod/v4/core";
 import type { $ZodIssue, $ZodType, $ZodTypes, JSONSchema } from "zod/v4/core";
 import { naming } from "./checks.ts";
 import { ToolError } from "./errors.ts";
+import { knownFormats } from "./portable.ts";
 
 export type Schema = JSONSchema.JSONSchema;
 
@@ -18,15 +19,19 @@ export function jsonSchema(schema: $ZodType, io: "input" | "output"): Schema {
     if (!schema?._zod) throw new Error("it must be a schema of zod 4, such as z.strictObject({ city: z.string() })");
     return toJSONSchema(schema, {
       io,
-      override: ({ zodSchema, jsonSchema }) => dropFlaggedPatterns(zodSchema, jsonSchema),
+      override: ({ zodSchema, jsonSchema }) => leavePatternsToZod(zodSchema, jsonSchema),
     });
   });
 }
 
-/** JSON Schema has no flags, so the frontend would refuse "A" for /a/i. Such a pattern is left to zod. */
-function dropFlaggedPatterns({ _zod: { def } }: $ZodTypes, schema: Schema): void {
+/**
+ * Removes the patterns that only zod should check. JSON Schema has no flags, so the frontend would refuse "A" for /a/i.
+ * For a bad date it would quote a pattern of 200 characters, where zod says "Invalid ISO date".
+ */
+function leavePatternsToZod({ _zod: { def } }: $ZodTypes, schema: Schema): void {
   const rules = [def, ...(def.checks ?? []).map((check) => check._zod.def)];
-  if (rules.some((rule) => "pattern" in rule && rule.pattern instanceof RegExp && /[ims]/.test(rule.pattern.flags))) {
+  const patterns = rules.flatMap((rule) => ("pattern" in rule && rule.pattern instanceof RegExp ? [rule.pattern] : []));
+  if (patterns.some(({ flags }) => /[ims]/.test(flags) || knownFormats.includes(String(schema.format)))) {
     delete schema.pattern;
     delete schema.allOf;
   }

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { portable } from "../src/portable.ts";
-import { jsonSchema } from "../src/schema.ts";
+import { jsonSchema, parseArguments } from "../src/schema.ts";
 
 const published = (schema: z.core.$ZodType, io: "input" | "output" = "input") => portable(jsonSchema(schema, io), io);
 const field = (schema: z.ZodType, io?: "output") => published(z.object({ field: schema }), io).properties?.field;
@@ -111,4 +111,17 @@ test("an output schema allows all that the result can be", () => {
 test("a pattern with flags is not enforced by the frontend, which would not know them", () => {
   const schema = z.object({ code: z.string().regex(/^a$/i).max(9).describe("Code").optional() });
   assert.deepEqual(jsonSchema(schema, "input").properties?.code, { type: "string", maxLength: 9, description: "Code" });
+});
+
+test("a known format is left to zod, whose message names it", async () => {
+  const schema = z.object({ day: z.iso.date().optional(), mail: z.string().email(), code: z.string().regex(/^a$/) });
+  assert.deepEqual(jsonSchema(schema, "input").properties, {
+    day: { type: "string", format: "date" },
+    mail: { type: "string", format: "email" },
+    code: { type: "string", pattern: "^a$" },
+  });
+  await assert.rejects(
+    parseArguments(schema, { day: "today", mail: "ann", code: "a" }),
+    /day: Invalid ISO date; mail: Invalid email address$/,
+  );
 });
