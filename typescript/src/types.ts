@@ -25,9 +25,10 @@ export interface Call {
   /** Says how far the work has come. `done` must grow with each report. */
   progress(done: number, total?: number, message?: string): void;
   /**
-   * Resolves only after the user's yes, and rejects with a DeclinedError after a no. While there is no answer, it fires
-   * the signal and rejects with an AbortError. The question is put once the handler has ended, in place of whatever that
-   * returns, and with the answer the handler runs again from its start. Never go on with the work after a rejection.
+   * Resolves only after the user's yes, and rejects with a DeclinedError after a no. While there is no answer, it
+   * fires the signal and rejects with an AbortError. The question is put once the handler has ended, in place of
+   * whatever that returns, and with the answer the handler runs again from its start. A `catch` must not go on with
+   * the work.
    */
   confirm(question: string): Promise<void>;
   /** Returns the task's latest checkpoint, if it has one. */
