@@ -51,6 +51,9 @@ func (b *bench) explainCPU(met bool, connections int, start func() *job) {
 	load.Go(func() { j.flood(connections, 7*time.Second) })
 	b.showProfile(j.name, address+"/debug/pprof/profile?seconds=5")
 	load.Wait()
+	if b.profiles != "" {
+		b.showProfile(j.name+"'s allocations", address+"/debug/pprof/allocs")
+	}
 	j.stop()
 }
 
