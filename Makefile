@@ -51,6 +51,12 @@ race: ## Run the concurrent core's tests with the race detector (needs a C compi
 	@$(MAKE) tools WANTED='$(filter redis-server:% node:%,$(TEST_TOOLS))'
 	CGO_ENABLED=1 go test -count=1 -race $(RACE_PACKAGES)
 
+.PHONY: streams
+streams: ## Run the fault tests again over each kind of gRPC stream, embedded backends included
+	@$(MAKE) tools WANTED='$(filter redis-server:% nginx:% node:%,$(TEST_TOOLS))'
+	TESTENV_STREAMS=reused go test -count=1 ./frontend ./test/tasks
+	TESTENV_STREAMS=per_call go test -count=1 ./frontend ./test/tasks ./test/conns ./test/fleet
+
 .PHONY: fuzz
 fuzz: ## Run each fuzz test (of PACKAGES) for FUZZTIME
 	@for folder in $$(go list -f '{{.Dir}}' $(PACKAGES) | sed 's|^$(CURDIR)|.|'); do \

@@ -31,7 +31,7 @@ func (f *Frontend) tallyOf(c *call.Call) *tally {
 }
 
 // serveModern serves a request of 2026-07-28. It returns nil if the client gave the request up.
-// Outcomes are handled in other functions, to keep its frame small for [Frontend.serveListener].
+// Outcomes are handled in other functions, to keep its frame small for [Frontend.listen].
 func (f *Frontend) serveModern(ctx context.Context, c *call.Call, out *call.Outlet) *wire.Response {
 	var refusal *wire.Error
 	if c.Terms, refusal = c.ModernTerms(f.description.Versions); refusal != nil {

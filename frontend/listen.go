@@ -4,12 +4,12 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
 	"github.com/mcpfront/mcpfront/frontend/internal/dispatch"
+	"github.com/mcpfront/mcpfront/frontend/internal/steps"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -19,25 +19,28 @@ func (f *Frontend) listen(ctx context.Context, c *call.Call, out *call.Outlet) *
 	if failure != nil {
 		return f.respond(c, call.Outcome{Err: failure})
 	}
-	return f.serveListener(listener, func() bool {
+	// The listener spends its life below here, so larger frames on the way cost it more stack.
+	for {
+		if response, over := f.step(listener); over {
+			return response
+		}
 		listener.Wait()
-		return true
-	})
+	}
 }
 
-// serveListener delivers changes until the listener is over, or wait reports that the client has gone. It returns the
-// response to end with, if any. A listener spends its life below here, so larger frames on the way cost it more stack.
-func (f *Frontend) serveListener(listener *dispatch.Listener, wait func() bool) (response *wire.Response) {
-	defer call.Recover(context.Background(), f.config.Logger, func(cause *wire.Error) { response = &wire.Response{ID: listener.ID, Err: cause} })
-	defer listener.Close()
-	for {
-		over, answer := listener.Step()
-		if answer {
-			return &wire.Response{ID: listener.ID, Result: wire.ListenResult(listener.ID), ServerInfo: f.description.ServerInfo}
-		} else if over || !wait() {
-			return nil
+// step delivers a listener's changes. Once the listener is over, it closes that, and returns the response to end with, if any.
+func (f *Frontend) step(listener *dispatch.Listener) (response *wire.Response, over bool) {
+	defer func() {
+		if over {
+			listener.Close()
 		}
+	}()
+	defer call.Recover(context.Background(), f.config.Logger, func(cause *wire.Error) { response, over = &wire.Response{ID: listener.ID, Err: cause}, true })
+	over, answer := listener.Step()
+	if answer {
+		response = &wire.Response{ID: listener.ID, Result: wire.ListenResult(listener.ID), ServerInfo: f.description.ServerInfo}
 	}
+	return response, over
 }
 
 // ownServer marks the contexts of the server that [Frontend.Serve] runs.
@@ -49,8 +52,8 @@ func canDetach(r *http.Request) bool {
 	return r.ProtoMajor == 1 && r.ProtoMinor == 1 && r.Context().Value(ownServer{}) != nil
 }
 
-// listenDetached serves a subscriptions/listen that leaves net/http after its acknowledgement. One small
-// goroutine is then all that it has. That waits in a read, which ends when the client goes or a change interrupts it.
+// listenDetached serves a subscriptions/listen that leaves net/http after its acknowledgement.
+// All that it then has of its own is a small goroutine that waits for the client to go.
 func (f *Frontend) listenDetached(request context.Context, c *call.Call, out *call.Outlet, responder *wire.Responder) {
 	var failure *wire.Error
 	if c.Terms, failure = c.ModernTerms(f.description.Versions); failure != nil {
@@ -70,26 +73,37 @@ func (f *Frontend) listenDetached(request context.Context, c *call.Call, out *ca
 		listener.Close()
 		return
 	}
-	listener.Interrupt(func() { _ = conn.SetReadDeadline(time.Unix(1, 0)) }) // It fails only on a closed connection.
-	f.detached.add(conn)
-	f.streams.run(func() {
-		defer f.detached.remove(conn)
-		ignored := make([]byte, 16)
-		responder.End(f.serveListener(listener, func() bool {
-			_, err := conn.Read(ignored)
-			return (err == nil || os.IsTimeout(err)) && conn.SetReadDeadline(time.Time{}) == nil
-		}))
+	f.detached.open.Store(conn, nil)
+	f.streams.Add(1)
+	wake := f.detached.steps.Add(func() bool {
+		response, over := f.step(listener)
+		if over {
+			responder.End(response)
+			f.detached.open.Delete(conn)
+			f.streams.Add(-1)
+		}
+		return over
 	})
+	listener.Interrupt(wake)
+	wake()
+	go func() {
+		defer cancel()
+		// A client sends nothing more, so the read ends when either side closes the connection.
+		for ignored, err := make([]byte, 16), error(nil); err == nil; {
+			_, err = conn.Read(ignored)
+		}
+	}()
 }
 
-// detachedConns holds the connections that have left net/http, whose shutdown no longer closes them.
-type detachedConns struct{ open sync.Map }
-
-func (d *detachedConns) add(conn net.Conn)    { d.open.Store(conn, nil) }
-func (d *detachedConns) remove(conn net.Conn) { d.open.Delete(conn) }
+// detachedListeners are those that have left net/http, whose shutdown no longer closes their connections.
+type detachedListeners struct {
+	// open has each net.Conn as a key.
+	open  sync.Map
+	steps steps.Queue
+}
 
 // interruptWrites ends the writes to clients that do not read.
-func (d *detachedConns) interruptWrites() {
+func (d *detachedListeners) interruptWrites() {
 	for conn := range d.open.Range {
 		// Closing a TLS connection would write once more, and wait for that.
 		_ = conn.(net.Conn).SetWriteDeadline(time.Unix(1, 0))

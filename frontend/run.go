@@ -24,7 +24,7 @@ type lifecycle struct {
 	draining, aborted, stopped chan struct{}
 	// calls are the requests that end by themselves, and streams the others.
 	calls, streams tally
-	detached       detachedConns
+	detached       detachedListeners
 	// hostWarnings returns what the command adds to the status page. It is nil until the frontend runs.
 	hostWarnings atomic.Pointer[func() []string]
 }

@@ -1,6 +1,7 @@
 package openapiadapter
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -131,6 +132,9 @@ func invalid(err error) *mcpfrontv1.ToolResult {
 
 // withoutNulls leaves out the parameters that are null, as models send for "none". In a body, null has a meaning.
 func (e *endpoint) withoutNulls(arguments []byte) []byte {
+	if len(arguments) > 0 && !bytes.Contains(arguments, []byte("null")) {
+		return arguments
+	}
 	members, err := httptool.Members(arguments)
 	if err != nil && len(arguments) > 0 {
 		return arguments

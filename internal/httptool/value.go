@@ -22,7 +22,7 @@ type Member struct {
 
 // Members splits a JSON object or array, in order and without decoding the values.
 func Members(value jsontext.Value) ([]Member, error) {
-	dec := jsontext.NewDecoder(bytes.NewReader(value))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value))
 	open, err := dec.ReadToken()
 	if err != nil {
 		return nil, err

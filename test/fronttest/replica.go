@@ -56,6 +56,7 @@ func launch(t testing.TB, config frontend.Config, registry net.Listener) *Replic
 	if config.Logger == nil {
 		config.Logger = r.Log.Logger()
 	}
+	config = overStreams(config)
 	var err error
 	r.Frontend, err = frontend.New(config)
 	Check(t, err)

@@ -65,6 +65,9 @@ func (f *Frontend) URL() string { return f.url }
 // Launch starts the frontend, or starts it again, with the text of a config file.
 func (f *Frontend) Launch(config string) {
 	f.t.Helper()
+	if Streams() == PerCall && !strings.Contains(config, "reuse_streams") {
+		config += "\nreuse_streams: false\n"
+	}
 	f.Run("serve", "--config", WriteFile(f.t, "mcpfront.yaml", config))
 }
 

@@ -70,7 +70,7 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 	if !named && e.reason == "" || !handler.Enabled(ctx, slog.LevelInfo) {
 		return
 	}
-	line := make(auditLine, 0, 16)
+	var line auditLine
 	line.addSender(c.Caller, c.Address, c.Endpoint.View)
 	line.add("method", c.Method, maxAuditText)
 	line.add("name", target, maxAuditText)
@@ -90,17 +90,25 @@ func (o *Observer) audit(c *call.Call, outcome call.Outcome, e entry) {
 		line.add("arguments", string(o.redacted(c, outcome, maxAuditArguments)), maxAuditArguments)
 	}
 	record := slog.NewRecord(e.now, slog.LevelInfo, "audit", 0)
-	record.AddAttrs(line...)
+	record.AddAttrs(line.fields[:line.count]...)
 	_ = handler.Handle(ctx, record) // A logger drops this error too.
 }
 
 // auditLine holds the fields of one line.
-type auditLine []slog.Attr
+type auditLine struct {
+	fields [20]slog.Attr
+	count  int
+}
+
+func (l *auditLine) put(field slog.Attr) {
+	l.fields[l.count] = field
+	l.count++
+}
 
 // add leaves an empty value out, and cuts a long one.
 func (l *auditLine) add(key, value string, limit int) {
 	if value != "" {
-		*l = append(*l, slog.String(key, value[:min(len(value), limit)]))
+		l.put(slog.String(key, value[:min(len(value), limit)]))
 	}
 }
 
@@ -116,7 +124,7 @@ func (l *auditLine) addSender(caller *auth.Caller, address, view string) {
 }
 
 func (l *auditLine) addTiming(took time.Duration, id trace.TraceID) {
-	if *l = append(*l, slog.Int64("duration_us", took.Microseconds())); id.IsValid() {
+	if l.put(slog.Int64("duration_us", took.Microseconds())); id.IsValid() {
 		l.add("trace_id", id.String(), maxAuditText)
 	}
 }

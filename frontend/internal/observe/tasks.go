@@ -76,5 +76,5 @@ func (o *Observer) TaskEvent(r *task.Record, event task.Event) {
 	}
 	line.addTiming(now.Sub(r.Created), span.SpanContext().TraceID())
 	// The context is empty so that a handler which adds the trace id does not repeat it.
-	o.options.Audit.LogAttrs(context.Background(), slog.LevelInfo, "audit", line...)
+	o.options.Audit.LogAttrs(context.Background(), slog.LevelInfo, "audit", line.fields[:line.count]...)
 }

@@ -118,6 +118,20 @@ func writeText[T string | []byte](e *Encoder, s T) {
 	e.literal(`"`)
 }
 
+// jsonAsText writes valid JSON as a string.
+func (e *Encoder) jsonAsText(value []byte) {
+	e.literal(`"`)
+	for len(value) > 0 {
+		n := chunkEnd(value)
+		e.makeRoom()
+		start := len(e.buf)
+		e.buf = appendEscapedJSON(e.buf, value[:n])
+		e.escapeSeparators(start)
+		value = value[n:]
+	}
+	e.literal(`"`)
+}
+
 // raw writes valid JSON.
 func (e *Encoder) raw(value []byte) {
 	value = bytes.TrimSpace(value)

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -73,4 +74,26 @@ func asciiStops(word uint64) uint64 {
 func separatorStarts(word uint64) uint64 {
 	lead := (word | ones*0x20) ^ ones*0xE2
 	return (lead - ones) &^ lead
+}
+
+// inString holds, for each byte of valid JSON, the one or two bytes that stand for it in a string.
+var inString = func() (table [256]struct{ bytes, size uint16 }) {
+	for c := range table {
+		if table[c].bytes, table[c].size = uint16(c), 1; c < utf8.RuneSelf && shortEscapes[c] != 0 {
+			table[c].bytes, table[c].size = '\\'|uint16(shortEscapes[c])<<8, 2
+		}
+	}
+	return table
+}()
+
+// appendEscapedJSON is [appendEscaped] for valid JSON, but leaves Unicode's line separators as they are. JSON
+// has a quote every few bytes, so a loop without branches is twice as fast on it.
+func appendEscapedJSON(out, value []byte) []byte {
+	end := len(out)
+	out = slices.Grow(out, 2*len(value))[:end+2*len(value)]
+	for _, c := range value {
+		binary.LittleEndian.PutUint16(out[end:], inString[c].bytes)
+		end += int(inString[c].size)
+	}
+	return out[:end]
 }

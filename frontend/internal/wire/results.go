@@ -116,10 +116,10 @@ func (t *ToolOutput) Summary(limit int) string {
 func (t *ToolOutput) members(e *Encoder) {
 	objects(e.key("content"), t.Content, content)
 	if t.NeedsTextCopy() {
-		addTextBlock(e, t.Structured)
+		addTextBlock(e, func() { e.jsonAsText(t.Structured) })
 	}
 	if t.Note != "" {
-		addTextBlock(e, t.Note)
+		addTextBlock(e, func() { e.text(t.Note) })
 	}
 	e.optionalRaw("structuredContent", t.Structured)
 	if t.IsError {
@@ -128,11 +128,11 @@ func (t *ToolOutput) members(e *Encoder) {
 }
 
 // addTextBlock adds a block to the array that the encoder has just closed.
-func addTextBlock[T string | []byte](e *Encoder, text T) {
+func addTextBlock(e *Encoder, writeText func()) {
 	e.buf = e.buf[:len(e.buf)-1]
 	e.separate()
 	e.literal(`{"type":"text","text":`)
-	writeText(e, text)
+	writeText()
 	e.literal("}]")
 }
 
