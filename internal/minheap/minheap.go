@@ -20,7 +20,9 @@ const (
 )
 
 // Keep changes the whole process from now on, and so is only for a command. It must run after the memory limit has been set.
-func Keep() { adjust(uint64(min(Bytes, debug.SetMemoryLimit(-1)/limitShare))) }
+func Keep() { adjust(leastWithin(debug.SetMemoryLimit(-1))) }
+
+func leastWithin(limit int64) uint64 { return uint64(min(Bytes, limit/limitShare)) }
 
 // sentinel is garbage as soon as it is made. Its pointer keeps it from sharing a block with other small objects.
 type sentinel struct{ _ *sentinel }

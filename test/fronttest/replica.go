@@ -38,14 +38,14 @@ func Launch(t testing.TB, config frontend.Config, embedded ...*backends.Backend)
 	for _, backend := range embedded {
 		config.Embedded = append(config.Embedded, backend)
 	}
-	return launch(t, config, testenv.Listen(t, testenv.AnyPort))
+	return launch(t, overStreams(config), testenv.Listen(t, testenv.AnyPort))
 }
 
 // Replace stops the replica, and returns a ready one that has taken over its registry address.
 func (r *Replica) Replace(config frontend.Config) *Replica {
 	r.T.Helper()
 	r.Stop()
-	next := launch(r.T, config, testenv.Listen(r.T, r.Registry))
+	next := launch(r.T, overStreams(config), testenv.Listen(r.T, r.Registry))
 	Receive(r.T, next.Ready())
 	return next
 }
@@ -56,7 +56,6 @@ func launch(t testing.TB, config frontend.Config, registry net.Listener) *Replic
 	if config.Logger == nil {
 		config.Logger = r.Log.Logger()
 	}
-	config = overStreams(config)
 	var err error
 	r.Frontend, err = frontend.New(config)
 	Check(t, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"slices"
+	"testing"
 
 	"github.com/mcpfront/mcpfront/backends"
 	"github.com/mcpfront/mcpfront/frontend"
@@ -31,4 +32,12 @@ func overStreams(config frontend.Config) frontend.Config {
 		}
 	}
 	return config
+}
+
+// StartAsGiven is [Start] for a test that chooses the kind of stream itself.
+func StartAsGiven(t testing.TB, config frontend.Config) *Replica {
+	t.Helper()
+	r := launch(t, config, testenv.Listen(t, testenv.AnyPort))
+	Receive(t, r.Ready())
+	return r
 }

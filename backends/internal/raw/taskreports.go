@@ -97,4 +97,7 @@ func (i *Instance) finishTasks(draining context.Context) {
 	for end := time.Now().Add(flushTime); i.tasks.unreported() && time.Now().Before(end); {
 		time.Sleep(drainPoll)
 	}
+	if i.tasks.unreported() {
+		i.logger.Error("the last changes of tasks, which may be their results, are lost: no frontend recorded them before the shutdown")
+	}
 }

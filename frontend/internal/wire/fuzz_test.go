@@ -10,6 +10,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
@@ -112,8 +114,23 @@ func FuzzTextArrivesWholeOnOneLine(f *testing.F) {
 		if err := cmp.Or(err, json.Unmarshal(line.Bytes(), &got)); err != nil || got.Method != string([]rune(text)) || !utf8.Valid(line.Bytes()) {
 			t.Errorf("got %q, with the error %v", got.Method, err)
 		}
-		if strings.ContainsAny(strings.TrimSuffix(line.String(), "\n"), "\r\n\u0085\u2028\u2029") {
-			t.Error("the line is broken")
+		checkOneLine(t, line.String())
+
+		// The same text, inside structured content that is also sent as text.
+		quoted, _ := jsontext.AppendQuote(nil, text)
+		structured := "{\r\n\t\"a\": " + string(quoted) + "}"
+		encoded := wire.Result{Body: &wire.ToolOutput{Structured: []byte(structured)}}.JSON()
+		var result struct{ Content []struct{ Text string } }
+		if err := json.Unmarshal(encoded, &result); err != nil || result.Content[0].Text != structured {
+			t.Errorf("got %q, with the error %v", encoded, err)
 		}
+		checkOneLine(t, string(encoded))
 	})
+}
+
+func checkOneLine(t *testing.T, line string) {
+	t.Helper()
+	if strings.ContainsAny(strings.TrimSuffix(line, "\n"), "\r\n\u0085\u2028\u2029") {
+		t.Error("the line is broken")
+	}
 }
