@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,7 +17,8 @@ import (
 func (b *bench) soak(length time.Duration) {
 	_, config := b.startRedis()
 	config += "audit: false\n" // It would fill the disk.
-	replicas := []*server{b.startFrontend("first", config), b.startFrontend("second", config)}
+	replicas := []*server{nil, b.startFrontend("second", config)}
+	heapProfile := b.profiled(func() { replicas[0] = b.startFrontend("first", config) }) + "/debug/pprof/heap?gc=1"
 	source := b.backends.join(replicas[0], "shop", shop())
 	defer keepLeases([]*instance{source})()
 	time.Sleep(time.Second) // The second replica has it too.
@@ -66,6 +68,8 @@ func (b *bench) soak(length time.Duration) {
 	for tenth := 1; tenth <= 10; tenth++ {
 		var heap, resident, goroutines series
 		for until := end.Add(-length * time.Duration(10-tenth) / 10); time.Now().Before(until); time.Sleep(length / 1000) {
+			// Asking for the profile collects the garbage, which under a minimum heap would hide what is live.
+			check(must(http.Get("http://" + heapProfile)).Body.Close())
 			metrics := must(replicas[0].get("/metrics"))
 			heap = append(heap, figure(metrics, "go_memstats_heap_alloc_bytes ")/(1<<20))
 			resident, goroutines = append(resident, replicas[0].resident()/1024), append(goroutines, figure(metrics, "go_goroutines "))
@@ -75,7 +79,9 @@ func (b *bench) soak(length time.Duration) {
 	}
 	running.Wait()
 	fmt.Printf("  after %d calls, %d backends and %d listeners\n", calls.Load(), backends.Load(), listeners.Load())
-	judge("heap in the last three tenths / the 3rd to 5th", series{heaps[7:].median() / heaps[2:5].median()}, "", 1.1)
+	if !judge("heap in the last three tenths / the 3rd to 5th", series{heaps[7:].median() / heaps[2:5].median()}, "", 1.1) {
+		b.showProfile("the first replica", heapProfile)
+	}
 }
 
 // offers calls a tool that may not have reached the replica yet.
