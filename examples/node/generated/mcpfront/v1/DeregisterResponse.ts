@@ -1,8 +1,0 @@
-// Original file: ../../proto/mcpfront/v1/registry.proto
-
-
-export interface DeregisterResponse {
-}
-
-export interface DeregisterResponse__Output {
-}
