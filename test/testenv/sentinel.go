@@ -7,8 +7,8 @@ import (
 
 // Sentinel is a master and its replica, watched by one sentinel.
 type Sentinel struct {
-	// Master and Replica name the roles that the servers start with.
-	Master, Replica *Redis
+	// Master is the server that starts as the master.
+	Master *Redis
 
 	watcher *Redis
 }
@@ -20,7 +20,7 @@ func StartSentinel(t testing.TB, config ...string) *Sentinel {
 	config = append(config, "repl-diskless-sync-delay 0")
 	s := &Sentinel{Master: StartRedis(t, config...)}
 	port := Port(s.Master.Address)
-	s.Replica = StartRedis(t, append(config, "replicaof 127.0.0.1 "+port)...)
+	StartRedis(t, append(config, "replicaof 127.0.0.1 "+port)...)
 	s.Master.waitReply("state=online", "info", "replication")
 	s.watcher = startRedis(t, []string{
 		fmt.Sprintf("sentinel monitor main 127.0.0.1 %s 1", port),
