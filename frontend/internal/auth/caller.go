@@ -29,15 +29,15 @@ type Caller struct {
 }
 
 var (
-	// Anonymous calls a frontend that has no authentication. It has no scope.
-	Anonymous = &Caller{}
+	// anonymous calls a frontend that has no authentication. It has no scope.
+	anonymous = &Caller{}
 	// Local calls over stdio. Whoever starts the process has its config file
 	// and its backends' credentials anyway, so no scope is asked of them.
 	Local = &Caller{unrestricted: true}
 )
 
 // NewCaller returns a caller that was let in. One with no issuer and no subject
-// is told apart by its address, as [Anonymous] is.
+// is told apart by its address, as [anonymous] is.
 func NewCaller(issuer, subject string, scopes []string, expires time.Time) *Caller {
 	caller := &Caller{Issuer: issuer, Subject: subject, Scopes: sortedSet(scopes), Expires: expires}
 	if issuer != "" || subject != "" {

@@ -63,7 +63,7 @@ func (d *Door) lastParameter(named Authority, at Endpoint) string {
 	if !d.UsesOAuth() {
 		return `realm="mcp"`
 	}
-	return `resource_metadata="` + d.Site.origin(named) + MetadataPath + d.Site.public.path(at) + `"`
+	return `resource_metadata="` + d.Site.origin(named) + metadataPath + d.Site.public.path(at) + `"`
 }
 
 // Metadata is the protected resource metadata (RFC 9728) of an endpoint whose entries need the scopes.

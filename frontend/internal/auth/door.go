@@ -69,7 +69,7 @@ func Credentials(header http.Header) http.Header {
 
 func (d *Door) callerOf(r *http.Request, address string, at Endpoint, unknownKey keyPolicy) (*Caller, error) {
 	if !d.Enabled() {
-		return Anonymous, nil
+		return anonymous, nil
 	}
 	now := time.Now()
 	caller, err := d.identify(r, at, now, unknownKey)

@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// MetadataPath starts the paths of the protected resource metadata.
-	MetadataPath = "/.well-known/oauth-protected-resource"
+	// metadataPath starts the paths of the protected resource metadata.
+	metadataPath = "/.well-known/oauth-protected-resource"
 	// MessageName ends the path to which HTTP+SSE clients post.
 	MessageName = "message"
-	// SSEName ends the path at which they connect.
-	SSEName = "sse"
+	// sseName ends the path at which they connect.
+	sseName = "sse"
 )
 
 var pathPattern = regexp.MustCompile(`^(/[A-Za-z0-9._~-]+)*/?$`)
@@ -41,12 +41,12 @@ type paths struct{ mcp, sse string }
 
 func newPaths(mcp string) paths {
 	mcp = strings.TrimSuffix(mcp, "/")
-	return paths{mcp, mcp[:max(strings.LastIndex(mcp, "/"), 0)] + "/" + SSEName}
+	return paths{mcp, mcp[:max(strings.LastIndex(mcp, "/"), 0)] + "/" + sseName}
 }
 
 // NewSite checks the path and the public URL, which may be empty.
 func NewSite(path, publicURL string) (*Site, error) {
-	if !pathPattern.MatchString(path) || strings.HasSuffix(strings.TrimSuffix(path, "/"), "/"+SSEName) {
+	if !pathPattern.MatchString(path) || strings.HasSuffix(strings.TrimSuffix(path, "/"), "/"+sseName) {
 		return nil, setting.Wrap("path", fmt.Errorf(`%q must look like "/mcp", and not end in "/sse"`, path))
 	}
 	site := &Site{local: newPaths(path), public: newPaths(path)}
@@ -70,7 +70,7 @@ func (s *Site) Locate(path string) (Endpoint, bool) { return s.local.locate(path
 
 // LocateMetadata returns the endpoint that the metadata at a path describes.
 func (s *Site) LocateMetadata(path string) (Endpoint, bool) {
-	rest, ok := strings.CutPrefix(path, MetadataPath)
+	rest, ok := strings.CutPrefix(path, metadataPath)
 	if !ok || rest == "" || rest == "/" {
 		return Endpoint{}, ok
 	}
@@ -101,8 +101,8 @@ func (s *Site) covers(audience string, at Endpoint) bool {
 
 // Authority is the server as a request names it.
 type Authority struct {
-	Host string
-	TLS  bool
+	host    string
+	overTLS bool
 }
 
 // AuthorityOf returns that of a request.
@@ -112,10 +112,10 @@ func (s *Site) origin(named Authority) string {
 	switch {
 	case s.publicOrigin != "":
 		return s.publicOrigin
-	case named.TLS:
-		return "https://" + named.Host
+	case named.overTLS:
+		return "https://" + named.host
 	default:
-		return "http://" + named.Host
+		return "http://" + named.host
 	}
 }
 

@@ -50,8 +50,8 @@ type Offer struct {
 	// that takes many times the memory of its text, and most tools are never called. Output may be nil.
 	Input  func() *schema.Schema
 	Output func() (*schema.Schema, error)
-	// Timeout is zero unless the tool declares one.
-	Timeout    time.Duration
+	// timeout is zero unless the tool declares one.
+	timeout    time.Duration
 	Repeatable bool
 	Route      bool
 	Task       pb.TaskSupport
@@ -63,8 +63,8 @@ type Offer struct {
 	hints []string
 	// Required are a prompt's required arguments.
 	Required []string
-	// Listed says that the backend lists a prefix's resources when it is asked.
-	Listed bool
+	// listed says that the backend lists a prefix's resources when it is asked.
+	listed bool
 	// AppSettings are those that a ui:// resource or template declares for its contents.
 	AppSettings jsontext.Value
 

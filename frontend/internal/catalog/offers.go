@@ -65,7 +65,7 @@ func compileTool(offer *Offer, declared *pb.Tool) error {
 	if output := offer.shared(output); len(output) > 0 {
 		offer.Output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(output) })
 	}
-	offer.Timeout = tool.GetTimeout().AsDuration()
+	offer.timeout = tool.GetTimeout().AsDuration()
 	offer.Repeatable = contract.Repeatable(tool)
 	offer.Route, offer.hints = tool.GetRoute(), hintsOf(tool.GetAnnotations())
 	offer.formerNames, offer.appName, offer.ui = tool.GetAliases(), tool.GetAppName(), mcpapps.ParseTool(tool.GetMeta())
@@ -189,7 +189,7 @@ func (o *Offer) keepAppSettings(meta []byte) {
 }
 
 func compilePrefix(offer *Offer, prefix *pb.UriPrefix) error {
-	offer.literal, offer.Listed = offer.Key, prefix.GetListed()
+	offer.literal, offer.listed = offer.Key, prefix.GetListed()
 	return contract.CheckURI(offer.Key)
 }
 

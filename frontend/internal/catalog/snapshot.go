@@ -188,7 +188,7 @@ func union(sources []Source, overlay *Overlay) []*Entry {
 					Offer:          offer,
 					Backend:        source.Backend,
 					ForwardHeaders: settings.ForwardHeaders,
-					Limit:          max(cmp.Or(settings.Timeout, offer.Timeout, source.Manifest.timeout), 0),
+					Limit:          max(cmp.Or(settings.Timeout, offer.timeout, source.Manifest.timeout), 0),
 					CallerAffinity: source.Manifest.callerAffinity,
 					since:          source.since(claim),
 				}

@@ -81,7 +81,7 @@ func (v *View) addEntries(all [kinds][]*Entry) {
 	}
 	v.listed = v.entries[Tool]
 	for _, prefix := range all[Prefix] {
-		if prefix.Listed && v.mayHoldResourcesOf(prefix) {
+		if prefix.listed && v.mayHoldResourcesOf(prefix) {
 			v.entries[Prefix] = append(v.entries[Prefix], prefix)
 		}
 	}

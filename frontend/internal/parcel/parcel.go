@@ -43,8 +43,8 @@ const (
 var (
 	// ErrBroken says that the other side has given up or is silent, or that the bus had a gap.
 	ErrBroken = errors.New("a large message was interrupted on its way between two replicas")
-	// ErrOwnerGone says that a message came on the topic that ends the parcel.
-	ErrOwnerGone = errors.New("the client has gone")
+	// errOwnerGone says that a message came on the topic that ends the parcel.
+	errOwnerGone = errors.New("the client has gone")
 	errAborted   = errors.New("the server is shutting down")
 )
 
@@ -166,7 +166,7 @@ func (p *Parcel) await(ctx context.Context, patience time.Duration, kinds ...byt
 			case len(signal) == 0 || signal[0] == signalAborted:
 				return 0, ErrBroken
 			case message.Topic != topic.Parcel(p.id):
-				return 0, ErrOwnerGone
+				return 0, errOwnerGone
 			case string(signal[1:]) == strconv.Itoa(p.piece) && slices.Contains(kinds, signal[0]):
 				kind = signal[0]
 			}

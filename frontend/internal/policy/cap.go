@@ -35,7 +35,7 @@ func sizeOf(block *pb.Content) int {
 func (c *Case) Cap(output *wire.ToolOutput, hasSchema bool) {
 	var strictest *Policy
 	for _, p := range c.Stack {
-		if p.Has(Cap) && (strictest == nil || p.MaxResultBytes < strictest.MaxResultBytes) {
+		if p.has(Cap) && (strictest == nil || p.MaxResultBytes < strictest.MaxResultBytes) {
 			strictest = p
 		}
 	}

@@ -45,8 +45,8 @@ type Guard struct {
 // GuardTool names the tool that a guard calls.
 type GuardTool struct{ Backend, Name string }
 
-// Has reports whether the policy takes a step.
-func (p *Policy) Has(step Step) bool {
+// has reports whether the policy takes a step.
+func (p *Policy) has(step Step) bool {
 	switch step {
 	case Set:
 		return len(p.Set) > 0
@@ -106,13 +106,13 @@ func usual(shape schema.Shape, name string) string {
 
 // Has reports whether any of the policies has a step.
 func (s Stack) Has(step Step) bool {
-	return slices.ContainsFunc(s, func(p *Policy) bool { return p.Has(step) })
+	return slices.ContainsFunc(s, func(p *Policy) bool { return p.has(step) })
 }
 
 // With returns those of the policies that have a step.
 func (s Stack) With(step Step) (having Stack) {
 	for _, p := range s {
-		if p.Has(step) {
+		if p.has(step) {
 			having = append(having, p)
 		}
 	}

@@ -38,8 +38,8 @@ const (
 )
 
 var (
-	// ErrUnknown says that an id was never given to this caller.
-	ErrUnknown = errors.New("there is no such task")
+	// errUnknown says that an id was never given to this caller.
+	errUnknown = errors.New("there is no such task")
 	// ErrExpired says that task_ttl is over.
 	ErrExpired = errors.New("the task has expired")
 	// ErrMissing says that the store has no record for a genuine id.
@@ -112,18 +112,18 @@ func (k *Keeper) Draft(origin Origin) *Record {
 // RunOf returns what an instance is given for the run that a record has on offer. It needs the part Checkpoint.
 func (k *Keeper) RunOf(r *Record) *pb.TaskRun {
 	return &pb.TaskRun{
-		Id: r.ID, Run: r.Run, Record: k.Keys.Seal(wire.Marshal(r), time.Time{}, ofRun, keyOf(r.ID)), Checkpoint: r.Part(Checkpoint),
+		Id: r.ID, Run: r.Run, Record: k.Keys.Seal(wire.Marshal(r), time.Time{}, ofRun, keyOf(r.ID)), Checkpoint: r.part(Checkpoint),
 		Ttl: durationpb.New(time.Until(r.Expires)), Lease: durationpb.New(k.Lease), MaxOutcomeBytes: uint64(max(k.MaxMessageBytes, 0)),
 	}
 }
 
-// Check returns [ErrUnknown] or [ErrExpired] unless the caller with this key may use an id.
+// Check returns an error unless the caller with this key may use an id. That is [ErrExpired] if the id was theirs and has expired.
 func (k *Keeper) Check(id, callerKey string) error {
 	switch _, err := k.Keys.OpenText(id, ofID, callerKey); {
 	case errors.Is(err, seal.ErrExpired):
 		return ErrExpired
 	case err != nil:
-		return ErrUnknown
+		return errUnknown
 	}
 	return nil
 }

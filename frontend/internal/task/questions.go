@@ -26,7 +26,7 @@ func encodeRequest(request *pb.CallToolRequest) []byte {
 // Request decodes the part of that name.
 func (r *Record) Request() *pb.CallToolRequest {
 	request := &pb.CallToolRequest{}
-	if proto.Unmarshal(r.Part(Request), request) != nil || request.Call == nil {
+	if proto.Unmarshal(r.part(Request), request) != nil || request.Call == nil {
 		request.Call = &pb.Call{}
 	}
 	return request
@@ -35,7 +35,7 @@ func (r *Record) Request() *pb.CallToolRequest {
 // Outcome decodes the part of that name.
 func (r *Record) Outcome() *pb.CallToolResponse {
 	outcome := &pb.CallToolResponse{}
-	_ = proto.Unmarshal(r.Part(Outcome), outcome) // It is sealed as it was encoded.
+	_ = proto.Unmarshal(r.part(Outcome), outcome) // It is sealed as it was encoded.
 	return outcome
 }
 
@@ -72,7 +72,7 @@ func (r *Record) setQuestions(questions map[string]wire.InputRequest) {
 }
 
 func (r *Record) openQuestions() (questions map[string]wire.InputRequest) {
-	_ = json.Unmarshal(r.Part(Questions), &questions) // Without that part there are none.
+	_ = json.Unmarshal(r.part(Questions), &questions) // Without that part there are none.
 	return questions
 }
 

@@ -196,8 +196,8 @@ func (f *Failure) Error() *wire.Error {
 	return &wire.Error{Code: f.Code, Message: f.Message, Data: f.Data, Problem: f.Problem}
 }
 
-// Part returns a part that was asked for when the record was loaded. It is nil if the task has none.
-func (r *Record) Part(name Part) []byte { return r.parts[name] }
+// part returns a part that was asked for when the record was loaded. It is nil if the task has none.
+func (r *Record) part(name Part) []byte { return r.parts[name] }
 
 // setPart removes the part if value is empty.
 func (r *Record) setPart(name Part, value []byte) {

@@ -75,7 +75,7 @@ func (k *Keeper) take(ctx context.Context, backend, instance string, report *pb.
 		switch {
 		case errors.Is(err, ErrMissing), errors.Is(err, errUnreadable):
 			return &pb.TaskVerdict{Kind: sendAll}, nil
-		case errors.Is(err, ErrUnknown), err == nil && r.Backend != backend:
+		case errors.Is(err, errUnknown), err == nil && r.Backend != backend:
 			return &pb.TaskVerdict{Kind: refused, Refusal: "the task was not started: the frontends do not know it; give them the same secrets"}, nil
 		case err != nil:
 			return nil, err
@@ -102,7 +102,7 @@ func (k *Keeper) fromReport(report *pb.TaskReport, stale *Record) (*Record, erro
 	}
 	r, err := k.open(request.GetTask().GetRecord(), ofRun, keyOf(report.GetId()))
 	if err != nil || r.Run != report.GetRun() {
-		return nil, ErrUnknown
+		return nil, errUnknown
 	}
 	if r.Sizes = nil; stale != nil {
 		r.revision, r.Sizes = stale.revision, stale.Sizes

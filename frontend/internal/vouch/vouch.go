@@ -45,13 +45,13 @@ type Client struct {
 	Token string
 }
 
-// AddsHeaders reports whether calls get headers that the backend must keep. The voucher may be nil.
-func (v *Voucher) AddsHeaders() bool { return v != nil && (len(v.Headers) > 0 || v.Tokens != nil) }
+// addsHeaders reports whether calls get headers that the backend must keep. The voucher may be nil.
+func (v *Voucher) addsHeaders() bool { return v != nil && (len(v.Headers) > 0 || v.Tokens != nil) }
 
 // Reserves reports whether a client's header of this name must not reach the backend.
 // By Connection, a client could have a proxy before the service drop a header.
 func (v *Voucher) Reserves(name string) bool {
-	return v.AddsHeaders() && name == "Connection" || v.Tokens != nil && contract.SameHeader(name, "Authorization") ||
+	return v.addsHeaders() && name == "Connection" || v.Tokens != nil && contract.SameHeader(name, "Authorization") ||
 		slices.ContainsFunc(v.Headers, func(own Header) bool { return contract.SameHeader(name, own.Name) })
 }
 

@@ -37,7 +37,7 @@ func IsBatch(data []byte) bool { return len(data) > 0 && data[0] == '[' }
 // may rewrite data. With an error, the message holds the id if that could be read.
 func Decode(data []byte, maxDepth int) (*Message, *Error) {
 	if TooDeep(data, maxDepth) {
-		return Unreadable(data), InvalidRequest(http.StatusBadRequest, "too_deep", "the JSON is nested over the limit of %d levels (max_json_depth)", maxDepth)
+		return unreadable(data), InvalidRequest(http.StatusBadRequest, "too_deep", "the JSON is nested over the limit of %d levels (max_json_depth)", maxDepth)
 	}
 	message := &Message{}
 	if IsBatch(data) && jsontext.Value(data).IsValid() {
@@ -49,7 +49,7 @@ func Decode(data []byte, maxDepth int) (*Message, *Error) {
 		head, err = decodeLeniently(data, message)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return Unreadable(data), badRequest(CodeParse, "malformed", fmt.Sprintf("the message is not valid JSON: %.400s", strings.TrimPrefix(syntax.Error(), "jsontext: ")))
+		return unreadable(data), badRequest(CodeParse, "malformed", fmt.Sprintf("the message is not valid JSON: %.400s", strings.TrimPrefix(syntax.Error(), "jsontext: ")))
 	}
 	if IsID(head.ID) {
 		message.ID = head.ID
@@ -68,9 +68,9 @@ func Decode(data []byte, maxDepth int) (*Message, *Error) {
 	return message, nil
 }
 
-// Unreadable stands for a message that is refused without being decoded. It has the
+// unreadable stands for a message that is refused without being decoded. It has the
 // id, if that can be found: on stdio a client would wait for ever for an answer without one.
-func Unreadable(data []byte) *Message {
+func unreadable(data []byte) *Message {
 	for name, value := range members(data) {
 		if string(name) == `"id"` && IsID(value) && value.IsValid() {
 			return &Message{ID: value.Clone()}
@@ -82,10 +82,10 @@ func Unreadable(data []byte) *Message {
 // lastID matches an id that ends a message, or that only members with plain text follow.
 var lastID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")(?:\s*,\s*"\w+"\s*:\s*"[^"\\]*")*\s*}\s*$`)
 
-// Cut is [Unreadable] for a message of which only the start and the end were
+// Cut is [unreadable] for a message of which only the start and the end were
 // kept. The TypeScript SDKs write the id after the params.
 func Cut(start, end []byte) *Message {
-	message := Unreadable(start)
+	message := unreadable(start)
 	if match := lastID.FindSubmatch(end); message.ID == nil && match != nil && jsontext.Value(match[1]).IsValid() {
 		message.ID = match[1]
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// ErrNoStream is returned by a Send that cannot reach the client.
-var ErrNoStream = errors.New("the response is not an open stream")
+// errNoStream is returned by a Send that cannot reach the client.
+var errNoStream = errors.New("the response is not an open stream")
 
 // eventStart is what precedes a message in an SSE stream.
 const eventStart = "event: message\ndata: "
@@ -112,7 +112,7 @@ func (r *Responder) SendFrom(write func(io.Writer) error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed || !r.streaming {
-		return ErrNoStream
+		return errNoStream
 	}
 	_, err := io.WriteString(&r.out, eventStart)
 	if err == nil {
@@ -127,7 +127,7 @@ func (r *Responder) SendFrom(write func(io.Writer) error) error {
 // addToArray sends a part of a batch's answer to a client that takes no stream.
 func (r *Responder) addToArray(response *Response) error {
 	if r.closed {
-		return ErrNoStream
+		return errNoStream
 	}
 	e := newEncoder(&r.out)
 	if r.inArray {
@@ -151,7 +151,7 @@ func (r *Responder) SendEndpoint(path string) error {
 
 func (r *Responder) stream(preamble string, messages []Outgoing) error {
 	if r.closed || !r.Accept.SSE {
-		return ErrNoStream
+		return errNoStream
 	}
 	if !r.streaming {
 		r.streaming, preamble = true, r.opening+preamble

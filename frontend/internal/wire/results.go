@@ -176,13 +176,13 @@ func (i *InputRequired) members(e *Encoder) {
 	e.optionalText("requestState", i.State)
 }
 
-// ErrMeta is the error for a backend's _meta that cannot be passed on.
-var ErrMeta = errors.New("_meta is not a JSON object")
+// errMeta is the error for a backend's _meta that cannot be passed on.
+var errMeta = errors.New("_meta is not a JSON object")
 
 // CheckMeta checks a _meta field, which may be empty. Like [MendJSON], it may rewrite it.
 func CheckMeta(meta jsontext.Value) error {
 	if len(meta) > 0 && (meta.Kind() != '{' || !jsontext.Value(jsonfix.Surrogates(meta)).IsValid()) {
-		return ErrMeta
+		return errMeta
 	}
 	return nil
 }
@@ -205,7 +205,7 @@ func ResultMeta(meta []byte) ([]byte, error) {
 		Others jsontext.Value `json:",embed"`
 	}
 	if json.Unmarshal(jsonfix.Surrogates(meta), &keys) != nil {
-		return nil, ErrMeta
+		return nil, errMeta
 	}
 	return keys.Others, nil
 }
