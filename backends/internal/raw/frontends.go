@@ -63,13 +63,13 @@ func Remote(addresses []string, token string, config *tls.Config) (*Frontends, e
 	for _, address := range addresses {
 		address = strings.TrimSpace(address)
 		if _, port, err := net.SplitHostPort(address); err != nil || port == "" || strings.Contains(address, "/") {
-			f.Close()
+			f.close()
 			return nil, fmt.Errorf(`the registry address %q is not a host and port, such as "127.0.0.1:9001"`, address)
 		}
 		// Passthrough looks the host up at each attempt.
 		conn, err := grpc.NewClient("passthrough:///"+address, options...)
 		if err != nil {
-			f.Close()
+			f.close()
 			return nil, fmt.Errorf("the registry address %q: %w", address, err)
 		}
 		f.all = append(f.all, frontend{address, pb.NewRegistryServiceClient(conn), pb.NewTaskServiceClient(conn), conn})
@@ -120,8 +120,8 @@ func (f *Frontends) watch(watchers *sync.WaitGroup) {
 	}
 }
 
-// Close closes the connections.
-func (f *Frontends) Close() {
+// close closes the connections.
+func (f *Frontends) close() {
 	for _, frontend := range f.all {
 		if frontend.conn != nil {
 			_ = frontend.conn.Close() // It fails only when repeated.

@@ -83,7 +83,7 @@ func (i *Instance) Attach(server grpc.ServiceRegistrar) {
 func (i *Instance) Run(ctx context.Context, frontends *Frontends, address string) error {
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
-	defer frontends.Close()
+	defer frontends.close()
 	frontends.watch(&watchers)
 	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReporting()

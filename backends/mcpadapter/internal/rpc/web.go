@@ -146,8 +146,8 @@ func mediaType(response *http.Response) string {
 // StatusError is a response whose status is no success.
 type StatusError struct {
 	Status int
-	// Answer is the JSON-RPC error in its body, or nil.
-	Answer *Error
+	// answer is the JSON-RPC error in its body, or nil.
+	answer *Error
 	// detail is the start of a body of plain text, or where a redirect leads.
 	detail string
 }
@@ -158,7 +158,7 @@ func newStatusError(response *http.Response) *StatusError {
 	if target, err := response.Location(); err == nil && e.Status < http.StatusBadRequest {
 		e.detail = fmt.Sprintf("redirect not followed to %s://%s%s", target.Scheme, target.Host, target.EscapedPath())
 	} else if messages, _ := parse(body); len(messages) == 1 && messages[0].Error != nil {
-		e.Answer = messages[0].Error
+		e.answer = messages[0].Error
 	} else if mediaType(response) == "text/plain" && e.Status == http.StatusBadRequest {
 		e.detail = strings.ToValidUTF8(string(bytes.TrimSpace(body[:min(len(body), maxErrorText)])), "")
 	}
@@ -167,8 +167,8 @@ func newStatusError(response *http.Response) *StatusError {
 
 func (e *StatusError) Error() string {
 	text := fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status))
-	if e.Answer != nil {
-		return text + ": " + e.Answer.Error()
+	if e.answer != nil {
+		return text + ": " + e.answer.Error()
 	} else if e.detail != "" {
 		return text + ": " + e.detail
 	}
@@ -177,8 +177,8 @@ func (e *StatusError) Error() string {
 
 // Unwrap returns the JSON-RPC error. Without one, a server that broke may have run the request.
 func (e *StatusError) Unwrap() error {
-	if e.Answer != nil {
-		return e.Answer
+	if e.answer != nil {
+		return e.answer
 	} else if e.Status >= http.StatusInternalServerError {
 		return ErrLost
 	}

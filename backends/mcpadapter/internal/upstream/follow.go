@@ -74,7 +74,7 @@ func (s *session) follow(ctx context.Context, uris ...string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, shortRequest)
 	defer cancel()
-	for s.greeting.CanSubscribe && s.usable() && ctx.Err() == nil {
+	for s.greeting.canSubscribe && s.usable() && ctx.Err() == nil {
 		subscribed, more := s.subscribed.get()
 		if subscribed >= count {
 			return
@@ -102,7 +102,7 @@ func (s *session) changedUnheard(uris []string) {
 func (s *session) subscribe(ctx context.Context) {
 	// What the seat followed before this session may have changed in between.
 	inherited := s.inherited
-	if !s.greeting.CanSubscribe {
+	if !s.greeting.canSubscribe {
 		s.changedUnheard(inherited)
 		return
 	}
@@ -144,10 +144,10 @@ type filter struct {
 }
 
 func (s *session) filter() (f filter) {
-	if can := s.greeting.Capabilities.can; !s.seat.private {
+	if can := s.greeting.capabilities.can; !s.seat.private {
 		f = filter{Tools: can("tools", "listChanged"), Prompts: can("prompts", "listChanged"), Resources: can("resources", "listChanged")}
 	}
-	if s.greeting.CanSubscribe {
+	if s.greeting.canSubscribe {
 		f.URIs = s.seat.followed.all()
 	}
 	return f
@@ -181,7 +181,7 @@ func (s *session) listen(ctx context.Context) {
 			s.changedUnheard(unheard)
 			unheard = nil
 		}
-		if !s.greeting.CanSubscribe {
+		if !s.greeting.canSubscribe {
 			more = nil
 		}
 		select {

@@ -48,12 +48,12 @@ type dialect struct {
 
 // greeting is a server's answer to server/discover or initialize.
 type greeting struct {
-	Supported    []string
-	Version      string
-	Capabilities capabilities
-	Instructions string
-	// CanSubscribe says that the server reports the changes of single resources.
-	CanSubscribe bool
+	supported    []string
+	version      string
+	capabilities capabilities
+	instructions string
+	// canSubscribe says that the server reports the changes of single resources.
+	canSubscribe bool
 }
 
 // capabilities are a server's. PHP writes an empty object as [], so each is read leniently.
@@ -75,11 +75,11 @@ func readGreeting(result jsontext.Value) (g greeting) {
 	var members map[string]jsontext.Value
 	// A member of the wrong type counts as absent, and does not cost the others.
 	_ = json.Unmarshal(result, &members, rpc.Verbatim)
-	_ = json.Unmarshal(members["supportedVersions"], &g.Supported)
-	_ = json.Unmarshal(members["protocolVersion"], &g.Version)
-	_ = json.Unmarshal(members["capabilities"], &g.Capabilities, rpc.Verbatim)
-	_ = json.Unmarshal(members["instructions"], &g.Instructions)
-	g.CanSubscribe = g.Capabilities.can("resources", "subscribe")
+	_ = json.Unmarshal(members["supportedVersions"], &g.supported)
+	_ = json.Unmarshal(members["protocolVersion"], &g.version)
+	_ = json.Unmarshal(members["capabilities"], &g.capabilities, rpc.Verbatim)
+	_ = json.Unmarshal(members["instructions"], &g.instructions)
+	g.canSubscribe = g.capabilities.can("resources", "subscribe")
 	return g
 }
 
@@ -201,7 +201,7 @@ func outcome(ctx context.Context, p *rpc.Pending, patience time.Duration) (jsont
 // takeDiscovery makes the session a modern one if the probe has had an answer that allows that.
 func (s *session) takeDiscovery(ctx context.Context, probe *rpc.Pending) bool {
 	result, _ := outcome(ctx, probe, 0) // A failure has no versions.
-	if g := readGreeting(result); slices.Contains(g.Supported, rpc.ModernVersion) {
+	if g := readGreeting(result); slices.Contains(g.supported, rpc.ModernVersion) {
 		s.greeting, s.dialect.modern = g, true
 		s.conn.SetVersion(rpc.ModernVersion)
 	}
@@ -228,7 +228,7 @@ func (s *session) initialize(ctx context.Context) error {
 	}
 	s.greeting = readGreeting(result)
 	// The revision with no handshake cannot be the outcome of one.
-	version := cmp.Or(versionPattern.FindString(s.greeting.Version), lastLegacyVersion)
+	version := cmp.Or(versionPattern.FindString(s.greeting.version), lastLegacyVersion)
 	if version == rpc.ModernVersion {
 		version = lastLegacyVersion
 	}

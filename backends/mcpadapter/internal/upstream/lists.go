@@ -68,9 +68,9 @@ func (s *Server) List(ctx context.Context) (Lists, error) {
 }
 
 func (s *session) list(ctx context.Context) (Lists, error) {
-	all := Lists{Instructions: s.greeting.Instructions, Stateful: s.conn.HasSession()}
-	has := s.greeting.Capabilities.has
-	all.AnyTask, all.LegacyTasks = s.dialect.modern && s.greeting.Capabilities.inside("extensions").has(tasksExtension), !s.dialect.modern && has("tasks")
+	all := Lists{Instructions: s.greeting.instructions, Stateful: s.conn.HasSession()}
+	has := s.greeting.capabilities.has
+	all.AnyTask, all.LegacyTasks = s.dialect.modern && s.greeting.capabilities.inside("extensions").has(tasksExtension), !s.dialect.modern && has("tasks")
 	for _, list := range []struct {
 		offered        bool
 		method, member string

@@ -74,7 +74,7 @@ func (s *Server) start(ctx context.Context, round *pb.Call, request Request) ([]
 		events: make(chan *pb.Event, maxEvents), questions: make(chan *question), over: make(chan struct{}),
 	}
 	if request.Method == "tasks/result" {
-		c.taskID = request.TaskID
+		c.taskID = request.taskID
 	}
 	seat, giveBack, err := s.take(c.caller, from)
 	if err != nil {

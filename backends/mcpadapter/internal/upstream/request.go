@@ -33,9 +33,9 @@ type Request struct {
 	Arguments jsontext.Value
 	// TakesTask lets the server make a tool's call a task. An older server is asked to.
 	TakesTask bool
-	// TaskID is set for a request about a task, and Answers for tasks/update.
-	TaskID  string
-	Answers jsontext.Value
+	// taskID is set for a request about a task, and answers for tasks/update.
+	taskID  string
+	answers jsontext.Value
 	// Completion is set for completion/complete.
 	Completion *Completion
 	// Mirrored, if set, returns the arguments that the HTTP headers of 2026-07-28 repeat, by each header's name.
@@ -114,7 +114,7 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 	var given meta
 	_ = json.Unmarshal(round.GetMeta(), &given, rpc.Verbatim) // It may be absent.
 	p := params{Name: request.Name, URI: request.URI, Arguments: request.Arguments, Completion: request.Completion, Meta: given.Foreign()}
-	p.TaskID, p.InputResponses = request.TaskID, request.Answers
+	p.TaskID, p.InputResponses = request.taskID, request.answers
 	texts := propagation.MapCarrier{}
 	if source.Propagator.Inject(ctx, texts); round.GetWantsProgress() {
 		texts["progressToken"] = progressToken
@@ -136,7 +136,7 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 		if err := mirror(from.Header, request); err != nil {
 			return rpc.Request{}, err
 		}
-	} else if request.TakesTask && request.TaskID == "" {
+	} else if request.TakesTask && request.taskID == "" {
 		p.Task = &struct{}{}
 	}
 	for key, text := range texts {
@@ -147,7 +147,7 @@ func (s *session) encode(ctx context.Context, round *pb.Call, request Request, f
 
 // mirror sets the headers that repeat parts of a request.
 func mirror(header http.Header, request Request) error {
-	if name := request.Name + request.URI + request.TaskID; name != "" {
+	if name := request.Name + request.URI + request.taskID; name != "" {
 		header.Set("Mcp-Name", headerValue(name))
 	}
 	if request.Mirrored == nil {

@@ -62,7 +62,7 @@ func (s *session) begin(ctx context.Context) {
 		return
 	}
 	s.conn.Stand(s.retired, s.relist, s.missed)
-	if s.greeting.Capabilities.has("logging") {
+	if s.greeting.capabilities.has("logging") {
 		ctx, cancel := context.WithTimeout(ctx, shortRequest)
 		defer cancel()
 		// The level is the session's, so each call filters for itself. A server that refuses keeps its own.

@@ -176,7 +176,7 @@ func mayPass(err error) bool {
 func (f *follower) ask(ctx context.Context, method string, answers jsontext.Value) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	return f.server.Relay(ctx, f.round, Request{Method: method, TaskID: f.id, Answers: answers, TakesTask: !f.legacy})
+	return f.server.Relay(ctx, f.round, Request{Method: method, taskID: f.id, answers: answers, TakesTask: !f.legacy})
 }
 
 // poll reads the task, and passes a new status message on as progress.
@@ -205,7 +205,7 @@ func (f *follower) conclude(ctx context.Context, task serverTask) ([]byte, error
 		return nil, public("%s", strings.TrimSuffix("the server has cancelled its task: "+task.Message, ": "))
 	case f.legacy:
 		// The server puts its questions while this request is open, so it is held as any call that asks.
-		return f.server.Relay(ctx, f.round, Request{Method: "tasks/result", TaskID: f.id})
+		return f.server.Relay(ctx, f.round, Request{Method: "tasks/result", taskID: f.id})
 	case status == "completed" && task.Result != nil:
 		return task.Result, nil
 	case status == "failed":
