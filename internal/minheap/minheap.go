@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// Bytes is the size up to which the heap grows between two collections, however little is live. With it, a
+	// leastBytes is the size up to which the heap grows between two collections, however little is live. With it, a
 	// replica at half load collects for under a hundredth of its time, which keeps the collector out of the 99th percentile.
-	Bytes = 64 << 20
+	leastBytes = 64 << 20
 	// limitShare is the part of the runtime's memory limit that the least size may take.
 	limitShare = 4
 )
@@ -22,7 +22,7 @@ const (
 // Keep changes the whole process from now on, and so is only for a command. It must run after the memory limit has been set.
 func Keep() { adjust(leastWithin(debug.SetMemoryLimit(-1))) }
 
-func leastWithin(limit int64) uint64 { return uint64(min(Bytes, limit/limitShare)) }
+func leastWithin(limit int64) uint64 { return uint64(min(leastBytes, limit/limitShare)) }
 
 // sentinel is garbage as soon as it is made. Its pointer keeps it from sharing a block with other small objects.
 type sentinel struct{ _ *sentinel }

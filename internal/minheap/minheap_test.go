@@ -22,10 +22,10 @@ func TestHeapHasItsLeastSizeOnlyWhileLittleIsLive(t *testing.T) {
 		})
 	}
 	Keep()
-	for _, live := range []int{0, Bytes / 4, Bytes, 0} {
+	for _, live := range []int{0, leastBytes / 4, leastBytes, 0} {
 		held := make([]byte, live)
-		if live < Bytes {
-			await("/gc/heap/goal:bytes", Bytes*9/10, Bytes*11/10)
+		if live < leastBytes {
+			await("/gc/heap/goal:bytes", leastBytes*9/10, leastBytes*11/10)
 		} else {
 			await("/gc/gogc:percent", 100, 100)
 		}

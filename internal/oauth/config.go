@@ -14,9 +14,9 @@ import (
 
 // These are the values of [Config.Grant].
 const (
-	ClientCredentials = "client_credentials"
-	TokenExchange     = "token_exchange"
-	OnBehalfOf        = "on_behalf_of"
+	clientCredentials = "client_credentials"
+	tokenExchange     = "token_exchange"
+	onBehalfOf        = "on_behalf_of"
 )
 
 // Config says how to get the tokens that a service is called with. The yaml tags are the keys of the config file.
@@ -47,13 +47,13 @@ type Config struct {
 }
 
 // PerCaller reports whether each caller gets a token of their own. The config may be nil.
-func (c *Config) PerCaller() bool { return c != nil && c.Grant != ClientCredentials }
+func (c *Config) PerCaller() bool { return c != nil && c.Grant != clientCredentials }
 
 // check never repeats a value, since any may be a misplaced secret. hasServer says that a server can name the provider.
 func (c *Config) check(hasServer bool) error {
 	switch {
-	case !slices.Contains([]string{ClientCredentials, TokenExchange, OnBehalfOf}, c.Grant):
-		return fmt.Errorf("grant must be %s, %s or %s", ClientCredentials, TokenExchange, OnBehalfOf)
+	case !slices.Contains([]string{clientCredentials, tokenExchange, onBehalfOf}, c.Grant):
+		return fmt.Errorf("grant must be %s, %s or %s", clientCredentials, tokenExchange, onBehalfOf)
 	case c.TokenURL == "" && c.Issuer == "" && (!hasServer || c.PerCaller()):
 		return errors.New("set token_url, or the issuer whose metadata has it")
 	case c.ClientID == "":
@@ -62,7 +62,7 @@ func (c *Config) check(hasServer bool) error {
 		return errors.New("set either client_secret or private_key")
 	case c.KeyID != "" && c.PrivateKey == "":
 		return errors.New("key_id goes with private_key")
-	case c.Grant == OnBehalfOf && (len(c.Scopes) == 0 || c.Audience != ""):
+	case c.Grant == onBehalfOf && (len(c.Scopes) == 0 || c.Audience != ""):
 		return errors.New(`on_behalf_of takes no audience, and names the service in scopes, such as ["api://billing/.default"]`)
 	case slices.ContainsFunc(c.Scopes, func(scope string) bool { return scope == "" || strings.ContainsAny(scope, " \t\r\n") }):
 		return errors.New("scopes is a list, whose items are not empty and have no spaces")

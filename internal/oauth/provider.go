@@ -71,7 +71,7 @@ func newProvider(config Config, server *Server) (_ *provider, err error) {
 		return nil, err
 	}
 	p := &provider{config: config, web: newWeb(config.TLS), server: server}
-	p.secretInBody.Store(config.Grant == OnBehalfOf)
+	p.secretInBody.Store(config.Grant == onBehalfOf)
 	if config.PrivateKey != "" {
 		p.signer, err = newSigner(config.PrivateKey, config.KeyID)
 	}
@@ -113,7 +113,7 @@ func (p *provider) post(ctx context.Context, at *endpoint, callersToken string, 
 	form := url.Values{}
 	switch {
 	case callersToken == "":
-	case p.config.Grant == TokenExchange:
+	case p.config.Grant == tokenExchange:
 		form.Set("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange")
 		form.Set("subject_token", callersToken)
 		form.Set("subject_token_type", accessTokenType)

@@ -41,11 +41,11 @@ func TestEachGrantSendsItsForm(t *testing.T) {
 		basic   bool
 		form    string
 	}{
-		{Config{Grant: ClientCredentials, Resource: "https://api", Scopes: []string{"a", "b"}}, Subject{}, true,
+		{Config{Grant: clientCredentials, Resource: "https://api", Scopes: []string{"a", "b"}}, Subject{}, true,
 			"grant_type=client_credentials&resource=https://api&scope=a b"},
-		{Config{Grant: TokenExchange, Audience: "billing"}, alice, true, "audience=billing&grant_type=urn:ietf:params:oauth:grant-type:token-exchange" +
+		{Config{Grant: tokenExchange, Audience: "billing"}, alice, true, "audience=billing&grant_type=urn:ietf:params:oauth:grant-type:token-exchange" +
 			"&requested_token_type=" + accessToken + "&subject_token=alices-token&subject_token_type=" + accessToken},
-		{Config{Grant: OnBehalfOf, Scopes: []string{"api://billing/.default"}}, alice, false, "assertion=alices-token&client_id=front&client_secret=s3cret" +
+		{Config{Grant: onBehalfOf, Scopes: []string{"api://billing/.default"}}, alice, false, "assertion=alices-token&client_id=front&client_secret=s3cret" +
 			"&grant_type=urn:ietf:params:oauth:grant-type:jwt-bearer&requested_token_use=on_behalf_of&scope=api://billing/.default"},
 	} {
 		c.config.ClientID, c.config.ClientSecret = "front", "s3cret"
@@ -170,7 +170,7 @@ func TestServerNamesItsProviderOnlyOnceAndOnlyIfTheConfigDoesNot(t *testing.T) {
 		answer(w, http.StatusOK, fmt.Sprintf(`{"resource":"http://%s/mcp","authorization_servers":[%q],"scopes_supported":["all"]}`, r.Host, named.Load()))
 	}) + "/mcp"}
 	for _, c := range []struct{ issuer, token string }{{"", "first,true,read"}, {first, "first,false,"}} {
-		s, err := NewSource(Config{Grant: ClientCredentials, Issuer: c.issuer, ClientID: "front", ClientSecret: "s3cret"}, server, nil, slog.Default())
+		s, err := NewSource(Config{Grant: clientCredentials, Issuer: c.issuer, ClientID: "front", ClientSecret: "s3cret"}, server, nil, slog.Default())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	exchanging = Config{Grant: TokenExchange, TokenURL: "https://login.example.com/token", ClientID: "front", ClientSecret: "s3cret"}
+	exchanging = Config{Grant: tokenExchange, TokenURL: "https://login.example.com/token", ClientID: "front", ClientSecret: "s3cret"}
 	alice, bob = Subject{"alice", "alices-token"}, Subject{"bob", "bobs-token"}
 )
 

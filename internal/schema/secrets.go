@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Redacted stands in place of a secret.
-const Redacted = `"[redacted]"`
+// redactedValue stands in place of a secret.
+const redactedValue = `"[redacted]"`
 
 // SecretNames returns the names, at any depth of a schema, of the properties that are writeOnly or have the format "password".
 func SecretNames(raw []byte) (names []string) {
@@ -71,13 +71,13 @@ func pointedAt(root node, reference string) (target node, path []string) {
 // maxQuotes bounds the levels of JSON within strings that [Redact] looks into, since each is read and held again.
 const maxQuotes = 2
 
-// Redact returns the first limit bytes of JSON in which the members that secret names, at any depth, are [Redacted].
+// Redact returns the first limit bytes of JSON in which the members that secret names, at any depth, are "[redacted]".
 // It looks into objects that a model has put in quotes, too. What is not JSON is redacted as a whole.
 func Redact(raw []byte, limit int, secret func(name string) bool) []byte {
 	if redacted, isJSON := redact(raw, limit, maxQuotes, secret); isJSON {
 		return redacted
 	}
-	return []byte(Redacted)
+	return []byte(redactedValue)
 }
 
 func redact(raw []byte, limit, quotes int, secret func(name string) bool) (_ []byte, isJSON bool) {
@@ -112,7 +112,7 @@ func (w *redactor) value(v value) {
 	// What starts beyond the limit is cut off, so it needs no look.
 	for c := w.enter(v); w.next(&c) && len(w.out)+c.value.at-w.copied < w.limit; {
 		if c.inObject && w.secret(string(w.text(c.name))) {
-			w.replace(c.value, []byte(Redacted))
+			w.replace(c.value, []byte(redactedValue))
 		} else {
 			w.value(c.value)
 		}
@@ -126,7 +126,7 @@ func (w *redactor) inQuotes(v value) {
 		return
 	}
 	if w.quotes == 0 {
-		w.replace(v, []byte(Redacted))
+		w.replace(v, []byte(redactedValue))
 	} else if redacted, isJSON := redact(text, w.limit, w.quotes-1, w.secret); isJSON && !bytes.Equal(redacted, text) {
 		w.replaceText(v, string(redacted))
 	}

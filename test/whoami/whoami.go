@@ -100,11 +100,11 @@ func (s *Services) Adapter(kind string) string {
 func (s *Services) Expose(t testing.TB, kube *testenv.Kube, namespace, kind, more string) testenv.KubeService {
 	t.Helper()
 	address := map[string]string{"rest": s.rest, "grpc": s.grpc, "mcp": s.mcp}[kind]
-	return kube.NewService(t, namespace, kind).Forward(strings.TrimPrefix(address, "http://")).Expose(Annotations[kind] + more)
+	return kube.NewService(t, namespace, kind).Forward(strings.TrimPrefix(address, "http://")).Expose(annotations[kind] + more)
 }
 
-// Annotations has the least that each of the [Kinds] must say of itself in Kubernetes.
-var Annotations = map[string]string{
+// annotations has the least that each of the [Kinds] must say of itself in Kubernetes.
+var annotations = map[string]string{
 	"rest": "openapi: {}\n",
 	"grpc": "grpc: {port: main}\ninclude: ['*/Describe']\nrename: {mcpfront.v1.BackendService/Describe: grpc}\n",
 	"mcp":  "mcp: {}\n",

@@ -23,8 +23,8 @@ const (
 	maxBacktracked = 256 << 10
 )
 
-// ErrUndecided says that a match was given up. The text may or may not match.
-var ErrUndecided = errors.New("the match was given up")
+// errUndecided says that a match was given up. The text may or may not match.
+var errUndecided = errors.New("the match was given up")
 
 // Pattern is a compiled pattern. It is safe for concurrent use.
 type Pattern struct {
@@ -86,7 +86,7 @@ type Matcher struct {
 }
 
 // Match reports whether the pattern matches anywhere in text, which is UTF-8.
-// The only error is [ErrUndecided].
+// An error means that the match was given up, so the text may or may not match.
 func (m *Matcher) Match(p *Pattern, text []byte) (bool, error) {
 	if p.program == nil {
 		return m.backtrack(p, text)
@@ -94,7 +94,7 @@ func (m *Matcher) Match(p *Pattern, text []byte) (bool, error) {
 	m.gaveUp = false
 	matched := m.run(p.program, text, 0, 0)
 	if m.gaveUp {
-		return false, ErrUndecided
+		return false, errUndecided
 	}
 	return matched, nil
 }
@@ -103,7 +103,7 @@ func (m *Matcher) Match(p *Pattern, text []byte) (bool, error) {
 // may time out only because the machine is busy, so it is repeated.
 func (m *Matcher) backtrack(p *Pattern, text []byte) (bool, error) {
 	if len(text) > maxBacktracked && p.repeatsGroup {
-		return false, ErrUndecided
+		return false, errUndecided
 	}
 	if cap(m.runes) < len(text) {
 		m.runes = make([]rune, 0, len(text))
@@ -123,7 +123,7 @@ func (m *Matcher) backtrack(p *Pattern, text []byte) (bool, error) {
 			return matched, nil
 		}
 	}
-	return false, ErrUndecided
+	return false, errUndecided
 }
 
 // Release lets go of the memory that grew with a text.

@@ -45,7 +45,7 @@ type asker struct {
 
 func (a asker) fill(ctx context.Context, question string, form objectSchema) (*mcp.ElicitResult, error) {
 	if !a.yes {
-		if answer := strings.ToLower(a.ask(ctx, Printable(question)+" [y/N] ")); answer != "y" && answer != "yes" {
+		if answer := strings.ToLower(a.ask(ctx, printable(question)+" [y/N] ")); answer != "y" && answer != "yes" {
 			return &mcp.ElicitResult{Action: "decline"}, ctx.Err()
 		}
 	}

@@ -131,7 +131,7 @@ func (f follower) poll(ctx context.Context, latest task) (jsontext.Value, error)
 		case "completed":
 			return latest.Result, nil
 		case "failed":
-			return nil, fmt.Errorf("%s (JSON-RPC error %d)", Printable(latest.Error.Message), latest.Error.Code)
+			return nil, fmt.Errorf("%s (JSON-RPC error %d)", printable(latest.Error.Message), latest.Error.Code)
 		case "cancelled":
 			return nil, errors.New("the task was cancelled")
 		}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 )
 
-// Printable replaces the characters with which a server's text could steer a terminal.
-func Printable(text string) string {
+// printable replaces the characters with which a server's text could steer a terminal.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
@@ -22,8 +22,8 @@ func Printable(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// OneLine is [Printable] for a cell of a table.
-func OneLine(text string) string { return Printable(strings.Join(strings.Fields(text), " ")) }
+// OneLine is [printable] for a cell of a table.
+func OneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
 
 // columns returns the width of a terminal, and 0 for any other stream.
 func columns(stream any) int {
@@ -47,7 +47,7 @@ func shorten(text string, width int) string {
 // printText ends text with one newline. Into a file or a pipe it goes unchanged.
 func printText(out io.Writer, text string) error {
 	if columns(out) > 0 {
-		text = Printable(text)
+		text = printable(text)
 	}
 	_, err := fmt.Fprintln(out, strings.TrimSuffix(text, "\n"))
 	return err

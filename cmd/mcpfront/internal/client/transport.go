@@ -71,11 +71,11 @@ func (t *transport) explain(ctx context.Context, err error) error {
 	case t.failure != nil && (!answered || refused.status == http.StatusUnauthorized):
 		return t.failure
 	case fromServer && rpc.Code == mcp.CodeMissingRequiredClientCapabilities:
-		return fmt.Errorf("%s; to answer a tool's questions, run this on a terminal or with --yes", Printable(rpc.Message))
+		return fmt.Errorf("%s; to answer a tool's questions, run this on a terminal or with --yes", printable(rpc.Message))
 	case fromServer && rpc.Message != rejectedByTransport && answered:
 		return fmt.Errorf("%s (JSON-RPC error %d)", t.quote(rpc.Message), rpc.Code)
 	case fromServer && rpc.Message != rejectedByTransport:
-		return fmt.Errorf("%s (JSON-RPC error %d)", Printable(rpc.Message), rpc.Code)
+		return fmt.Errorf("%s (JSON-RPC error %d)", printable(rpc.Message), rpc.Code)
 	case t.failure != nil:
 		return t.failure
 	}

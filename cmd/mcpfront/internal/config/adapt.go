@@ -43,5 +43,5 @@ func (s *Settings) IgnoredByAdapt() (warnings []string) {
 
 // NeedsCaller reports whether the entry has keys by which a frontend tells the service who is calling.
 func (b Backend) NeedsCaller() bool {
-	return len(b.Settings.CallerHeaders) > 0 || len(b.Settings.ForwardClaims) > 0 || b.Credentials.ArePerCaller()
+	return len(b.Settings.CallerHeaders) > 0 || len(b.Settings.ForwardClaims) > 0 || b.Credentials.arePerCaller()
 }

@@ -34,12 +34,12 @@ func (c *Credentials) settings() *frontend.Credentials {
 	return &c.Settings
 }
 
-// ArePerCaller reports whether each caller gets a token of their own, which only a frontend can get.
-func (c *Credentials) ArePerCaller() bool { return c.settings().PerCaller() }
+// arePerCaller reports whether each caller gets a token of their own, which only a frontend can get.
+func (c *Credentials) arePerCaller() bool { return c.settings().PerCaller() }
 
 // frontendSettings leaves client credentials to the entry's adapter, which needs the same token for its lists.
 func (b Backend) frontendSettings() frontend.BackendSettings {
-	if !b.IsAdapter() && !b.ofService || b.Credentials.ArePerCaller() {
+	if !b.IsAdapter() && !b.ofService || b.Credentials.arePerCaller() {
 		b.Settings.Credentials = b.Credentials.settings()
 	}
 	// The Service's owner would otherwise choose the names that have an entry's precedence.

@@ -156,7 +156,7 @@ func (f *follower) reload(config reading, seen files, rotated bool) error {
 		return err
 	}
 	f.inUse = next
-	if keys := f.started.NeedRestart(next); len(keys) > 0 {
+	if keys := f.started.needRestart(next); len(keys) > 0 {
 		slog.Warn("some changed keys need a restart", "keys", strings.Join(keys, ","))
 	}
 	return nil

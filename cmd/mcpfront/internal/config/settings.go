@@ -157,8 +157,8 @@ func hostOf(address string) string {
 // reloadable are the keys that take effect in a running process.
 var reloadable = []string{"auth", "registry_tokens", "search", "views", "rate_limits", "policies", "backends", "backends_from", "log_level", "register_token"}
 
-// NeedRestart names the keys that differ in next, and that only a start reads.
-func (s *Settings) NeedRestart(next *Settings) []string {
+// needRestart names the keys that differ in next, and that only a start reads.
+func (s *Settings) needRestart(next *Settings) []string {
 	var keys []string
 	for key, field := range yamlfile.Fields(reflect.TypeFor[Settings]()) {
 		value := func(of *Settings) any { return reflect.ValueOf(of).Elem().FieldByIndex(field.Index).Interface() }
