@@ -41,7 +41,7 @@ type Config struct {
 	TrustedProxies []string `yaml:"trusted_proxies"`
 	// NoLegacyClients turns away clients of the revisions before 2026-07-28.
 	NoLegacyClients bool `yaml:"-"`
-	// NoStreamReuse gives each call to an instance an RPC of its own, for a service mesh that balances, limits or records RPCs.
+	// NoStreamReuse gives each call to an instance in another process an RPC of its own, for a service mesh that balances, limits or records RPCs.
 	NoStreamReuse bool `yaml:"-"`
 
 	// Redis is the URL of the Redis that joins replicas into a fleet. Empty: a single replica.
@@ -282,7 +282,8 @@ type BackendSettings struct {
 }
 
 // Backend is a backend that can run inside the frontend's process, as those of
-// package backends can.
+// package backends can. The frontend calls those directly, and any other over gRPC
+// on a connection in memory.
 type Backend interface {
 	// ServeInProcess serves the backend contract on listener, without TLS, and
 	// stays registered with registry until ctx ends. The address that it

@@ -1,5 +1,6 @@
-// Package hosting is how the command follows the adapters and backends that it runs, and adds to
-// a frontend's status. It travels in contexts, so that none of it is part of the public packages.
+// Package hosting joins backends to the code that runs them in the same process. Through it a frontend calls
+// an embedded backend directly, and the command follows its adapters and adds to a frontend's status.
+// All of this travels in contexts and optional interfaces, so that none of it is part of the public packages.
 package hosting
 
 import (

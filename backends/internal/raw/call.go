@@ -21,11 +21,11 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// round is one RPC in progress.
+// round is one request in progress, whether it came in an RPC of its own, on a reused stream or directly.
 type round struct {
 	instance *Instance
 	call     *pb.Call
-	// hold is nil outside a streaming RPC.
+	// hold is nil in a completion, and outside a call.
 	hold *budget.Hold
 	// task is nil unless the call may become a task.
 	task *task

@@ -20,7 +20,7 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// method describes an RPC in the words of OpenTelemetry's MCP conventions.
+// method describes a kind of request in the words of OpenTelemetry's MCP conventions.
 type method struct {
 	name      string
 	targetKey attribute.Key
@@ -41,7 +41,7 @@ var (
 
 const maxSpanTarget = 16 << 10
 
-// operation is what an RPC asks for.
+// operation is what a request asks for.
 type operation struct {
 	*method
 	target string

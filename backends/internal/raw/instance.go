@@ -39,7 +39,7 @@ type Instance struct {
 	// budget is that of the process, if it runs frontends or adapters. Otherwise it is nil.
 	budget *budget.Budget
 
-	// reusesStreams says that its server has StreamService.
+	// reusesStreams says that the instance's server has StreamService.
 	reusesStreams bool
 	// Witnessed says that the contexts of its calls may hold a [Witness].
 	Witnessed bool
@@ -72,7 +72,7 @@ func NewInstance(b *Backend, logger *slog.Logger, traces trace.TracerProvider, d
 	}
 }
 
-// Attach adds the instance's services to a server.
+// Attach adds the services that take an RPC for each call to a server. Only [Instance.Serve] adds StreamService too.
 func (i *Instance) Attach(server grpc.ServiceRegistrar) {
 	pb.RegisterBackendServiceServer(server, service{Instance: i})
 	pb.RegisterListServiceServer(server, service{Instance: i})

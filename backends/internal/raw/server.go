@@ -22,7 +22,8 @@ import (
 const (
 	// envelopeBytes is room for the headers and caller that join the arguments.
 	envelopeBytes = 1 << 20
-	// streamWorkers keep their grown stacks. Calls beyond them get goroutines.
+	// streamWorkers is the number of goroutines that gRPC keeps for RPCs, with their grown stacks.
+	// Further RPCs get new ones. A reused stream serves its calls in a goroutine of its own.
 	streamWorkers = 32
 )
 

@@ -43,7 +43,7 @@ type task struct {
 	hold       budget.Hold
 	start      func() error
 
-	// toCall sends an event on the call's stream. It is nil once the call has become a task, which closes detached.
+	// toCall sends an event to the frontend that made the call. It is nil once the call has become a task, which closes detached.
 	toCall   func(*pb.Event) error
 	detached chan struct{}
 	// unlink keeps the end of the call from stopping the handler. It reports false if it comes too late.

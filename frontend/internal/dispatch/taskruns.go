@@ -47,7 +47,7 @@ func (d *Dispatcher) Answers(backend, id string) bool {
 		return false
 	}
 	defer instance.Release()
-	// Of an instance that has never been called, only the next sweep knows more.
+	// An instance without a connection counts as answering for now. The next sweep finds out how the new connection has fared.
 	return instance.Connect() || instance.Health() == instances.Healthy
 }
 

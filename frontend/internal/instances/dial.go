@@ -23,14 +23,14 @@ import (
 // gRPC watches grpc.health.v1 only under round_robin.
 const serviceConfig = `{"loadBalancingConfig":[{"round_robin":{}}],"healthCheckConfig":{"serviceName":""}}`
 
-// Dialer connects to instances.
+// Dialer makes an [Instance] for each target, and holds the settings that they share.
 type Dialer struct {
 	// TLS is nil for plain text.
 	TLS             *tls.Config
 	MaxMessageBytes int
 	// Budget has room for a large reply before that is read.
 	Budget *budget.Budget
-	// NoReuse gives each call an RPC of its own, whatever its instance offers.
+	// NoReuse gives each call over gRPC an RPC of its own, even if its instance offers StreamService.
 	NoReuse bool
 }
 
@@ -90,7 +90,7 @@ func forAddress(config *tls.Config, address string) *tls.Config {
 	return config
 }
 
-// proof is the metadata of every call.
+// proof is the instance's id and secret, which go as metadata with every RPC. A reused stream carries them once, when it opens.
 type proof map[string]string
 
 func (p proof) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {

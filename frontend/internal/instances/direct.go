@@ -57,7 +57,8 @@ func (p *Port) dial(ctx context.Context, _ string) (net.Conn, error) { return p.
 type direct struct {
 	hosting.Server
 	dialer *Dialer
-	// connected ends when the instance is closed. It holds no values, so a handler sees none of the frontend's.
+	// connected is the parent of every handler's context, and ends when the instance or its port is closed.
+	// It holds no values, so a handler sees none of the frontend's.
 	connected context.Context
 	close     context.CancelFunc
 }
@@ -77,7 +78,8 @@ type directCall struct {
 	cancel          context.CancelFunc
 	limit           int
 	replies         chan directReply
-	// hold has room for the large replies that are on their way, and for the last one, of lastBytes, until the next is asked for.
+	// hold counts the large replies towards max_bytes_in_flight. A reply stays counted
+	// until Next is called again, and lastBytes is the size of the one that Next last returned.
 	hold      budget.Hold
 	lastBytes int
 }

@@ -1,5 +1,8 @@
-// Package instances holds the connections to backends' instances, and picks
-// one for each call.
+// Package instances picks an instance of a backend for each call, and carries the call there.
+//
+// There are three ways to an instance. One of the Go library inside this process is called
+// directly. One that offers StreamService gets its calls on streams that are used again, and
+// any other gets an RPC for each call. A connection is made only when it is first needed.
 package instances
 
 import (
@@ -50,7 +53,8 @@ func (d *Dialer) New(target Target) *Instance {
 	return i
 }
 
-// Connect starts to connect, and reports whether that was still to be done.
+// Connect starts to connect, and does not wait. It returns false, and does nothing,
+// if the instance has a connection already or is called directly.
 func (i *Instance) Connect() bool {
 	if !i.isIdle() {
 		return false
@@ -77,7 +81,7 @@ func (i *Instance) connection() (*grpc.ClientConn, error) {
 	return conn, err
 }
 
-// Describe asks for the instance's manifest. Its error is [ErrTooLarge], or says why the RPC failed.
+// Describe asks for the instance's manifest. Its error is [ErrTooLarge], or says why the request failed.
 func (i *Instance) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb.DescribeResponse, error) {
 	if i.direct != nil {
 		return i.direct.describe(ctx, request)
@@ -118,10 +122,10 @@ func (i *Instance) Release() {
 	}
 }
 
-// Retire closes the connection once its calls have ended.
+// Retire closes the instance once its calls have ended.
 func (i *Instance) Retire() { i.Release() }
 
-// Close closes the connection now, which fails the calls in flight.
+// Close fails the calls in flight, closes the connection if there is one, and keeps a new one from being made.
 func (i *Instance) Close() {
 	i.connecting.Lock()
 	i.closed.Store(true)
@@ -133,7 +137,7 @@ func (i *Instance) Close() {
 	}
 }
 
-// Closed reports whether the connection is closed.
+// Closed reports whether [Instance.Close] has been called.
 func (i *Instance) Closed() bool { return i.closed.Load() }
 
 // InFlight counts the calls on an instance that is not retired.

@@ -24,7 +24,8 @@ var bidirectional = &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}
 // pool holds an instance's idle streams of StreamService. It never has more than there were calls in flight at once.
 type pool struct {
 	mu sync.Mutex
-	// idle has the latest used last, and that is taken first, so that those which are not needed stay unused.
+	// idle is a stack: a call takes the stream that was put back last. So the streams
+	// that are not needed stay at the bottom, where a sweep closes them.
 	idle []*reused
 	// unused counts the streams at the start of idle that no call has taken since the last sweep.
 	unused   int
@@ -37,10 +38,12 @@ type reused struct {
 	rpc    grpc.ClientStream
 	cancel context.CancelFunc
 
-	// timer and the context of the current call each cancel the stream, until they are stopped.
+	// timer cancels the stream at the deadline of the current call. The end of that
+	// call's context cancels the stream too, until unlink is called.
 	timer  *time.Timer
 	unlink func() bool
-	// request is that of the current call. heard says that it has had a reply, and ended that one was its outcome.
+	// request is that of the current call. heard says that the call has had
+	// a reply, and ended says that its latest reply was its outcome.
 	request      *pb.CallsRequest
 	heard, ended bool
 }

@@ -17,7 +17,8 @@ type Route struct {
 }
 
 // Pick chooses among the instances that have one of the digests and were not tried yet. It returns the less
-// loaded of two healthy ones, or else one that is connecting, or nil. The caller must release it.
+// loaded of two that are connected and healthy, or else one that is connecting, or nil. It may start to
+// connect to instances that have not been needed before. The caller must release the one that it returns.
 func (r Route) Pick(digests []string, tried []*Instance) *Instance {
 	members := r.ByDigest[digests[0]]
 	for _, digest := range digests[1:] {

@@ -48,7 +48,7 @@ func (r Reply) IsOutcome() bool {
 type Stream interface {
 	// Next returns the next reply. Its error is [ErrTooLarge], [budget.ErrNoRoom] or says why the call failed.
 	Next() (Reply, error)
-	// Close ends the call. It does not wait for an instance that goes on after its outcome.
+	// Close ends the call, and cancels it unless its outcome has come. It waits for the instance for no longer than [endGrace].
 	Close()
 }
 
@@ -97,7 +97,8 @@ func replyOf(response *pb.CallsResponse, size int) Reply {
 	}
 }
 
-// declined is the reply that stands for an instance's proof, other than by an event, that it has not run the call.
+// declined returns the refusal that says that a call has not run. It stands in for that
+// event where an instance has said the same by the way in which it ended the RPC.
 func declined(why string) Reply {
 	return Reply{Event: &pb.Event{Kind: &pb.Event_Refusal{Refusal: &pb.Refusal{Kind: pb.RefusalKind_REFUSAL_KIND_UNAVAILABLE, Message: why}}}}
 }

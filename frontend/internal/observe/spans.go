@@ -46,7 +46,8 @@ func cut[T ~string | ~[]byte](text T) string {
 	return strings.ToValidUTF8(strings.Clone(string(text[:min(len(text), maxSpanText)])), "")
 }
 
-// Outgoing passes the trace context on to a gRPC call.
+// Outgoing puts the trace context into ctx as outgoing gRPC metadata. For a reused
+// stream or a direct call, package instances copies it from there into the request.
 func Outgoing(ctx context.Context) context.Context {
 	if !trace.SpanContextFromContext(ctx).IsValid() && baggage.FromContext(ctx).Len() == 0 {
 		return ctx

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/membership"
 )
 
-// connection is a member and the connection to it.
+// connection is a member and the way to call it.
 type connection struct {
 	membership.Member
 	conn *instances.Instance
@@ -18,11 +18,12 @@ func (c connection) reaches(instance membership.Instance) bool {
 	return c.conn != nil && c.Address == instance.Address && c.Secret == instance.Secret
 }
 
-// connections holds a connection to each routed member.
+// connections holds an [instances.Instance] for each routed member. Such an instance
+// connects when it is first needed, and never if it is called directly.
 type connections struct {
 	dialer *instances.Dialer
 	open   map[membership.Key]connection
-	// ports holds those of the members inside this process.
+	// ports holds the port of each member that runs inside this process.
 	ports map[membership.Key]*instances.Port
 	// routes holds each backend's route. Requests read it, so it is replaced and never changed.
 	routes map[string]instances.Route
@@ -48,8 +49,8 @@ func (c *connections) of(instance membership.Instance) *instances.Instance {
 	return nil
 }
 
-// match makes connections for the members that are new, and builds the routes to all members. It returns
-// the connections that the caller must retire once requests no longer find them.
+// match prepares a connection for each member that is new, without opening it, and builds the routes to all
+// members. It returns the connections that the caller must retire once requests no longer find them.
 func (c *connections) match(table *membership.Table) (unused []*instances.Instance) {
 	open, routes := make(map[membership.Key]connection, len(c.open)), map[string]instances.Route{}
 	for member := range table.Routed() {
