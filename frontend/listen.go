@@ -13,7 +13,7 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// listen serves a subscriptions/listen in the request's own goroutine.
+// listen serves a subscriptions/listen in the request's own goroutine. It is for stdio, and for the requests that [canDetach] turns down.
 func (f *Frontend) listen(ctx context.Context, c *call.Call, out *call.Outlet) *wire.Response {
 	listener, failure := f.dispatcher.Listen(ctx, c, out)
 	if failure != nil {

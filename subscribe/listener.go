@@ -106,8 +106,9 @@ func find(members []*member, name string) *member {
 // Wake receives when there may be something to [Listener.Take].
 func (l *Listener) Wake() <-chan struct{} { return l.wake }
 
-// OnWake has wake called whenever [Listener.Wake] would receive, for a reader that waits for
-// something else than a channel. It is called from the hub's goroutine, and must not block.
+// OnWake has wake called whenever [Listener.Wake] would receive, for a reader that does not
+// wait on a channel. wake is called from the hub's goroutine, and from any that calls [Hub.Deliver].
+// So it must be safe for concurrent use, and must neither block nor call the hub or the listener.
 func (l *Listener) OnWake(wake func()) { l.onWake.Store(&wake) }
 
 // Take returns the waiting messages.

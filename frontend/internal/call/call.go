@@ -37,7 +37,7 @@ func (s *Sender) Identity() string { return cmp.Or(s.Caller.Key, s.Address) }
 // Call is one request. It is plain data that owns its bytes, and refers to no
 // connection, so it can outlive its transport or be made without one. The steps
 // that carry it out do not change it, except that a listener lets go of its params.
-// They pass it by pointer, since a copy in each frame would double the stack of every listener.
+// They pass it by pointer, since a copy in each frame would double the stack of a listener that stays in its handler.
 type Call struct {
 	Sender
 	// Message is never nil. It is empty for a batch, and for what could not be read.

@@ -15,7 +15,8 @@ import (
 )
 
 // Watch turns the hub's messages into notifications on one client's stream: that of
-// a subscriptions/listen, or of a legacy session. It belongs to one goroutine.
+// a subscriptions/listen, or of a legacy session. Its methods must not be called
+// concurrently, but may be called from different goroutines, as those of a detached listener are.
 type Watch struct {
 	service *Service
 	// to is the sender that opened the stream. Of its headers it has only the credentials.
@@ -99,7 +100,8 @@ func listsOf(filter wire.Filter) [catalog.Lists]bool {
 // Wake receives when there may be something to deliver.
 func (w *Watch) Wake() <-chan struct{} { return w.listener.Wake() }
 
-// Interrupt has interrupt called whenever Wake would receive, and when Done is closed. It must not block.
+// Interrupt has interrupt called whenever Wake would receive, and when Done is closed. It is for
+// a listener that has no goroutine waiting on those. interrupt must be safe for concurrent use, and must not block.
 func (w *Watch) Interrupt(interrupt func()) {
 	w.listener.OnWake(interrupt)
 	context.AfterFunc(w.lifetime, interrupt)

@@ -32,7 +32,8 @@ const (
 	over
 )
 
-// onWake and afterStep hold every change of state but the first of a step, and its last for good.
+// onWake gives an item's next state when it is woken, and afterStep when its step has returned.
+// [Queue.work] makes the two other changes: to running, and to over.
 var (
 	onWake    = [...]state{idle: queued, queued: queued, running: rewoken, rewoken: rewoken, over: over}
 	afterStep = [...]state{running: idle, rewoken: queued}

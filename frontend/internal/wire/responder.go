@@ -50,7 +50,7 @@ type Responder struct {
 	detached bool
 }
 
-// NewResponder starts a response. It must be ended with Close.
+// NewResponder starts a response. It must be ended with Close, or after [Responder.Detach] with [Responder.End].
 func NewResponder(w http.ResponseWriter, r *http.Request, timing Timing) *Responder {
 	return &Responder{
 		Accept:    ParseAccept(r.Header),
