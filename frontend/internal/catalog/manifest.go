@@ -55,7 +55,8 @@ type Offer struct {
 	Repeatable bool
 	Route      bool
 	Task       pb.TaskSupport
-	// published is nil unless Input says nothing. It compiles the published schema on first use.
+	// published compiles the published input schema on first use. It is nil unless
+	// the tool has an enforced schema besides, and that one says nothing of the arguments.
 	published func() *schema.Schema
 	// Secrets are the folded names of the arguments, at any depth, that no record may show.
 	Secrets []string
@@ -111,7 +112,8 @@ func Size(m *pb.Manifest) int {
 }
 
 // Compile compiles a manifest, leaving out the entries that are invalid. It
-// takes unchanged entries over from the backend's other manifests.
+// takes unchanged entries over from the backend's other manifests. It checks each
+// tool's schemas, but keeps only their text until [Offer.Input] or [Offer.Output] is called.
 func Compile(declared *pb.Manifest, others []Source) *Manifest {
 	c := compiler{
 		manifest: &Manifest{

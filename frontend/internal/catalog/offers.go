@@ -117,7 +117,7 @@ func checkOutput(offer *Offer, declared jsontext.Value) (compact, published []by
 	return declared, published, nil
 }
 
-// lazyInput is [compileInput] at first use, for schemas that it has accepted.
+// lazyInput returns a function that calls [compileInput] on its first use, and keeps the result. The schemas must be known to be valid.
 func lazyInput(input, rules []byte) func() *schema.Schema {
 	return sync.OnceValue(func() *schema.Schema {
 		compiled, _ := compileInput(input, rules)

@@ -6,7 +6,7 @@ import (
 )
 
 // WithPrefix returns a compiled manifest with the operator's prefix before the
-// names of its tools and prompts. The two share their compiled schemas.
+// names of its tools and prompts. A schema that either of the two manifests compiles serves both.
 func (m *Manifest) WithPrefix(prefix string) *Manifest {
 	if prefix == "" {
 		return m
