@@ -199,7 +199,7 @@ func (c *Client) Changes() (uris []string, list bool) {
 	return c.instance.changes()
 }
 
-// context returns that of a call which may take so long. Zero: as long as the backend says, if it does.
+// context returns the context of one round of a call, which ends after limit. A limit of zero is none.
 func (c *Client) context(limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx := c.Context
 	if ctx == nil {
