@@ -1,4 +1,4 @@
-// Package mcpapps reads the members that the MCP Apps extension adds to the
+// Package mcpapps reads and writes the members that the MCP Apps extension adds to the
 // protocol. An app is an HTML resource that a tool names, and that a client shows
 // with the tool's result.
 package mcpapps
