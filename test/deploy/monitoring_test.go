@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -42,13 +43,20 @@ backends_from: {files: [%q]}
 		})
 	}
 
+	// A second replica has not called the dead backend, and must not hide the alert.
+	unaware := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		fmt.Fprintln(w, `mcpfront_instances{health="healthy",mcpfront_backend="dead"} 1`)
+	}))
+	t.Cleanup(unaware.Close)
+
 	address := testenv.Address(t)
 	prometheus := testenv.Start(t, testenv.Program(t, "prometheus"), "--web.listen-address", address, "--storage.tsdb.path", t.TempDir(),
 		"--config.file", testenv.WriteFile(t, "prometheus.yaml", fmt.Sprintf(`
 global: {scrape_interval: 200ms, evaluation_interval: 200ms}
 rule_files: [%q]
-scrape_configs: [{job_name: mcpfront, static_configs: [{targets: [%q]}]}]
-`, alerts, front.Admin)))
+scrape_configs: [{job_name: mcpfront, static_configs: [{targets: [%q, %q]}]}]
+`, alerts, front.Admin, unaware.Listener.Addr())))
 	prometheus.WaitListening(address)
 	ask := func(path string) string {
 		response, err := http.Get("http://" + address + "/api/v1/" + path)

@@ -152,7 +152,7 @@ adapt:
     log_format: json
   files: {}
   resources:
-    requests: {cpu: 50m, memory: 64Mi}
+    requests: {cpu: 50m, memory: 128Mi}
   env: []
   envFrom: []
   volumes: []
@@ -170,4 +170,4 @@ demo:
   enabled: false
   env: []
   resources:
-    requests: {cpu: 10m, memory: 64Mi}
+    requests: {cpu: 10m, memory: 128Mi}

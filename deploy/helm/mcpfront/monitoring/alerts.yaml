@@ -2,13 +2,14 @@
 groups:
   - name: mcpfront
     rules:
+      # One replica is enough, because those that have not called an instance yet count it as healthy.
       - alert: McpfrontBackendDown
-        expr: max by (namespace, job, mcpfront_backend) (mcpfront_instances{health="healthy"}) == 0
+        expr: min by (namespace, job, mcpfront_backend) (mcpfront_instances{health="healthy"}) == 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "The backend {{ $labels.mcpfront_backend }} has no healthy instance."
-          description: The status page has the cause beside its tools.
+          description: At least one replica reaches none. Its status page has the cause beside the tools.
       - alert: McpfrontInternalErrors
         expr: |
           sum by (namespace, job) (rate(mcp_server_operation_duration_seconds_count{error_type="-32603"}[5m]))
