@@ -29,7 +29,8 @@ type Config struct {
 	// PublicURL is the endpoint as clients reach it. An issuer needs it.
 	PublicURL string `yaml:"public_url"`
 	// PageSize is the number of entries in one page of a list. Default: 100,
-	// or as many as it takes for the list to have 60 pages.
+	// or as many as it takes for the list to have 60 pages. A page with
+	// resources that a backend lists on request has up to 1,000 by default.
 	PageSize int `yaml:"page_size"`
 	// CacheTTL is how long clients may keep lists, and reads that set no time
 	// of their own. Default: not at all.

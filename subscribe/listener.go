@@ -120,8 +120,8 @@ func (l *Listener) Take() []Message {
 	return taken
 }
 
-// add keeps a message of m's topic. It runs in the hub's one goroutine, so its
-// time must not depend on how many messages are waiting.
+// add keeps a message of m's topic. The hub calls it for one listener after
+// another, so its time must not depend on how many messages are waiting.
 func (l *Listener) add(m *member, message Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

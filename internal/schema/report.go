@@ -52,7 +52,7 @@ func (r *run) goesOn(result verdict) bool {
 func (r *run) wantsWords() bool { return r.reporting && !r.more && r.err == nil }
 
 // problem notes that v breaks a rule, and reports whether the caller is to say
-// how. OfType says that any value of v's type would break it.
+// how. ofType says that any value of v's type would break it.
 func (r *run) problem(v value, ofType bool) bool {
 	if !r.reporting {
 		return false

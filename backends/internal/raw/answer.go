@@ -8,7 +8,7 @@ import (
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
 
-// outlet sends one message of a call. hold is nil for an event, and otherwise has the room that the result has taken.
+// outlet sends one message of a call. hold has the room that a result has taken, and is nil for an event or a completion.
 type outlet func(response *pb.CallsResponse, hold *budget.Hold) error
 
 func (send outlet) event(event *pb.Event) error {

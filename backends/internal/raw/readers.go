@@ -7,7 +7,7 @@ import (
 	"github.com/mcpfront/mcpfront/internal/uritemplate"
 )
 
-// readers are the offers that read URIs which the manifest does not list.
+// readers are the offers that read a URI which no [Resource] has: tools' apps, templates and prefixes.
 type readers struct {
 	// apps is keyed by URI.
 	apps      map[string]ReadFunc
