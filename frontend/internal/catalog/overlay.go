@@ -54,9 +54,9 @@ func (o *Overlay) shuns(source Source) bool {
 	return o.Backends[source.Backend].AddsHeaders && !source.Manifest.keepsAddedHeaders
 }
 
-// scopes returns all that is needed to use uri, which may be empty, through the entry.
-func (o *Overlay) scopes(entry *Entry, uri string) []string {
-	return sortedSet(o.appendRuled(slices.Clone(entry.scopes), entry, uri))
+// scopes returns the scopes that an entry declares, with those of the rules that select it.
+func (o *Overlay) scopes(entry *Entry) []string {
+	return sortedSet(o.appendRuled(slices.Clone(entry.scopes), entry, ""))
 }
 
 // sortedSet sorts a list in place, and drops what is repeated.

@@ -138,7 +138,7 @@ func Merge(previous *Snapshot, sources []Source, overlay *Overlay) *Snapshot {
 	declared := s.withoutGuards(union(sources, overlay))
 	s.templates = templatesByBackend(declared)
 	for _, entry := range s.settleClaims(slices.Clone(declared)) {
-		entry.Scopes = overlay.scopes(entry, "")
+		entry.Scopes = overlay.scopes(entry)
 		if entry.Kind == Tool {
 			s.addPolicies(entry, previous)
 		}

@@ -105,9 +105,7 @@ func (e *Encoder) integer(n int64) { e.buf = strconv.AppendInt(e.buf, n, 10) }
 // number writes a finite number.
 func (e *Encoder) number(n float64) { e.buf = jsontext.AppendFloat(e.buf, n, 64) }
 
-func (e *Encoder) text(s string) { writeText(e, s) }
-
-func writeText[T string | []byte](e *Encoder, s T) {
+func (e *Encoder) text(s string) {
 	e.literal(`"`)
 	for len(s) > 0 {
 		n := chunkEnd(s)

@@ -19,7 +19,7 @@ var shortEscapes = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f
 // appendEscaped appends the inside of a JSON string. Invalid UTF-8 becomes
 // U+FFFD. It takes plain text eight bytes at a time, since this loop is most of
 // the cost of a large result.
-func appendEscaped[T string | []byte](out []byte, s T) []byte {
+func appendEscaped(out []byte, s string) []byte {
 	// The text is checked at its first rune beyond ASCII. If it is valid, such runes are plain too.
 	var checked, valid bool
 	for len(s) > 0 {
@@ -48,9 +48,9 @@ func appendEscaped[T string | []byte](out []byte, s T) []byte {
 		r, size := rune(s[0]), 1
 		if r >= utf8.RuneSelf {
 			if !checked {
-				checked, valid = true, utf8.Valid([]byte(s))
+				checked, valid = true, utf8.ValidString(s)
 			}
-			r, size = utf8.DecodeRuneInString(string(s[:min(len(s), utf8.UTFMax)]))
+			r, size = utf8.DecodeRuneInString(s)
 		}
 		switch s = s[size:]; {
 		case r < utf8.RuneSelf && shortEscapes[r] != 0:
