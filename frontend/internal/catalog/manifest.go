@@ -23,7 +23,7 @@ import (
 // Kind is a kind of offer.
 type Kind uint8
 
-// The kinds. All but Prefix are listed.
+// The kinds. Clients can list the offers of each but Prefix.
 const (
 	Tool Kind = iota
 	Prompt

@@ -162,7 +162,7 @@ func (v *View) holdsAll(readings []reading) bool {
 	return !slices.ContainsFunc(readings, func(r reading) bool { return !v.holds(r.entry, r.uri) })
 }
 
-// Entries returns the entries of a kind, sorted by key. Of the prefixes, it returns those that are listed.
+// Entries returns the entries of a kind, sorted by key. Of the prefixes, it returns only those whose resources a backend lists.
 func (v *View) Entries(kind Kind) []*Entry { return v.entries[kind] }
 
 // ListedTools returns the tools of the view's list, sorted by key. hasTasks reports whether the client has the tasks extension.

@@ -18,7 +18,7 @@ const (
 
 // Fleet is what a sweep needs of the backends.
 type Fleet interface {
-	// Answers reports whether an instance is healthy.
+	// Answers reports whether an instance is healthy. One that this replica has not connected to yet counts as healthy.
 	Answers(backend, instance string) bool
 	// Resume offers the next run of a task that is Waiting, if it can do that without the task's owner.
 	Resume(ctx context.Context, r *Record)

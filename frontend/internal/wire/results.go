@@ -192,7 +192,7 @@ func CheckContent(block *pb.Content) error {
 	return errors.Join(CheckMeta(block.GetMeta()), CheckMeta(block.GetLink().GetMeta()), CheckMeta(block.GetEmbedded().GetMeta()))
 }
 
-// ResultMeta returns a backend's _meta without the key that the frontend writes itself.
+// ResultMeta returns a backend's _meta without the keys that belong to the frontend or to a connection.
 func ResultMeta(meta []byte) ([]byte, error) {
 	if len(meta) == 0 {
 		return nil, nil
