@@ -13,10 +13,10 @@ import (
 
 // Header is an argument marked with x-mcp-header.
 type Header struct {
-	// Name is the whole header name, in canonical form.
-	Name string
-	// Path leads from the arguments to the value.
-	Path []string
+	// name is the whole header name, in canonical form.
+	name string
+	// path leads from the arguments to the value.
+	path []string
 }
 
 var (
@@ -31,7 +31,7 @@ func findHeaders(root node) (headers []Header, err error) {
 			return
 		}
 		header, problem := newHeader(property, path)
-		if problem == nil && slices.ContainsFunc(headers, func(h Header) bool { return h.Name == header.Name }) {
+		if problem == nil && slices.ContainsFunc(headers, func(h Header) bool { return h.name == header.name }) {
 			problem = errors.New("is used twice")
 		}
 		if problem != nil {
@@ -50,12 +50,12 @@ func newHeader(property node, path []string) (Header, error) {
 	if kind := property["type"]; kind != "string" && kind != "integer" && kind != "boolean" {
 		return Header{}, errors.New("is only for a string, an integer or a boolean")
 	}
-	header := Header{Name: textproto.CanonicalMIMEHeaderKey("Mcp-Param-" + name)}
+	header := Header{name: textproto.CanonicalMIMEHeaderKey("Mcp-Param-" + name)}
 	for step := range slices.Chunk(path, 2) {
 		if step[0] != "properties" {
 			return Header{}, errors.New(`must be reached through "properties" alone`)
 		}
-		header.Path = append(header.Path, step[1])
+		header.path = append(header.path, step[1])
 	}
 	return header, nil
 }
@@ -73,18 +73,18 @@ func (s *Schema) CheckHeaders(arguments []byte, lookup func(name string) (text s
 		return err
 	}
 	for _, header := range s.Headers {
-		text, sent, err := lookup(header.Name)
+		text, sent, err := lookup(header.name)
 		if err != nil {
 			return err
 		}
-		argument, given := r.follow(root, header.Path)
-		switch field := strings.Join(header.Path, "."); {
+		argument, given := r.follow(root, header.path)
+		switch field := strings.Join(header.path, "."); {
 		case r.err != nil:
 			return r.err
 		case sent && (!given || !r.mirrors(text, argument)):
-			return fmt.Errorf("the %s header does not match the argument %q", header.Name, field)
+			return fmt.Errorf("the %s header does not match the argument %q", header.name, field)
 		case !sent && given:
-			return fmt.Errorf("the %s header is missing; it must repeat the argument %q", header.Name, field)
+			return fmt.Errorf("the %s header is missing; it must repeat the argument %q", header.name, field)
 		}
 	}
 	return nil
@@ -100,12 +100,12 @@ func (s *Schema) Mirrored(arguments []byte) (map[string]string, error) {
 	}
 	texts := map[string]string{}
 	for _, header := range s.Headers {
-		switch argument, given := r.follow(root, header.Path); {
+		switch argument, given := r.follow(root, header.path); {
 		case !given || r.typeOf(argument)&containers != 0:
 		case r.typeOf(argument) == typeString:
-			texts[header.Name] = string(r.text(argument))
+			texts[header.name] = string(r.text(argument))
 		default:
-			texts[header.Name] = plainDigits(string(r.bytes(argument)))
+			texts[header.name] = plainDigits(string(r.bytes(argument)))
 		}
 	}
 	return texts, r.err

@@ -50,8 +50,8 @@ func each[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-// Described is what all entries of a list have.
-type Described struct {
+// described is what all entries of a list have.
+type described struct {
 	Name        string `json:"name"`
 	Title       string `json:"title"`
 	Description string `json:"description"`
@@ -72,7 +72,7 @@ func (i icon) proto() *pb.Icon {
 
 // Tool is an entry of tools/list.
 type Tool struct {
-	Described
+	described
 	InputSchema  jsontext.Value `json:"inputSchema"`
 	OutputSchema jsontext.Value `json:"outputSchema"`
 	Annotations  *struct {
@@ -101,12 +101,12 @@ func (t Tool) Proto() *pb.Tool {
 
 // Prompt is an entry of prompts/list.
 type Prompt struct {
-	Described
+	described
 	Arguments []argument `json:"arguments"`
 }
 
 type argument struct {
-	Described
+	described
 	Required bool `json:"required"`
 }
 
@@ -122,7 +122,7 @@ func (p Prompt) Proto() *pb.Prompt {
 
 // Resource is an entry of resources/list, or a link.
 type Resource struct {
-	Described
+	described
 	URI         string       `json:"uri"`
 	MimeType    string       `json:"mimeType"`
 	Size        *int64       `json:"size"`

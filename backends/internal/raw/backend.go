@@ -234,7 +234,7 @@ func (b *Backend) find(kind Kind, name string) Offer {
 }
 
 // Reads reports whether a URI is one of the backend's resources, or fits one of its templates or prefixes.
-func (b *Backend) Reads(uri string) bool { return b.Reader(uri).Read != nil }
+func (b *Backend) Reads(uri string) bool { return b.Reader(uri).read != nil }
 
 // Reader finds what reads a URI.
 func (b *Backend) Reader(uri string) Reader { return b.current().reader(uri) }

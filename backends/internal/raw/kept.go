@@ -40,11 +40,11 @@ func (i *Instance) find(kind Kind, name string) Offer {
 // reader is [Instance.find] for a URI.
 func (i *Instance) reader(uri string) ReadFunc {
 	if kept := i.kept.Load(); kept != nil {
-		if read := kept.reader(uri).Read; read != nil {
+		if read := kept.reader(uri).read; read != nil {
 			return read
 		}
 	}
-	return i.backend.Reader(uri).Read
+	return i.backend.Reader(uri).read
 }
 
 // routes returns those of all the route tools that a call may reach.

@@ -15,9 +15,10 @@ type readers struct {
 	prefixes  []Prefix
 }
 
-// Reader is what reads a URI. Read is nil if nothing does.
+// Reader is what reads a URI.
 type Reader struct {
-	Read ReadFunc
+	// read is nil if nothing reads the URI.
+	read ReadFunc
 	// Scopes are those that its offer declares.
 	Scopes []string
 }
@@ -37,7 +38,7 @@ func (r readers) sort() {
 // matches come last, since a frontend of another release may know none of them.
 func (r readers) find(uri string) Reader {
 	if read := r.apps[uri]; read != nil {
-		return Reader{Read: read}
+		return Reader{read: read}
 	}
 	for _, template := range r.templates {
 		if template.MatchesStrictly(uri) {
