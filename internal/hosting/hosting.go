@@ -31,6 +31,7 @@ type Link struct {
 	// Offered is called when an adapter has read its service, with the number of its tools and a sentence for each option that names nothing.
 	Offered func(tools int, unused []string)
 	// Refused is called after each registration, with the reason for each entry that the frontend does not publish.
+	// If the backend cannot be served at all, it is called with that error.
 	Refused func(reasons []string)
 	// Remarks carries what a backend without offers shows on the status page, in place of all before.
 	Remarks <-chan []Remark
@@ -64,7 +65,7 @@ type key struct{}
 // With returns a context for an adapter's Run or a backend's Serve.
 func With(ctx context.Context, link Link) context.Context { return context.WithValue(ctx, key{}, link) }
 
-// From returns the link of a context. Its functions are never nil.
+// From returns the link of a context. Of its functions, only RegisterToken may be nil.
 func From(ctx context.Context) Link {
 	link, _ := ctx.Value(key{}).(Link)
 	if link.Loaded == nil {
