@@ -207,7 +207,7 @@ func (a *auditor) checkTwins(p *Policy, fixed policy.Fixed, tools []*Entry) {
 // hasField reports whether a tool's schema declares a field, or a map or an undescribed object that may hold it.
 func (e *Entry) hasField(field expr.Field) bool {
 	// Compiling a published schema takes milliseconds, and most of a large API's lack the name.
-	if e.Input().SaysNothing() && !slices.Contains(e.fixed, field[0]) && !bytes.Contains(e.report.InputSchema, []byte(`"`+field[0]+`"`)) {
+	if e.published != nil && !slices.Contains(e.fixed, field[0]) && !bytes.Contains(e.report.InputSchema, []byte(`"`+field[0]+`"`)) {
 		return false
 	}
 	shape := e.Described().Shape()

@@ -55,8 +55,9 @@ func (s *Snapshot) addPolicies(tool *Entry, previous *Snapshot) {
 		tool.Offer, tool.fixed = before.Offer, before.fixed
 		return
 	}
-	offer, shape := *tool.Offer, tool.Input().Shape()
+	offer := *tool.Offer
 	if sets {
+		shape := tool.Input().Shape()
 		offer.report.InputSchema, tool.fixed = schema.Without(offer.report.InputSchema, func(name string) bool { return tool.Policies.Fixer(name, shape) != nil })
 	}
 	if omits {
