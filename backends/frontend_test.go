@@ -194,3 +194,13 @@ func TestResourcesAndPromptsReachAClientIntact(t *testing.T) {
 	expectJSON(t, `"role":"assistant"`, "Hi you")(session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "greet", Arguments: map[string]string{"who": "you"}}))
 	expectJSON(t, "error: ", "greet whom?")(session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "greet"}))
 }
+
+func TestBackendsTimeoutReplacesTheFrontends(t *testing.T) {
+	b := backends.New("test")
+	b.SetTimeout(time.Hour)
+	backends.AddTool(b, backends.Tool{Name: "left"}, func(ctx context.Context, _ struct{}) (string, error) {
+		deadline, _ := ctx.Deadline()
+		return time.Until(deadline).Round(time.Hour).String(), nil
+	})
+	fronttest.Start(t, frontend.Config{Embedded: []frontend.Backend{b}}).Call("left", `{}`).Succeeded("1h0m0s")
+}

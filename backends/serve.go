@@ -74,7 +74,7 @@ func (b *Backend) Serve(ctx context.Context, config Config) error {
 // Attach adds the backend to a gRPC server that the service already has, before
 // that starts to serve. A server can hold one backend.
 //
-// Call run once, beside the server's Serve. It does what [Backend.Serve] does,
+// Call run once, beside the server's Serve. It registers and drains as [Backend.Serve] does,
 // and the server may be stopped once it has returned. The config needs
 // Advertise, such as ":50051". Listen, TLS and MaxMessageBytes are the server's
 // business and must be unset: give it grpc.MaxRecvMsgSize for arguments over 4 MiB.

@@ -189,3 +189,16 @@ func TestWhatAFrontendRefusesDoesNotPass(t *testing.T) {
 		t.Errorf("the list is %v, %v", listed, err)
 	}
 }
+
+func TestChangesAreToldOnce(t *testing.T) {
+	b := backends.New("test")
+	b.AddPrefix(backends.Prefix{URI: "row://"}, nil)
+	client := backendstest.New(t, b)
+	b.NotifyResource(t.Context(), "row://1")
+	b.NotifyResourceList()
+	for _, want := range []string{"[row://1] true", "[] false"} {
+		if got := fmt.Sprint(client.Changes()); got != want {
+			t.Errorf("the changes are %s, want %s", got, want)
+		}
+	}
+}
