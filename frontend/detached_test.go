@@ -1,9 +1,12 @@
 package frontend_test
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -78,9 +81,8 @@ func TestListenerEndsCleanlyWhenItsTokenExpires(t *testing.T) {
 		return frontend.Caller{Subject: "ann", Expires: time.Now().Add(time.Second)}, nil
 	}
 	onEachKindOfListener(t, frontend.Config{Auth: frontend.Auth{Verify: expiring}}, func(t *testing.T, _ *fronttest.Replica, _ *probe, c fronttest.Client) {
-		response := openUnread(t, c, `"toolsListChanged":true`)
 		// A body that is cut short, and not ended, would give an error.
-		body, err := io.ReadAll(response.Body)
+		body, err := io.ReadAll(openUnread(t, c, `"toolsListChanged":true`))
 		fronttest.Check(t, err)
 		fronttest.Contains(t, string(body), "acknowledged", `"result"`)
 	})
@@ -102,16 +104,44 @@ func TestListenerThatDoesNotReadIsDropped(t *testing.T) {
 		})
 }
 
-func openUnread(t *testing.T, c fronttest.Client, filter string) *http.Response {
+func TestDetachedListenerThatKeepsSendingIsDropped(t *testing.T) {
+	r, p := start(t, frontend.Config{})
+	request := listenRequest(t, r.Client, `"resourceSubscriptions":["note://1"]`)
+	conn, err := net.Dial("tcp", request.URL.Host)
+	fronttest.Check(t, err)
+	defer conn.Close()
+	fronttest.Check(t, cmp.Or(conn.SetDeadline(time.Now().Add(testenv.Patience)), request.Write(conn)))
+	lines := bufio.NewScanner(conn)
+	await := func(text string) {
+		for !strings.Contains(lines.Text(), text) {
+			if !lines.Scan() {
+				t.Fatalf("the stream ended without %s: %v", text, lines.Err())
+			}
+		}
+	}
+	await("acknowledged")
+	fmt.Fprint(conn, "\r\n")
+	p.NotifyResource(t.Context(), "note://1")
+	await("resources/updated")
+	fmt.Fprint(conn, strings.Repeat("x", 4<<10))
+	awaitListeners(t, r, 0, func() {})
+}
+
+func openUnread(t *testing.T, c fronttest.Client, filter string) io.Reader {
+	t.Helper()
+	response, err := c.Transport.RoundTrip(listenRequest(t, c, filter))
+	fronttest.Check(t, err)
+	t.Cleanup(func() { response.Body.Close() })
+	fronttest.Contains(t, response.Header.Get("Content-Type"), "event-stream")
+	return response.Body
+}
+
+func listenRequest(t *testing.T, c fronttest.Client, filter string) *http.Request {
 	t.Helper()
 	c, body := c.Modern("subscriptions/listen", `"notifications":{`+filter+"}")
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, c.URL, strings.NewReader(body))
 	fronttest.Check(t, err)
 	request.Header = c.Header
 	request.Header.Set("Content-Type", "application/json")
-	response, err := c.Transport.RoundTrip(request)
-	fronttest.Check(t, err)
-	t.Cleanup(func() { response.Body.Close() })
-	fronttest.Contains(t, response.Header.Get("Content-Type"), "event-stream")
-	return response
+	return request
 }

@@ -43,6 +43,9 @@ func (f *Frontend) step(listener *dispatch.Listener) (response *wire.Response, o
 	return response, over
 }
 
+// maxStrayReads lets a few bytes follow a listener's request, such as a line break. A client that goes on sending is dropped.
+const maxStrayReads = 64
+
 // ownServer marks the contexts of the server that [Frontend.Serve] runs.
 type ownServer struct{}
 
@@ -88,9 +91,12 @@ func (f *Frontend) listenDetached(request context.Context, c *call.Call, out *ca
 	wake()
 	go func() {
 		defer cancel()
-		// A client sends nothing more, so the read ends when either side closes the connection.
-		for ignored, err := make([]byte, 16), error(nil); err == nil; {
-			_, err = conn.Read(ignored)
+		// A client has nothing more to send, so the read ends when either side closes the connection.
+		ignored := make([]byte, 16)
+		for range maxStrayReads {
+			if _, err := conn.Read(ignored); err != nil {
+				return
+			}
 		}
 	}()
 }
