@@ -1,6 +1,7 @@
 package conns_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -13,6 +14,14 @@ import (
 func startNode(t *testing.T, registry string) *testenv.Process {
 	t.Helper()
 	return testenv.StartCommand(t, testenv.NodeBackend(t, map[string]any{"register": []string{registry}}))
+}
+
+// grpc-js words its refusal a little differently from Go's gRPC.
+func TestRequestOverAnInstancesLimitIsNotSaidToHaveRun(t *testing.T) {
+	t.Parallel()
+	r := fronttest.Start(t, frontend.Config{Limits: frontend.Limits{MaxMessageBytes: 32 << 20}})
+	startNode(t, r.Registry).WaitLog("refused: []")
+	r.Send("prompts/get", `"name":"greet","arguments":{"name":"`+strings.Repeat("x", 17<<20)+`"}`).Next().Has("the request is over its limit")
 }
 
 // A stopped process looks just like one whose only thread is busy.

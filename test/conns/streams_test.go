@@ -29,20 +29,22 @@ type scripted struct {
 	// opened and open count the reused streams, and connections those that are open.
 	opened, open, connections atomic.Int32
 	held                      chan *pb.CallsRequest
+	server                    *grpc.Server
+	relay                     *relay
 }
 
 func joinScripted(t *testing.T, r *fronttest.Replica) *scripted {
 	t.Helper()
 	s := &scripted{held: make(chan *pb.CallsRequest, 1)}
-	server := grpc.NewServer(grpc.StatsHandler(s), grpc.MaxRecvMsgSize(64<<10))
-	pb.RegisterBackendServiceServer(server, s)
-	pb.RegisterStreamServiceServer(server, s)
-	address := startServer(t, server)
+	s.server = grpc.NewServer(grpc.StatsHandler(s), grpc.MaxRecvMsgSize(64<<10))
+	pb.RegisterBackendServiceServer(s.server, s)
+	pb.RegisterStreamServiceServer(s.server, s)
+	s.relay = startRelay(t, startServer(t, s.server))
 	conn, err := grpc.NewClient(r.Registry, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	fronttest.Check(t, err)
 	defer conn.Close()
 	_, err = pb.NewRegistryServiceClient(conn).Register(t.Context(), &pb.RegisterRequest{
-		Instance: &pb.Instance{Backend: "scripted", Id: rand.Text(), Secret: rand.Text()}, Address: address, ManifestDigest: "1",
+		Instance: &pb.Instance{Backend: "scripted", Id: rand.Text(), Secret: rand.Text()}, Address: s.relay.address, ManifestDigest: "1",
 	})
 	fronttest.Check(t, err)
 	return s
@@ -50,7 +52,7 @@ func joinScripted(t *testing.T, r *fronttest.Replica) *scripted {
 
 func (*scripted) Describe(context.Context, *pb.DescribeRequest) (*pb.DescribeResponse, error) {
 	manifest := &pb.Manifest{ReusesStreams: true}
-	for _, name := range []string{"answer", "answerAndClose", "close", "reportAndClose", "break", "hold", "large"} {
+	for _, name := range []string{"answer", "answerAndClose", "close", "reportAndClose", "break", "hold", "large", "wrongKind"} {
 		manifest.Tools = append(manifest.Tools, &pb.Tool{Name: name})
 	}
 	return &pb.DescribeResponse{Digest: "1", Manifest: manifest}, nil
@@ -86,6 +88,8 @@ func (s *scripted) Calls(stream pb.StreamService_CallsServer) error {
 		case "hold":
 			s.held <- request
 			<-stream.Context().Done()
+		case "wrongKind":
+			answer.Kind = &pb.CallsResponse_Prompt{Prompt: &pb.PromptResult{}}
 		case "large":
 			answer.GetTool().StructuredContent = make([]byte, 2<<20)
 		}
@@ -138,6 +142,16 @@ func TestCallsShareOneConnectionAndStreamUntilThatIsIdle(t *testing.T) {
 	r.Call("answer", `{}`).Succeeded("reused")
 }
 
+func TestFirstCallFindsTheOnlyInstanceThatAnswers(t *testing.T) {
+	r := startReusing(t, frontend.Config{Limits: frontend.Limits{Lease: time.Hour}})
+	for range 30 {
+		joinScripted(t, r).server.Stop()
+		joinScripted(t, r).relay.swallowAll()
+	}
+	joinScripted(t, r)
+	r.Call("answer", `{}`).Succeeded("reused")
+}
+
 func TestSettingGivesEachCallItsOwnRPC(t *testing.T) {
 	r := startReusing(t, frontend.Config{NoStreamReuse: true})
 	joinScripted(t, r)
@@ -151,6 +165,7 @@ func TestEndOfAReusedStreamSaysWhetherItsCallRan(t *testing.T) {
 		{"close", `{}`, "did not run"},
 		{"break", `{}`, "the outcome of the call is unknown"},
 		{"reportAndClose", `{}`, "internal error"},
+		{"wrongKind", `{}`, "internal error"},
 		{"large", `{}`, "the call ran, but its result"},
 		{"answer", `{"a":"` + strings.Repeat("x", 100<<10) + `"}`, "the request is over its limit"},
 	} {

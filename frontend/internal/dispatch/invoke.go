@@ -74,6 +74,12 @@ func (d *Dispatcher) offer(ctx context.Context, c *call.Call, t *Target, request
 		if instance == nil {
 			break
 		}
+		if !instance.Reach(ctx, deadline) {
+			if instance.Release(); time.Now().After(deadline) {
+				break
+			}
+			continue
+		}
 		if last = try(ctx, instance, deadline, request, to); last.err == nil {
 			return last.reply, nil
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mcpfront/mcpfront/frontend/internal/call"
-	"github.com/mcpfront/mcpfront/frontend/internal/instances"
 	"github.com/mcpfront/mcpfront/frontend/internal/observe"
 	"github.com/mcpfront/mcpfront/frontend/internal/task"
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
@@ -47,8 +46,7 @@ func (d *Dispatcher) Answers(backend, id string) bool {
 		return false
 	}
 	defer instance.Release()
-	// An instance without a connection counts as answering for now. The next sweep finds out how the new connection has fared.
-	return instance.Connect() || instance.Health() == instances.Healthy
+	return instance.Answers()
 }
 
 // TaskBackends implements [task.Fleet].

@@ -9,6 +9,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -18,6 +19,9 @@ import (
 	"github.com/mcpfront/mcpfront/internal/connwatch"
 	pb "github.com/mcpfront/mcpfront/proto/mcpfront/v1"
 )
+
+// headStart is how long a call waits for an instance's first connection before it looks for another instance as well.
+const headStart = 50 * time.Millisecond
 
 // Instance is the way to one process of a backend.
 type Instance struct {
@@ -32,7 +36,9 @@ type Instance struct {
 	// connecting is held while conn is set, and while the instance is closed.
 	connecting sync.Mutex
 	// conn is nil until the instance is first needed, since a replica of a large fleet may never call most.
-	conn          atomic.Pointer[grpc.ClientConn]
+	conn atomic.Pointer[grpc.ClientConn]
+	// reached says that conn has been seen ready at least once.
+	reached       atomic.Bool
 	watch         connwatch.Watch
 	pool          pool
 	reusesStreams atomic.Bool
@@ -53,14 +59,44 @@ func (d *Dialer) New(target Target) *Instance {
 	return i
 }
 
-// Connect starts to connect, and does not wait. It returns false, and does nothing,
-// if the instance has a connection already or is called directly.
-func (i *Instance) Connect() bool {
-	if !i.isIdle() {
-		return false
+// connect starts to connect if nothing has yet, and does not wait.
+func (i *Instance) connect() {
+	if i.isIdle() {
+		_, _ = i.connection() // A call gets the error.
 	}
-	_, _ = i.connection() // A call gets the error.
+}
+
+// Reach waits a moment for the instance's first connection. It returns false if that has failed or is
+// still being made. The caller then picks again, and so gets whichever instance is the first to answer.
+func (i *Instance) Reach(ctx context.Context, deadline time.Time) bool {
+	if i.direct != nil || i.reached.Load() {
+		return true
+	}
+	conn, err := i.connection()
+	if err != nil {
+		return true // The call gets the error.
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(headStart, time.Until(deadline)))
+	defer cancel()
+	for state := conn.GetState(); state != connectivity.Ready; state = conn.GetState() {
+		if hasFailed(state) || !conn.WaitForStateChange(ctx, state) {
+			return false
+		}
+	}
+	i.reached.Store(true)
 	return true
+}
+
+// Answers reports whether the instance is healthy. It starts to connect if
+// nothing has yet, and believes the instance's lease until that attempt has ended.
+func (i *Instance) Answers() bool {
+	i.connect()
+	health := i.Health()
+	return health == Healthy || health == Connecting && !i.reached.Load()
+}
+
+func hasFailed(state connectivity.State) bool {
+	return state == connectivity.TransientFailure || state == connectivity.Shutdown
 }
 
 func (i *Instance) isIdle() bool { return i.direct == nil && i.conn.Load() == nil }
@@ -171,11 +207,12 @@ func (i *Instance) Health() Health {
 		return Healthy
 	}
 	switch state := conn.GetState(); {
-	case state == connectivity.TransientFailure, state == connectivity.Shutdown, i.watch.Stalled():
+	case hasFailed(state), i.watch.Stalled():
 		return Unreachable
 	case state != connectivity.Ready, i.watch.Silent():
 		return Connecting
 	default:
+		i.reached.Store(true)
 		return Healthy
 	}
 }

@@ -99,6 +99,9 @@ func (s *reused) Next() (Reply, error) {
 		return Reply{}, err
 	}
 	reply := replyOf(response, size)
+	if !reply.suits(s.request) {
+		return Reply{}, errWrongKind
+	}
 	s.heard, s.ended = true, reply.IsOutcome()
 	return reply, nil
 }

@@ -52,7 +52,7 @@ func draw(members, tried []*Instance, taken *Instance) (_ *Instance, ready bool)
 		case health == Healthy && !idle:
 			return member, true
 		case health == Healthy && fresh == nil:
-			member.Connect()
+			member.connect()
 			fresh = member
 		case health == Connecting:
 			connecting = member

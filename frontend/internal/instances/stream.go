@@ -22,6 +22,7 @@ var (
 	// ErrTooLarge is the error for a reply over the limit of one message.
 	ErrTooLarge  = errors.New("the reply is over the limit")
 	errNoOutcome = errors.New("the stream ended without an outcome")
+	errWrongKind = errors.New("the result is of another kind than the request")
 )
 
 // Reply is one message of an instance. At most one of its pointers is set.
@@ -97,6 +98,15 @@ func replyOf(response *pb.CallsResponse, size int) Reply {
 	}
 }
 
+// suits reports whether a reply is an event, or else the kind of result that the request asks for.
+func (r Reply) suits(request *pb.CallsRequest) bool {
+	return (r.Tool == nil || request.GetCallTool() != nil) &&
+		(r.Resource == nil || request.GetReadResource() != nil) &&
+		(r.Prompt == nil || request.GetGetPrompt() != nil) &&
+		(r.Completion == nil || request.GetComplete() != nil) &&
+		(r.Page == nil || request.GetListResources() != nil)
+}
+
 // declined returns the refusal that says that a call has not run. It stands in for that
 // event where an instance has said the same by the way in which it ended the RPC.
 func declined(why string) Reply {
@@ -111,7 +121,7 @@ func receive(rpc grpc.ClientStream, request, message proto.Message) (size int, e
 	case errors.Is(err, io.EOF):
 		err = errNoOutcome
 	// gRPC words a request that the instance found too large alike, but for its size.
-	case isOversized(err) && !strings.Contains(err.Error(), fmt.Sprintf("(%d vs.", proto.Size(request))):
+	case isOversized(err) && !strings.Contains(err.Error(), fmt.Sprintf("(%d vs", proto.Size(request))):
 		err = ErrTooLarge
 	case budget.Refused(rpc):
 		err = budget.ErrNoRoom
