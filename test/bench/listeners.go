@@ -18,14 +18,25 @@ type broadcast struct {
 	opened, memory, cpu series
 }
 
-// measure opens the listeners, and returns the milliseconds until the last has heard of a change.
-func (m *broadcast) measure(s *server, change func()) float64 {
-	before := s.resident()
+func openAudience(s *server) []*listener {
 	listeners := make([]*listener, audience)
 	for i := range listeners {
 		listeners[i] = s.listen(everyone)
-		defer listeners[i].Close()
 	}
+	return listeners
+}
+
+func closeAudience(listeners []*listener) {
+	for _, l := range listeners {
+		l.Close()
+	}
+}
+
+// measure opens the listeners, and returns the milliseconds until the last has heard of a change.
+func (m *broadcast) measure(s *server, change func()) float64 {
+	before := s.resident()
+	listeners := openAudience(s)
+	defer closeAudience(listeners)
 	m.opened = append(m.opened, (s.resident()-before)/audience)
 	var took, cpu series
 	for range 9 {
@@ -67,9 +78,22 @@ func (b *bench) listeners() {
 	show("mcpfront, after nine changes", front.memory[1:], "KiB")
 	show("floor, until all have heard", all[0], "ms")
 	show("mcpfront, until all have heard", all[1], "ms")
-	judge("mcpfront / floor", all[1].over(all[0]), "", 1)
+	met := judge("mcpfront / floor", all[1].over(all[0]), "", 1)
 	show("floor, CPU for a change", floor.cpu[1:], "ms")
 	show("mcpfront, CPU for a change", front.cpu[1:], "ms")
+
+	var listeners []*listener
+	b.explainWork(met, func() (*server, func()) {
+		s := b.startFrontend("mcpfront", fleet)
+		listeners = openAudience(s)
+		return s, func() {
+			source.notify(everyone)
+			for _, l := range listeners {
+				l.hear(everyone)
+			}
+		}
+	})
+	closeAudience(listeners)
 }
 
 func (b *bench) idle() {

@@ -3,12 +3,16 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -42,19 +46,35 @@ func (b *bench) profiled(start func()) (address string) {
 
 // explainCPU prints where a frontend's time goes under a job, if its target was not met.
 func (b *bench) explainCPU(met bool, connections int, start func() *job) {
+	b.explainWork(met, func() (*server, func()) {
+		j := start()
+		return j.server, func() { j.flood(connections, time.Second) }
+	})
+}
+
+// explainWork is explainCPU for any work, which it repeats for as long as the profile takes.
+func (b *bench) explainWork(met bool, start func() (_ *server, work func())) {
 	if met && b.profiles == "" {
 		return
 	}
-	var j *job
-	address := b.profiled(func() { j = start() })
+	var s *server
+	var work func()
+	address := b.profiled(func() { s, work = start() })
 	var load sync.WaitGroup
-	load.Go(func() { j.flood(connections, 7*time.Second) })
-	b.showProfile(j.name, address+"/debug/pprof/profile?seconds=5")
+	var over atomic.Bool
+	load.Go(func() {
+		for !over.Load() {
+			work()
+		}
+	})
+	profile := b.saveProfile(address + "/debug/pprof/profile?seconds=5")
+	over.Store(true)
 	load.Wait()
+	showProfile(s.name, profile)
 	if b.profiles != "" {
-		b.showProfile(j.name+"'s allocations", address+"/debug/pprof/allocs")
+		showProfile(s.name+"'s allocations", b.saveProfile(address+"/debug/pprof/allocs"))
 	}
-	j.stop()
+	s.stop()
 }
 
 // explainMemory prints what a frontend's heap holds, if its target was not met.
@@ -64,18 +84,25 @@ func (b *bench) explainMemory(met bool, start func() *server) {
 	}
 	var s *server
 	address := b.profiled(func() { s = start() })
-	b.showProfile(s.name, address+"/debug/pprof/heap?gc=1")
+	showProfile(s.name, b.saveProfile(address+"/debug/pprof/heap?gc=1"))
 	s.stop()
 }
 
-func (b *bench) showProfile(name, url string) {
-	folder := b.profiles
-	if folder == "" {
-		folder = inScratch("")
+// saveProfile returns the path of the file into which it has fetched a profile.
+func (b *bench) saveProfile(url string) string {
+	response := must(http.Get("http://" + url))
+	defer response.Body.Close()
+	file := must(os.CreateTemp(cmp.Or(b.profiles, inScratch("")), "*.prof"))
+	must(io.Copy(file, response.Body))
+	check(file.Close())
+	return file.Name()
+}
+
+func showProfile(name, path string) {
+	_, entries, _ := strings.Cut(string(must(exec.Command("go", "tool", "pprof", "-top", "-nodecount=10", path).Output())), "cum%\n")
+	if entries == "" {
+		panic("the profile of " + name + " is empty")
 	}
-	top := exec.Command("go", "tool", "pprof", "-top", "-nodecount=10", "http://"+url)
-	top.Env = append(os.Environ(), "PPROF_TMPDIR="+folder)
-	_, entries, _ := strings.Cut(string(must(top.Output())), "cum%\n")
 	fmt.Printf("    The top entries in a profile of %s:\n", name)
 	for entry := range strings.Lines(entries) {
 		fields := strings.Fields(entry)

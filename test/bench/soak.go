@@ -80,7 +80,7 @@ func (b *bench) soak(length time.Duration) {
 	running.Wait()
 	fmt.Printf("  after %d calls, %d backends and %d listeners\n", calls.Load(), backends.Load(), listeners.Load())
 	if !judge("heap in the last three tenths / the 3rd to 5th", series{heaps[7:].median() / heaps[2:5].median()}, "", 1.1) {
-		b.showProfile("the first replica", heapProfile)
+		showProfile("the first replica", b.saveProfile(heapProfile))
 	}
 }
 
