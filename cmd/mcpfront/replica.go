@@ -61,6 +61,7 @@ func prepareForFrontend(s *config.Settings) ([]config.Adapter, error) {
 
 // run follows the config file and backends_from while serve runs the frontend. The context that serve gets puts their problems on the status page.
 func (r *replica) run(ctx context.Context, serve func(context.Context) error) error {
+	r.process.exporters.FollowCatalog(r.Status)
 	defer r.process.follow(ctx, r.roster, func(*config.Settings) {})()
 	return serve(hosting.WithWarnings(ctx, func() []string {
 		return slices.Concat(r.process.refusals.Warnings(), describeProblems(r.roster.Problems()))

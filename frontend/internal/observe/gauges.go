@@ -73,6 +73,7 @@ func (o *Observer) register(state func() State) error {
 		return failed
 	}
 	_, err := o.meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+		o.forgetLabelSets()
 		now := state()
 		for _, backend := range now.Backends {
 			name := attribute.String(backendKey, backend.Name)

@@ -12,8 +12,8 @@ import (
 	"github.com/mcpfront/mcpfront/frontend/internal/wire"
 )
 
-// maxLabelSets bounds the cache, which would otherwise keep the names of tools that have gone.
-const maxLabelSets = 50_000
+// maxLabelSets bounds the cache of label sets between two collections of the metrics.
+const maxLabelSets = 10_000
 
 var durationBuckets = []float64{0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300}
 
@@ -52,6 +52,13 @@ func (i *instruments) measure(ctx context.Context, about labels, took time.Durat
 	if reason != "" {
 		i.refusals.Add(ctx, 1, metric.WithAttributes(attribute.String("reason", reason)))
 	}
+}
+
+// forgetLabelSets empties the cache, which would otherwise keep the names of tools that have gone.
+func (i *instruments) forgetLabelSets() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	clear(i.labelSets)
 }
 
 func (l labels) attributes() []attribute.KeyValue {

@@ -41,7 +41,7 @@ const (
 	complaintInterval = 5 * time.Minute
 	// quietVerbosity leaves only the errors of the SDK's own log, such as a variable that it cannot read.
 	quietVerbosity = 8
-	// maxSeries bounds each metric, since a series outlives the tool that it names.
+	// maxSeries bounds each metric, the series that takes the overflow included.
 	maxSeries = 2000
 )
 
@@ -55,6 +55,7 @@ const (
 type Exporters struct {
 	// Prometheus serves the metrics, with those of the Go runtime and the process.
 	Prometheus http.Handler
+	histograms *histograms
 	tracing    bool
 	shutdowns  []func(context.Context) error
 }
@@ -78,7 +79,7 @@ func Start(ctx context.Context, service, version string) (*Exporters, error) {
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
-	e := &Exporters{}
+	e := &Exporters{histograms: newHistograms()}
 	if err := errors.Join(e.startTraces(ctx, process), e.startMetrics(ctx, process)); err != nil {
 		e.Close()
 		return nil, err
@@ -121,12 +122,13 @@ func (e *Exporters) startMetrics(ctx context.Context, process *resource.Resource
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo(),
+		otelprometheus.WithAggregationSelector(only(false)), otelprometheus.WithProducer(e.histograms))
 	if err != nil {
 		return err
 	}
 	e.Prometheus = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	options := []metric.Option{metric.WithResource(process), metric.WithReader(scraped), metric.WithCardinalityLimit(maxSeries)}
+	options := []metric.Option{metric.WithResource(process), metric.WithReader(scraped), metric.WithReader(e.histograms.changes), metric.WithCardinalityLimit(maxSeries)}
 	if !e.tracing {
 		// Room for exemplars is most of a series' memory, and there is no span for them to name.
 		options = append(options, metric.WithExemplarFilter(exemplar.AlwaysOffFilter))
