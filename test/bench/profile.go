@@ -88,12 +88,17 @@ func (b *bench) explainMemory(met bool, start func() *server) {
 	s.stop()
 }
 
+func fetchProfile(url string) []byte {
+	response, err := http.Get("http://" + url)
+	check(err)
+	defer response.Body.Close()
+	return must(io.ReadAll(response.Body))
+}
+
 // saveProfile returns the path of the file into which it has fetched a profile.
 func (b *bench) saveProfile(url string) string {
-	response := must(http.Get("http://" + url))
-	defer response.Body.Close()
 	file := must(os.CreateTemp(cmp.Or(b.profiles, inScratch("")), "*.prof"))
-	must(io.Copy(file, response.Body))
+	must(file.Write(fetchProfile(url)))
 	check(file.Close())
 	return file.Name()
 }
