@@ -39,6 +39,9 @@ demo: ## Run a frontend with the example backends (ARGS adds flags)
 	exec bin/mcpfront demo $(ARGS)
 
 .PHONY: test
+# Some tests run "make dist". With its settings, the dependencies are compiled once and not twice.
+test: export CGO_ENABLED = 0
+test: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 test: ## Run the tests (of PACKAGES), and name any that lack a program
 	@$(MAKE) tools WANTED='$(TEST_TOOLS)'
 	@export TESTENV_SKIPPED=$$(mktemp); trap 'rm -f "$$TESTENV_SKIPPED"' EXIT; status=0; \
