@@ -5,8 +5,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,17 +86,10 @@ func (b *bench) explainMemory(met bool, start func() *server) {
 	s.stop()
 }
 
-func fetchProfile(url string) []byte {
-	response, err := http.Get("http://" + url)
-	check(err)
-	defer response.Body.Close()
-	return must(io.ReadAll(response.Body))
-}
-
 // saveProfile returns the path of the file into which it has fetched a profile.
 func (b *bench) saveProfile(url string) string {
 	file := must(os.CreateTemp(cmp.Or(b.profiles, inScratch("")), "*.prof"))
-	must(file.Write(fetchProfile(url)))
+	must(file.WriteString(must(fetch(url))))
 	check(file.Close())
 	return file.Name()
 }

@@ -62,14 +62,17 @@ func (b *bench) startServing(name, config string) *server {
 	return s
 }
 
-func (s *server) get(path string) (string, error) {
-	response, err := http.Get("http://" + s.admin + path)
+func (s *server) get(path string) (string, error) { return fetch(s.admin + path) }
+
+// fetch returns the page at a URL that lacks its "http://".
+func fetch(url string) (string, error) {
+	response, err := http.Get("http://" + url)
 	if err != nil {
 		return "", err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answers %s", path, response.Status)
+		return "", fmt.Errorf("%s answers %s", url, response.Status)
 	}
 	body, err := io.ReadAll(response.Body)
 	return string(body), err

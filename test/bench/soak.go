@@ -68,7 +68,7 @@ func (b *bench) soak(length time.Duration) {
 		var heap, resident, goroutines series
 		for until := end.Add(-length * time.Duration(10-tenth) / 10); time.Now().Before(until); time.Sleep(length / 1000) {
 			// Asking for the profile collects the garbage, which under a minimum heap would hide what is live.
-			fetchProfile(heapProfile)
+			must(fetch(heapProfile))
 			metrics := must(replicas[0].get("/metrics"))
 			heap = append(heap, figure(metrics, "go_memstats_heap_alloc_bytes ")/(1<<20))
 			resident, goroutines = append(resident, replicas[0].resident()/1024), append(goroutines, figure(metrics, "go_goroutines "))
