@@ -212,7 +212,10 @@ func (i *Instance) Health() Health {
 	case state != connectivity.Ready, i.watch.Silent():
 		return Connecting
 	default:
-		i.reached.Store(true)
+		// Every call comes by here, and a write would have the cores contend for the flag.
+		if !i.reached.Load() {
+			i.reached.Store(true)
+		}
 		return Healthy
 	}
 }
