@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dlclark/regexp2"
 	"go.uber.org/goleak"
 
 	"github.com/mcpfront/mcpfront/backends"
@@ -14,7 +15,16 @@ import (
 	"github.com/mcpfront/mcpfront/test/fronttest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(stoppingClock{m}) }
+
+// stoppingClock ends the goroutine of regexp2's clock after the tests. That goes on for
+// over a second after a match, and would count as a leak if the last test had made one.
+type stoppingClock struct{ *testing.M }
+
+func (m stoppingClock) Run() int {
+	defer regexp2.StopTimeoutClock()
+	return m.M.Run()
+}
 
 // probe is a backend whose tools show what reaches them.
 type probe struct {
